@@ -1,0 +1,3 @@
+resources += files(
+  'advice/hotspot.yaml',
+)

@@ -1,0 +1,39 @@
+project('sonde', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.59',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSONDE_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2',
+    '-Wno-missing-field-initializers', '-Wno-format-nonliteral',
+  ),
+  language: 'c',
+)
+
+libraries = [
+  dependency('glib-2.0', version: '>= 2.62'),
+  dependency('threads'),
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('jansson'),
+  dependency('yaml-0.1'),
+  dependency('libzstd'),
+  cc.find_library('deflate'),
+  cc.find_library('iberty'),
+  cc.find_library('m'),
+]
+
+# Each folder adds its files to `sources`. What it adds to `resources` is embedded (base/resource.h).
+sources = []
+resources = []
+subdir('data')
+subdir('src')
+subdir('tests')

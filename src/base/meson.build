@@ -1,0 +1,6 @@
+sources += files(
+  'error.c',
+  'int_map.c',
+  'resource.c',
+  'text.c',
+)

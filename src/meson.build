@@ -1,0 +1,18 @@
+subdir('base')
+subdir('machine')
+subdir('symbols')
+subdir('recording')
+subdir('collect')
+subdir('report')
+subdir('tasks')
+subdir('cli')
+
+sources += custom_target('resources',
+  input: resources,
+  output: 'resources.c',
+  command: [python, files('../scripts/embed.py'), '@OUTPUT@', '@INPUT@'],
+)
+
+headers = include_directories('.')
+core = static_library('core', sources, include_directories: headers, dependencies: libraries)
+core_dependency = declare_dependency(link_with: core, include_directories: headers, dependencies: libraries)

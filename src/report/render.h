@@ -1,0 +1,17 @@
+// The outputs of a report. Each writes the same bytes in any locale; the caller checks `out` for errors.
+#pragma once
+
+#include "report/report.h"
+
+typedef struct {
+    int width; // of the terminal, in columns
+    bool colour;
+    bool long_names; // never shorten a name, however long the line becomes
+    guint top;       // rows of each ranked table; 0 for the table's own choice
+} TextStyle;
+
+void render_text(const Report *report, const TextStyle *style, FILE *out);
+void render_json(const Report *report, FILE *out);
+void render_csv(const Report *report, FILE *out);
+// One page that needs no other file and no network.
+void render_html(const Report *report, FILE *out);

@@ -1,0 +1,188 @@
+// A report: facts, findings, notes and typed tables. Tasks fill it, and every output draws it.
+//
+// A cell is a number, text or missing, and missing is never 0. Numbers are in base units: seconds, bytes,
+// shares from 0 to 1. Text is valid UTF-8 that the report owns, but otherwise whatever a profiled program
+// chose, so each output escapes it in its own way.
+#pragma once
+
+#include "base/common.h"
+
+#include <math.h>
+
+typedef enum {
+    UNIT_TEXT,
+    UNIT_FUNCTION,  // a function's name, whose template arguments may be left out for display
+    UNIT_PATH,      // a file, whose folder may be left out for display
+    UNIT_CODE,      // a line of source or assembly
+    UNIT_CALL_PATH, // functions from caller to callee, with CALL_PATH_SEPARATOR between them
+    UNIT_FLAG,      // 0 or 1
+    UNIT_ID,        // a number that names something: a process, a CPU, a line
+    UNIT_COUNT,
+    UNIT_RATIO,  // a share, shown in percent
+    UNIT_FACTOR, // a plain quotient, such as a speed-up
+    UNIT_SECONDS,
+    UNIT_BYTES,
+    UNIT_HERTZ,
+} Unit;
+
+#define CALL_PATH_SEPARATOR " → "
+
+typedef enum { METHOD_NONE, METHOD_COUNTED, METHOD_SAMPLED, METHOD_MODELLED } Method;
+
+// How a table is best drawn. A view finds its parts by the column ids named here. Its main value is the
+// first column that has a method, and its label the first key column.
+typedef enum {
+    VIEW_TABLE,
+    VIEW_TREE,     // rows in depth-first order; `depth` is 0 at a root
+    VIEW_FLAME,    // a tree of calls whose main value includes the children's
+    VIEW_SERIES,   // `time_s` and measured columns; any other key columns split the rows into series
+    VIEW_MATRIX,   // the first two key columns are the row and the column of the main value
+    VIEW_TIMELINE, // the label is a lane, filled from `start_s` to `end_s` by `state` or by the main value
+    VIEW_LISTING,  // `text` by `function`, `module`, `file`, `line` and, for assembly, `address`
+} View;
+
+typedef struct {
+    const char *id;
+    const char *title;
+    Unit unit;
+    Method method;       // of a measured number
+    bool key;            // the key columns tell rows apart, and join two reports
+    bool detail;         // left out of the text report
+    const char *meaning; // one sentence
+} Column;
+
+// Text if `text` is set; otherwise a number, which is NaN when missing.
+typedef struct {
+    const char *text;
+    double number;
+} Cell;
+
+typedef struct Report Report;
+
+typedef struct {
+    Report *report;
+    const char *id;
+    const char *title;
+    const char *meaning; // one sentence, or NULL
+    View view;
+    Column *columns;
+    guint column_count;
+    GArray *cells;   // of Cell, row by row
+    guint text_rows; // how many rows the text report shows unless asked otherwise; 0 leaves the table out
+} Table;
+
+typedef enum {
+    FACT_HEADLINE, // what was measured, in brief
+    FACT_TRUST,    // how far to trust it
+    FACT_CONTEXT,  // the command, the machine, why collection ended
+} FactGroup;
+
+typedef struct {
+    Column column;
+    FactGroup group;
+    Cell value;
+} Fact;
+
+typedef enum { SEVERITY_HIGH, SEVERITY_MEDIUM, SEVERITY_LOW } Severity;
+
+typedef struct {
+    const char *id;
+    Severity severity;
+    const char *where; // NULL if it concerns the whole run
+    const char *evidence;
+    const char *advice;
+    const char *table; // the id of the table that holds the evidence, or NULL for the facts
+    guint row;         // in that table
+} Finding;
+
+struct Report {
+    const char *task;
+    const char *title;    // as in "Hotspots of ./app"
+    const char *summary;  // the answer in a sentence or two, or NULL
+    GArray *facts;        // of Fact
+    GArray *findings;     // of Finding, most important first
+    GPtrArray *notes;     // of const char *
+    GPtrArray *tables;    // of Table *
+    GPtrArray *intervals; // of Report *: a sub-report for each interval
+    GHashTable *texts;    // owns every string
+};
+
+Report *report_new(const char *task, const char *title);
+void report_free(Report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+// A copy of `text` as valid UTF-8 that lives as long as the report. Equal texts give the same pointer.
+const char *report_intern(Report *report, const char *text);
+const char *report_printf(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// These copy what they are given, strings included. `columns` ends with one that has no id.
+void report_add_fact(Report *report, FactGroup group, Column column, Cell value);
+void report_add_finding(Report *report, Finding finding);
+void report_add_note(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+Table *report_add_table(Report *report, const char *id, const char *title, View view, const Column *columns);
+void table_add_row(Table *table, const Cell *cells, guint count);
+
+#define TABLE_ADD_ROW(table, ...)                       \
+    do {                                                \
+        const Cell row_[] = { __VA_ARGS__ };            \
+        table_add_row(table, row_, G_N_ELEMENTS(row_)); \
+    } while (0)
+
+// NULL, or -1, if there is none with that id.
+const Fact *report_find_fact(const Report *report, const char *id);
+Table *report_find_table(const Report *report, const char *id);
+int table_find_column(const Table *table, const char *id);
+
+// The names that JSON uses. That of METHOD_NONE is NULL.
+const char *unit_name(Unit unit);
+const char *method_name(Method method);
+const char *view_name(View view);
+const char *severity_name(Severity severity);
+const char *fact_group_name(FactGroup group);
+
+static inline bool unit_is_text(Unit unit)
+{
+    return unit <= UNIT_CALL_PATH;
+}
+
+static inline guint table_row_count(const Table *table)
+{
+    return table->cells->len / table->column_count;
+}
+
+static inline Cell *table_row(const Table *table, guint row)
+{
+    return &g_array_index(table->cells, Cell, (size_t)row * table->column_count);
+}
+
+static inline Cell cell_missing(void)
+{
+    return (Cell){ .number = NAN };
+}
+
+// NULL is missing.
+static inline Cell cell_text(const char *text)
+{
+    return (Cell){ .text = text, .number = NAN };
+}
+
+// What is not finite, such as 0 / 0, is missing.
+static inline Cell cell_number(double number)
+{
+    return (Cell){ .number = isfinite(number) ? number : NAN };
+}
+
+static inline Cell cell_count(uint64_t count)
+{
+    return cell_number((double)count);
+}
+
+static inline Cell cell_duration(uint64_t ns)
+{
+    return cell_number(seconds_of(ns));
+}
+
+static inline bool cell_is_missing(Cell cell)
+{
+    return !cell.text && isnan(cell.number);
+}

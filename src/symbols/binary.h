@@ -1,0 +1,37 @@
+// An executable, a shared library or the vDSO: its segments, code and function symbols.
+//
+// Opening reads the headers only; symbols are read at the first look-up. Addresses are the file's own
+// virtual addresses. The file is untrusted, and may be cut short while it is open. One thread looks up
+// symbols and uses binary_elf(); any thread may call the rest.
+#pragma once
+
+#include "symbols/file_view.h"
+#include "symbols/symbol.h"
+
+#include <libelf.h>
+#include <stdbool.h>
+
+typedef struct Binary Binary;
+
+// Takes `fd`, also on failure. `path` is the file's name in `view`, where its debug files are looked for.
+Binary *binary_open(int fd, const char *path, FileView *view, GError **error);
+// A copy of an image in memory.
+Binary *binary_open_image(const void *bytes, size_t size, const char *name, GError **error);
+
+Binary *binary_ref(Binary *binary);
+void binary_unref(Binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_unref)
+
+// In lower-case hexadecimal; "" if it has none.
+const char *binary_build_id(const Binary *binary);
+Elf *binary_elf(Binary *binary);
+
+// The address of a file offset, through the executable segment that holds it.
+bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
+// The `size` bytes of code at `address`, valid while the binary lives; NULL if the file lacks any of them.
+const uint8_t *binary_code(const Binary *binary, uint64_t address, uint64_t size);
+
+// The function that holds `address`: from the symbol tables (a local debug file's and MiniDebugInfo too),
+// Go's function table, or a PLT stub as "NAME@plt". Failing those, the bounds come from .eh_frame and the
+// name is NULL. False if nothing covers the address: the nearest symbol before it is never a guess.
+bool binary_find_symbol(Binary *binary, uint64_t address, Symbol *symbol);
