@@ -35,5 +35,6 @@ libraries = [
 sources = []
 resources = []
 subdir('data')
+subdir('web')
 subdir('src')
 subdir('tests')

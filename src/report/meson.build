@@ -1,3 +1,5 @@
 sources += files(
+  'html.c',
+  'pack.c',
   'report.c',
 )
