@@ -1,29 +1,16 @@
 """Fixtures for every pytest suite. Their folders are open to all users, unlike pytest's own."""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
-from harness import ROOT, Compiler, Sonde  # noqa: E402
+from harness import ROOT, Compiler, Sonde, new_folder, public_copy  # noqa: E402
 
 os.environ.pop("DEBUGINFOD_URLS", None)
 os.umask(0o022)
-
-
-def new_folder(parent, mode):
-    folder = Path(tempfile.mkdtemp(dir=parent))
-    folder.chmod(mode)
-    return folder
-
-
-def public_copy(build, public_folder):
-    binary = build / "sonde"
-    assert binary.exists(), f"{binary} is not built: run scripts/build"
-    return Path(shutil.copy(binary, new_folder(public_folder, 0o755)))
 
 
 @pytest.fixture(scope="session")

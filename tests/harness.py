@@ -1,11 +1,13 @@
 """Compile test programs, run Sonde and read its reports. conftest.py offers these as fixtures."""
 
+import copy
 import itertools
 import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -13,6 +15,19 @@ TIMEOUT_S = 120
 NOBODY = 65534
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".cpp": "g++", ".f90": "gfortran"}
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: |-CRITICAL \*\*")
+
+
+def new_folder(parent, mode):
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    folder.chmod(mode)
+    return folder
+
+
+def public_copy(build, parent):
+    """A copy of the build's `sonde` that any user can run, wherever the repository lies."""
+    binary = build / "sonde"
+    assert binary.exists(), f"{binary} is not built: see CONTRIBUTING.md"
+    return Path(shutil.copy(binary, new_folder(parent, 0o755)))
 
 
 class Compiler:
@@ -68,31 +83,42 @@ class Sonde:
 
     _numbers = itertools.count()
 
-    def __init__(self, binary, folder, prefix=()):
+    def __init__(self, binary, folder):
         self.binary = binary
         self.folder = folder
-        self.prefix = list(prefix)
+        self._wrappers = []
+        self._user = []
 
     def under(self, *wrapper):
-        """The same Sonde, started by a wrapper such as `prlimit --nofile=64`."""
-        return Sonde(self.binary, self.folder, [*wrapper, *self.prefix])
+        """The same Sonde, started by a wrapper such as `prlimit --nofile=64`, before any change of user."""
+        wrapped = copy.copy(self)
+        wrapped._wrappers = [*wrapper, *self._wrappers]
+        return wrapped
 
     def as_ordinary_user(self):
-        if os.geteuid() != 0:
-            return self
-        drop = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        return Sonde(self.binary, self.folder, [*self.prefix, *drop, "env", f"HOME={self.folder}"])
+        ordinary = copy.copy(self)
+        if self.is_root():
+            # BusyBox's shell would take the bare name for its own setpriv, which lacks these options.
+            ordinary._user = ["/usr/bin/setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
+                              "env", f"HOME={self.folder}"]
+        return ordinary
+
+    def is_root(self):
+        return os.geteuid() == 0
 
     def command(self, *arguments):
-        return [str(word) for word in (*self.prefix, self.binary, *arguments)]
+        return [str(word) for word in (*self._wrappers, *self._user, self.binary, *arguments)]
 
     def start(self, *arguments, **options):
         """A running Sonde, for the test to signal and to wait for."""
         return subprocess.Popen(self.command(*arguments), **self._options(options))
 
+    def execute(self, command, **options):
+        return subprocess.run(command, **self._options({"timeout": TIMEOUT_S, **options}))
+
     def run(self, *arguments, status=0, **options):
         """The finished process, which must exit with `status` (None: any) and trip no sanitizer."""
-        process = subprocess.run(self.command(*arguments), **self._options({"timeout": TIMEOUT_S, **options}))
+        process = self.execute(self.command(*arguments), **options)
         errors = os.fsdecode(process.stderr or "")
         assert not SANITIZER_REPORT.search(errors), errors
         assert status in (None, process.returncode), f"exit status {process.returncode}\n{errors}"

@@ -1,0 +1,49 @@
+"""A test names its machine with `@on(MACHINE, ...)`. Tests share a guest, and undo what they change in it."""
+
+from contextlib import ExitStack
+from functools import partial
+
+import pytest
+
+from harness import ROOT, public_copy
+from lab import ARM_LINUX_5_10, Guest, GuestSonde, Unavailable
+
+BUILDS = {"arm64": "build-aarch64", "amd64": "build"}
+COMPILERS = {"arm64": "aarch64-linux-gnu-gcc", "amd64": "x86_64-linux-gnu-gcc"}
+
+
+@pytest.fixture(scope="session")
+def boot(public_folder):
+    """Gives a machine's guest, which boots at first use, and again if a test has stopped it."""
+    guests = {}
+
+    def running_guest(machine):
+        if machine not in guests or not guests[machine].running:
+            try:
+                guests[machine] = stack.enter_context(Guest(machine, public_folder))
+            except Unavailable as error:
+                # Mirrors drop a release some time after its support ends.
+                if machine.suite == ARM_LINUX_5_10.suite:
+                    pytest.skip(str(error))
+                raise
+        return guests[machine]
+
+    with ExitStack() as stack:
+        yield running_guest
+
+
+@pytest.fixture
+def guest(boot, machine):
+    return boot(machine)
+
+
+@pytest.fixture
+def sonde(guest, folder):
+    """The optimised Sonde of the guest's architecture, run there as root."""
+    return GuestSonde(public_copy(ROOT / BUILDS[guest.machine.architecture], folder), folder, guest)
+
+
+@pytest.fixture
+def guest_program(program, machine):
+    """Like `program`, for the guest's architecture."""
+    return partial(program, compiler=COMPILERS[machine.architecture])
