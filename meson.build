@@ -26,6 +26,7 @@ libraries = [
   dependency('jansson'),
   dependency('yaml-0.1'),
   dependency('libzstd'),
+  dependency('liblzma'),
   cc.find_library('deflate'),
   cc.find_library('iberty'),
   cc.find_library('m'),

@@ -1,4 +1,5 @@
 sources += files(
+  'demangle.c',
   'error.c',
   'int_map.c',
   'resource.c',

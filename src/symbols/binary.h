@@ -2,9 +2,10 @@
 //
 // Opening reads the headers only; symbols are read at the first look-up. Addresses are the file's own
 // virtual addresses. The file is untrusted, and may be cut short while it is open. One thread looks up
-// symbols and uses binary_elf(); any thread may call the rest.
+// symbols and uses binary_elf(); any thread may call the rest. Those threads must not block SIGBUS.
 #pragma once
 
+#include "symbols/elf_file.h"
 #include "symbols/file_view.h"
 #include "symbols/symbol.h"
 
@@ -26,6 +27,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_unref)
 const char *binary_build_id(const Binary *binary);
 Elf *binary_elf(Binary *binary);
 
+const ElfFile *binary_file(const Binary *binary);
+// Its local debug file, looked for once; NULL if it has none. Then `mismatch` gets the path of a debug file
+// of another build that was passed over, or NULL.
+const ElfFile *binary_debug_file(Binary *binary, const char **mismatch);
+
 // The address of a file offset, through the executable segment that holds it.
 bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
 // The `size` bytes of code at `address`, valid while the binary lives; NULL if the file lacks any of them.
@@ -34,4 +40,5 @@ const uint8_t *binary_code(const Binary *binary, uint64_t address, uint64_t size
 // The function that holds `address`: from the symbol tables (a local debug file's and MiniDebugInfo too),
 // Go's function table, or a PLT stub as "NAME@plt". Failing those, the bounds come from .eh_frame and the
 // name is NULL. False if nothing covers the address: the nearest symbol before it is never a guess.
+// The name lives as long as the binary.
 bool binary_find_symbol(Binary *binary, uint64_t address, Symbol *symbol);

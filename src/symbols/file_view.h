@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct FileView FileView;
@@ -26,9 +27,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileView, file_view_unref)
 // symbolic link leads out of the root. A relative path starts from the process's working folder.
 int file_view_open(FileView *view, const char *path);
 
+// The absolute path, free of symbolic links, that file_view_open() would open; or NULL. Free with g_free().
+char *file_view_resolve(FileView *view, const char *path);
+
 // The whole of a regular file, with a NUL after it; NULL if it cannot be opened or has over `limit` bytes.
 GBytes *file_view_read(FileView *view, const char *path, size_t limit);
 
 // The process's id in its own PID namespace, and its user id as Sonde sees it.
 pid_t file_view_inner_pid(const FileView *view);
 uid_t file_view_uid(const FileView *view);
+// Whether its root and mounts are Sonde's own.
+bool file_view_has_own_root(const FileView *view);

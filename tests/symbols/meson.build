@@ -1,0 +1,1 @@
+executable('symbolize', 'symbolize.c', dependencies: core_dependency)
