@@ -47,3 +47,31 @@ def sonde(guest, folder):
 def guest_program(program, machine):
     """Like `program`, for the guest's architecture."""
     return partial(program, compiler=COMPILERS[machine.architecture])
+
+
+@pytest.fixture
+def busy(guest_program):
+    return guest_program("busy.c", "-fomit-frame-pointer")
+
+
+@pytest.fixture
+def undo(guest):
+    """Takes a script to run when the test ends. The last one given runs first."""
+    with ExitStack() as stack:
+        yield lambda script: stack.callback(guest.run, script)
+
+
+@pytest.fixture
+def spinner(guest, guest_program, undo):
+    """Starts `busy paths` under a name, on a CPU, until the test ends. Gives its path and its process id."""
+    def start(name, cpu):
+        path = guest_program("busy.c", "-fomit-frame-pointer", name=name)
+        pid = int(guest.run(f"""
+            taskset -c {cpu} {path} paths 1000000 &
+            until grep -q libc /proc/$!/maps && [ $(readlink /proc/$!/exe) = {path} ]; do sleep 0.05; done
+            echo $!
+        """).stdout)
+        undo(f"kill {pid}; while [ -e /proc/{pid}/exe ]; do sleep 0.05; done")
+        return str(path), pid
+
+    return start
