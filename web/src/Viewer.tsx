@@ -1,0 +1,131 @@
+// A whole report: its title, the list of its pages, and the page that the URL names.
+import { useEffect } from "preact/hooks";
+import type { Report } from "./model/report";
+import { FunctionPage } from "./pages/FunctionPage";
+import { Information } from "./pages/Information";
+import { Overview } from "./pages/Overview";
+import { pageTables, pageTitle, TablePage } from "./pages/TablePage";
+import { Menu } from "./ui/controls";
+import { Icon, type IconName } from "./ui/Icon";
+import { hashOf, NavigationContext, useHashNavigation, useNavigation, type Place } from "./ui/place";
+import { PaletteContext, useTheme } from "./ui/theme";
+
+function onShortcut(event: KeyboardEvent) {
+    const isTyping = event.target instanceof Element && event.target.matches("input[type=search], select");
+    if (isTyping || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+    const links = [...document.querySelectorAll<HTMLElement>("nav a")];
+    const current = links.findIndex((link) => link.getAttribute("aria-current") === "page");
+    if (event.key === "/") document.querySelector<HTMLElement>("input[type=search]")?.focus();
+    else if (event.key === "]") links[current + 1]?.click();
+    else if (event.key === "[") links[current - 1]?.click();
+    else return;
+    event.preventDefault();
+}
+
+function Contents({ report }: { report: Report }) {
+    const { place, href } = useNavigation();
+    const link = (to: Place, icon: IconName, title: string, isCurrent: boolean, count = 0) => (
+        <a href={href(to)} title={title} aria-current={isCurrent ? "page" : undefined}>
+            <Icon name={icon} />
+            <span>{title}</span>
+            {count > 0 && <small>{count}</small>}
+        </a>
+    );
+    const pages = report.tables.filter((table) => pageTables(report, table)[0] === table);
+    return (
+        <nav aria-label="Pages">
+            {link({}, "overview", "Overview", !place.page && !place.table, report.findings.length)}
+            {pages.map((table) =>
+                link(
+                    { table: table.id },
+                    table.view,
+                    pageTitle(report, table),
+                    pageTables(report, table).some(({ id }) => id === place.table),
+                ),
+            )}
+            {link({ page: "information" }, "information", "Task information", place.page === "information")}
+            <footer>
+                <p>
+                    <kbd>[</kbd> <kbd>]</kbd> pages
+                </p>
+                <p>
+                    <kbd>/</kbd> search
+                </p>
+            </footer>
+        </nav>
+    );
+}
+
+function Page({ report }: { report: Report }) {
+    const { place } = useNavigation();
+    if (place.page === "information") return <Information report={report} />;
+    if (place.page === "function") return <FunctionPage report={report} />;
+    if (!place.table) return <Overview report={report} />;
+    const table = report.tables.find(({ id }) => id === place.table);
+    return table ? (
+        <TablePage report={report} table={table} />
+    ) : (
+        <main>
+            <p class="empty">This report has no table “{place.table}”.</p>
+        </main>
+    );
+}
+
+export function Viewer({ report }: { report: Report }) {
+    const navigation = useHashNavigation();
+    const { place, go } = navigation;
+    const { dark, palette, toggle } = useTheme();
+    useEffect(() => {
+        addEventListener("keydown", onShortcut);
+        return () => removeEventListener("keydown", onShortcut);
+    }, []);
+
+    const shown = report.intervals[Number(place.interval)] ?? report;
+    const pickInterval = (index: number) =>
+        go({
+            interval: index ? String(index - 1) : undefined,
+            row: undefined,
+            zoom: undefined,
+            code: undefined,
+        });
+    // A page with a new key starts afresh, with its own scroll position and selection.
+    const { interval, page, table, module, variant, event } = place;
+    const key = hashOf({
+        interval,
+        page,
+        table,
+        ...(page && { function: place.function, module, variant, event }),
+    });
+
+    return (
+        <NavigationContext.Provider value={navigation}>
+            <PaletteContext.Provider value={palette}>
+                <div class="viewer">
+                    <div class="brand">
+                        <Icon name="sonde" /> Sonde
+                    </div>
+                    <header class="title">
+                        <h1 title={report.title}>{report.title}</h1>
+                        {report.intervals.length > 0 && (
+                            <Menu
+                                label="Interval"
+                                options={["Whole run", ...report.intervals.map(({ title }) => title)]}
+                                chosen={report.intervals.indexOf(shown) + 1}
+                                onChoose={pickInterval}
+                            />
+                        )}
+                        <button
+                            onClick={toggle}
+                            aria-label={dark ? "Light theme" : "Dark theme"}
+                            title="Switch theme"
+                        >
+                            <Icon name="theme" />
+                        </button>
+                    </header>
+                    <Contents report={shown} />
+                    <Page key={key} report={shown} />
+                </div>
+            </PaletteContext.Provider>
+        </NavigationContext.Provider>
+    );
+}

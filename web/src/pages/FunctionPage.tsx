@@ -1,0 +1,111 @@
+// All that the report knows of one function.
+import { useMemo } from "preact/hooks";
+import { Calls } from "../model/calls";
+import { formatCell, shortFunction } from "../model/format";
+import {
+    functionColumns,
+    functionTest,
+    hasRowPerFunction,
+    namesFunctions,
+    type FunctionName,
+} from "../model/functions";
+import { listingsOf, listingTables } from "../model/listing";
+import { eventOf, measuredColumns, type Report, type Table } from "../model/report";
+import { allRows } from "../model/rows";
+import { Menu } from "../ui/controls";
+import { FigureCards, figuresAt } from "../ui/figures";
+import { useNavigation } from "../ui/place";
+import { Code } from "../views/ListingView";
+import { TableExcerpt } from "../views/TableView";
+
+function gather(report: Report, name: FunctionName, event: string) {
+    const tables = report.tables.filter((table) => eventOf(table) === event && namesFunctions(table));
+    const mentions = tables
+        .filter((table) => table.view === "table")
+        .map((table) => ({ table, rows: allRows(table).filter(functionTest(table, name)) }))
+        .filter(({ rows }) => rows.length > 0);
+    const own = mentions.find(({ table, rows }) => rows.length === 1 && hasRowPerFunction(table));
+
+    const flame = tables.find((table) => table.view === "flame");
+    const isFunction = flame && functionTest(flame, name);
+    const calls = isFunction && [Calls.of(flame).callers(isFunction), Calls.of(flame).callees(isFunction)];
+    return {
+        own: own && { table: own.table, row: own.rows[0]! },
+        calls: calls?.map((table) => ({ table, rows: allRows(table) })) ?? [],
+        listings: listingsOf(listingTables(report, event), name),
+        mentions: mentions.filter((mention) => mention !== own),
+    };
+}
+
+/** Where the function is: its module, and whatever else its row says that is not a measurement. */
+function whereabouts(name: FunctionName, own: { table: Table; row: number } | undefined): string[] {
+    if (!own) return [name.module ?? "", name.variant ?? ""].filter(Boolean);
+    const columns = own.table.columns.filter(
+        (column) => !column.method && column !== functionColumns(own.table)[0],
+    );
+    return figuresAt(columns, own.row)
+        .filter(({ value, unit }) => value !== null && (unit !== "flag" || value))
+        .map((figure) =>
+            figure.unit === "flag" ? figure.title : `${figure.title}: ${formatCell(figure.value, figure)}`,
+        );
+}
+
+function Excerpt({ table, rows }: { table: Table; rows: Uint32Array }) {
+    return (
+        <section class="excerpt">
+            <h3>{table.title}</h3>
+            {rows.length ? (
+                <TableExcerpt table={table} rows={rows} />
+            ) : (
+                <p class="empty">None in the recorded stacks.</p>
+            )}
+        </section>
+    );
+}
+
+export function FunctionPage({ report }: { report: Report }) {
+    const { place, go } = useNavigation();
+    const { function: fullName = "", module, variant, event = "" } = place;
+    const name = useMemo(() => ({ function: fullName, module, variant }), [fullName, module, variant]);
+    const { own, calls, listings, mentions } = useMemo(
+        () => gather(report, name, event),
+        [report, name, event],
+    );
+    const events = [...new Set(report.tables.filter(namesFunctions).map(eventOf))];
+
+    return (
+        <main class="function-page">
+            <header>
+                <div>
+                    <h2>{shortFunction(fullName)}</h2>
+                    {shortFunction(fullName) !== fullName && <p class="full-name">{fullName}</p>}
+                    <p class="meaning">{whereabouts(name, own).join("  ·  ")}</p>
+                </div>
+                {events.length > 1 && (
+                    <Menu
+                        label="Event"
+                        options={events.map((id) => id || "Main event")}
+                        chosen={events.indexOf(event)}
+                        onChoose={(index) => go({ event: events[index] || undefined, code: undefined })}
+                    />
+                )}
+            </header>
+            {own && <FigureCards figures={figuresAt(measuredColumns(own.table), own.row)} />}
+            {calls.length > 0 && (
+                <div class="pair">
+                    {calls.map((excerpt) => (
+                        <Excerpt {...excerpt} />
+                    ))}
+                </div>
+            )}
+            {listings.length ? (
+                <Code listings={listings} />
+            ) : (
+                <p class="empty">The report holds no source or assembly for this function.</p>
+            )}
+            {mentions.map((excerpt) => (
+                <Excerpt {...excerpt} />
+            ))}
+        </main>
+    );
+}

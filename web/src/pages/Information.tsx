@@ -1,0 +1,53 @@
+// What was run, where, and with what limits. It has every fact, so that findings can point here.
+import type { Fact, Method, Report } from "../model/report";
+import { FigureList, METHODS, MethodTag } from "../ui/figures";
+
+const GROUPS: [Fact["group"], string][] = [
+    ["context", "Task information"],
+    ["headline", "What was measured"],
+    ["trust", "How far to trust it"],
+];
+
+export function Notes({ notes }: { notes: string[] }) {
+    if (!notes.length) return null;
+    return (
+        <section>
+            <h2>Notes</h2>
+            <ul class="notes">
+                {notes.map((note) => (
+                    <li>{note}</li>
+                ))}
+            </ul>
+        </section>
+    );
+}
+
+export function Information({ report }: { report: Report }) {
+    const groups = GROUPS.map(([group, title]) => ({
+        title,
+        facts: report.facts.filter((fact) => fact.group === group),
+    }));
+    return (
+        <main>
+            {groups
+                .filter(({ facts }) => facts.length)
+                .map(({ title, facts }) => (
+                    <section>
+                        <h2>{title}</h2>
+                        <FigureList figures={facts} />
+                    </section>
+                ))}
+            <Notes notes={report.notes} />
+            <section>
+                <h2>Methods</h2>
+                <ul class="notes methods">
+                    {Object.entries(METHODS).map(([method, meaning]) => (
+                        <li>
+                            <MethodTag method={method as Method} /> {meaning}
+                        </li>
+                    ))}
+                </ul>
+            </section>
+        </main>
+    );
+}

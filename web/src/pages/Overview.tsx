@@ -1,0 +1,77 @@
+// The first page: the answer, what to do about it, and how far to trust it.
+import { useMemo } from "preact/hooks";
+import { formatCount } from "../model/format";
+import type { Finding, Report, Table } from "../model/report";
+import { allRows } from "../model/rows";
+import { FigureCards, FigureList } from "../ui/figures";
+import { useNavigation } from "../ui/place";
+import { TableExcerpt } from "../views/TableView";
+import { Notes } from "./Information";
+
+const LEADING_ROWS = 8;
+
+function FindingCard({ report, finding }: { report: Report; finding: Finding }) {
+    const { href } = useNavigation();
+    const table = report.tables.find(({ id }) => id === finding.table);
+    const evidence = table ? { table: table.id, row: String(finding.row) } : { page: "information" };
+    const name = finding.id.replaceAll("-", " ");
+    return (
+        <article class={`finding ${finding.severity}`}>
+            <header>
+                <span class="severity">{finding.severity}</span>
+                <h3>{name.charAt(0).toUpperCase() + name.slice(1)}</h3>
+                <code title={finding.where}>{finding.where}</code>
+                <a href={href(evidence)}>Evidence: {table?.title ?? "Task information"} →</a>
+            </header>
+            <p>{finding.evidence}</p>
+            {finding.advice && (
+                <p>
+                    <b>What to do:</b> {finding.advice}
+                </p>
+            )}
+        </article>
+    );
+}
+
+function LeadingRows({ table }: { table: Table }) {
+    const { href } = useNavigation();
+    const rows = useMemo(() => allRows(table).slice(0, LEADING_ROWS), [table]);
+    return (
+        <section>
+            <header>
+                <h2>{table.title}</h2>
+                <a href={href({ table: table.id })}>
+                    {table.rowCount > rows.length ? `All ${formatCount(table.rowCount, "row")}` : "Open"} →
+                </a>
+            </header>
+            <TableExcerpt table={table} rows={rows} />
+        </section>
+    );
+}
+
+export function Overview({ report }: { report: Report }) {
+    const trust = report.facts.filter((fact) => fact.group === "trust");
+    const leading = report.tables.find((table) => table.view === "table" && table.rowCount > 0);
+    return (
+        <main>
+            {report.summary && <p class="summary">{report.summary}</p>}
+            {report.findings.length > 0 && (
+                <section>
+                    <h2>Findings</h2>
+                    {report.findings.map((finding) => (
+                        <FindingCard report={report} finding={finding} />
+                    ))}
+                </section>
+            )}
+            <FigureCards figures={report.facts.filter((fact) => fact.group === "headline")} />
+            {leading && <LeadingRows table={leading} />}
+            {trust.length > 0 && (
+                <section>
+                    <h2>How far to trust it</h2>
+                    <FigureList figures={trust} />
+                </section>
+            )}
+            <Notes notes={report.notes} />
+        </main>
+    );
+}

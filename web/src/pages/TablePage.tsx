@@ -1,0 +1,68 @@
+// One table, drawn by the widget for its view hint.
+import type { ComponentType } from "preact";
+import { eventOf, type Report, type Table, type View } from "../model/report";
+import { listingTables } from "../model/listing";
+import { Switch } from "../ui/controls";
+import { ColumnMeanings } from "../ui/figures";
+import { useNavigation } from "../ui/place";
+import { FlameView } from "../views/flame/FlameView";
+import { ListingView } from "../views/ListingView";
+import { MatrixView } from "../views/MatrixView";
+import { SeriesView } from "../views/SeriesView";
+import { TableView } from "../views/TableView";
+import { TimelineView } from "../views/TimelineView";
+import { TreeView } from "../views/TreeView";
+
+interface Props {
+    report: Report;
+    table: Table;
+}
+
+/** A picture also has a `plain` form, which gives every figure as text. */
+const WIDGETS: Record<View, { Widget: ComponentType<Props>; plain?: ComponentType<Props> }> = {
+    table: { Widget: TableView },
+    tree: { Widget: TreeView },
+    listing: { Widget: ListingView },
+    flame: { Widget: FlameView, plain: TreeView },
+    series: { Widget: SeriesView, plain: TableView },
+    matrix: { Widget: MatrixView, plain: TableView },
+    timeline: { Widget: TimelineView, plain: TableView },
+};
+
+/** The tables that share this one's page: listings stand side by side. */
+export function pageTables(report: Report, table: Table): Table[] {
+    return table.view === "listing" ? listingTables(report, eventOf(table)) : [table];
+}
+
+export function pageTitle(report: Report, table: Table): string {
+    return pageTables(report, table)
+        .map(({ title }) => title)
+        .join(" & ");
+}
+
+export function TablePage({ report, table }: Props) {
+    const { place, go } = useNavigation();
+    const { Widget, plain } = WIDGETS[table.view];
+    const Shown = place.as && plain ? plain : Widget;
+    const isEmpty = pageTables(report, table).every(({ rowCount }) => rowCount === 0);
+    return (
+        <main class="fitted">
+            <header>
+                <div>
+                    <h2>{pageTitle(report, table)}</h2>
+                    {table.meaning && <p class="meaning">{table.meaning}</p>}
+                </div>
+                {plain && (
+                    <Switch
+                        label="Form"
+                        options={["Chart", "Table"]}
+                        chosen={place.as ? 1 : 0}
+                        onChoose={(index) => go({ as: index ? "table" : undefined })}
+                    />
+                )}
+            </header>
+            {isEmpty ? <p class="empty">This table has no rows.</p> : <Shown report={report} table={table} />}
+            <ColumnMeanings columns={table.columns} />
+        </main>
+    );
+}

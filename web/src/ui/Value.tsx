@@ -1,0 +1,96 @@
+// One cell, drawn by its unit.
+import { formatCell, formatShort, MISSING, shortFunction } from "../model/format";
+import { functionAt, type FunctionName } from "../model/functions";
+import {
+    CALL_PATH_SEPARATOR,
+    cellAt,
+    eventOf,
+    isChange,
+    isWithinNoise,
+    type Column,
+    type Table,
+} from "../model/report";
+import { functionPlace, useNavigation } from "./place";
+
+export function Missing() {
+    return (
+        <span class="missing" title="Missing: not measured, or absent">
+            {MISSING}
+        </span>
+    );
+}
+
+/** Links in rows are no tab stops: the arrow keys and Enter reach them. */
+export function FunctionLink({
+    name,
+    table,
+    tabIndex = -1,
+}: {
+    name: FunctionName;
+    table: Table;
+    tabIndex?: number;
+}) {
+    const { href } = useNavigation();
+    return (
+        <a
+            class="function"
+            href={href(functionPlace(name, eventOf(table)))}
+            title={name.function}
+            tabIndex={tabIndex}
+        >
+            {shortFunction(name.function ?? "")}
+        </a>
+    );
+}
+
+function CallPath({ path, table }: { path: string; table: Table }) {
+    return (
+        <span class="call-path">
+            <bdi>
+                {path
+                    .split(CALL_PATH_SEPARATOR)
+                    .map((name, index) => [
+                        index > 0 && CALL_PATH_SEPARATOR,
+                        <FunctionLink name={{ function: name }} table={table} />,
+                    ])}
+            </bdi>
+        </span>
+    );
+}
+
+export function Value({ table, column, row }: { table: Table; column: Column; row: number }) {
+    const cell = cellAt(column, row);
+    if (cell === null) return <Missing />;
+
+    if (typeof cell === "string") {
+        if (column.unit === "call_path") return <CallPath path={cell} table={table} />;
+        if (column.id === "function") return <FunctionLink name={functionAt(table, row)} table={table} />;
+        if (column.unit === "function") return <FunctionLink name={{ function: cell }} table={table} />;
+        return (
+            <span class={column.unit} title={cell}>
+                {formatShort(cell, column)}
+            </span>
+        );
+    }
+
+    const text = formatCell(cell, column);
+    if (isChange(column) && isWithinNoise(table, row))
+        return (
+            <span class="faint" title="Within sampling noise">
+                ≈ {text}
+            </span>
+        );
+    const tone =
+        cell === 0 && column.unit !== "id"
+            ? "faint"
+            : !isChange(column)
+              ? undefined
+              : cell > 0
+                ? "more"
+                : "less";
+    return (
+        <span class={tone} title={String(cell)}>
+            {text}
+        </span>
+    );
+}

@@ -1,0 +1,118 @@
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import uPlot from "uplot";
+import { formatCount, formatNumber } from "../model/format";
+import type { Table } from "../model/report";
+import { searchTest } from "../model/rows";
+import { chartsOf, splittingColumns, type Chart } from "../model/series";
+import { ResetZoom, Search, Toolbar } from "../ui/controls";
+import { MethodTag } from "../ui/figures";
+import { spanOf, useNavigation, zoomOf, type Span } from "../ui/place";
+import { CATEGORY_COUNT, usePalette, type Palette } from "../ui/theme";
+import { useViewport } from "../ui/viewport";
+
+const CHART_HEIGHT = 260;
+/** Once the colours are used up they come again, dashed. */
+const MAX_LINES = 2 * CATEGORY_COUNT;
+const BINARY_STEPS = Array.from({ length: 60 }, (_, power) => 2 ** power);
+
+function optionsOf(chart: Chart, width: number, span: Span | undefined, palette: Palette): uPlot.Options {
+    const { unit } = chart.columns[0];
+    const axis: uPlot.Axis = {
+        stroke: palette.muted,
+        font: palette.font,
+        grid: { stroke: palette.line, width: 1 },
+        ticks: { show: false },
+    };
+    const lines = chart.lines.map(({ label }, index): uPlot.Series => {
+        const colour = palette.categories[index % CATEGORY_COUNT]!;
+        return {
+            label,
+            stroke: colour,
+            width: 2,
+            dash: index < CATEGORY_COUNT ? undefined : [6, 4],
+            fill: chart.lines.length === 1 ? `${colour}22` : undefined,
+            value: (_, value: number | null) => formatNumber(value ?? NaN, unit),
+        };
+    });
+    return {
+        width,
+        height: CHART_HEIGHT,
+        cursor: { drag: { setScale: false } },
+        scales: {
+            x: { time: false, range: span },
+            y: { range: (_, least, most) => [Math.min(0, least), most > 0 ? most * 1.08 : 1] },
+        },
+        axes: [
+            { ...axis, size: 30, space: 80, values: (_, ticks) => ticks.map((tick) => `${tick} s`) },
+            {
+                ...axis,
+                size: 84,
+                incrs: unit === "bytes" ? BINARY_STEPS : undefined,
+                values: (_, ticks) => ticks.map((tick) => formatNumber(tick, unit)),
+            },
+        ],
+        series: [
+            { label: "Time", value: (_, time: number | null) => formatNumber(time ?? NaN, "seconds") },
+            ...lines,
+        ],
+    };
+}
+
+function Plot({ times, chart }: { times: number[]; chart: Chart }) {
+    const { place, go } = useNavigation();
+    const palette = usePalette();
+    const { ref, width } = useViewport();
+
+    useLayoutEffect(() => {
+        const setSelect = (plot: uPlot) => {
+            const { left, width: selected } = plot.select;
+            if (selected > 0)
+                go({ zoom: zoomOf([plot.posToVal(left, "x"), plot.posToVal(left + selected, "x")]) });
+        };
+        const options = {
+            ...optionsOf(chart, width, spanOf(place.zoom), palette),
+            hooks: { setSelect: [setSelect] },
+        };
+        const plot = new uPlot(options, [times, ...chart.lines.map((line) => line.values)], ref.current!);
+        return () => plot.destroy();
+    }, [ref, width, times, chart, place.zoom, go, palette]);
+
+    return (
+        <figure class="chart">
+            <figcaption>
+                {chart.columns.map((column) => (
+                    <p>
+                        <b>{column.title}</b> <MethodTag method={column.method} /> {column.meaning}
+                    </p>
+                ))}
+                {chart.omitted > 0 && (
+                    <p>Left out: {formatCount(chart.omitted, "smaller line")}. Search to choose others.</p>
+                )}
+            </figcaption>
+            <div ref={ref} />
+        </figure>
+    );
+}
+
+export function SeriesView({ table }: { table: Table }) {
+    const isSplit = splittingColumns(table).length > 0;
+    const { place } = useNavigation();
+    const search = (isSplit && place.search) || "";
+    const { times, charts } = useMemo(
+        () => chartsOf(table, searchTest(table, search), MAX_LINES),
+        [table, search],
+    );
+    return (
+        <>
+            <Toolbar status="Drag across a chart to zoom">
+                {isSplit && <Search label="Search lines" />}
+                <ResetZoom />
+            </Toolbar>
+            <div class="charts">
+                {charts.map((chart) => (
+                    <Plot times={times} chart={chart} />
+                ))}
+            </div>
+        </>
+    );
+}

@@ -1,0 +1,164 @@
+import { useCallback, useMemo, useState } from "preact/hooks";
+import { formatCount } from "../model/format";
+import { cellAt, maximumOf, numberAt, type Cell, type Column, type Table } from "../model/report";
+import { searchTest } from "../model/rows";
+import { roundTimes, timelineOf } from "../model/timeline";
+import { MeasureMenu, ResetZoom, Search, Toolbar } from "../ui/controls";
+import { Details } from "../ui/Details";
+import { figuresAt, HeatScale, Swatch } from "../ui/figures";
+import { rowOf, spanOf, useNavigation, zoomOf, type Span } from "../ui/place";
+import { fillTextWithin, Surface, type Point } from "../ui/Surface";
+import { heat, usePalette } from "../ui/theme";
+import { clamp, useViewport } from "../ui/viewport";
+
+const LEFT = 190;
+const RIGHT = 16;
+const HEADER = 30;
+const LANE_HEIGHT = 26;
+const BAR_HEIGHT = 20;
+const TICK_SPACE = 110;
+
+/** Stretches are coloured by their state if they have one, and otherwise by their value. */
+function useColours(state: Column | undefined, value: Column | undefined) {
+    const palette = usePalette();
+    return useMemo(() => {
+        const states: Cell[] = state?.cells().values.filter((cell) => cell !== null) ?? [];
+        const stateColour = (cell: Cell) => palette.categories[states.indexOf(cell)] ?? palette.neutral;
+        const maximum = value?.unit === "ratio" ? Math.max(1, maximumOf(value)) : maximumOf(value);
+        const valueColour = (amount: number) =>
+            Number.isNaN(amount) ? palette.neutral : heat(palette, amount / maximum || 0);
+        return {
+            colourOf: (row: number) =>
+                state ? stateColour(cellAt(state, row)) : valueColour(numberAt(value, row)),
+            legend: state
+                ? states.map((cell) => <Swatch colour={stateColour(cell)}>{cell}</Swatch>)
+                : value && <HeatScale column={value} maximum={maximum} />,
+        };
+    }, [state, value, palette]);
+}
+
+export function TimelineView({ table }: { table: Table }) {
+    const { place, go, adjust } = useNavigation();
+    const palette = usePalette();
+    const viewport = useViewport();
+    const { width, height, scrollTop } = viewport;
+    const {
+        lanes: allLanes,
+        starts,
+        ends,
+        extent,
+        state,
+        measures,
+    } = useMemo(() => timelineOf(table), [table]);
+    const lanes = useMemo(() => {
+        const isMatch = searchTest(table, place.search ?? "");
+        return allLanes.filter((lane) => lane.rows.some(isMatch));
+    }, [table, allLanes, place.search]);
+    const value = measures.find((measure) => measure.id === place.measure) ?? measures[0];
+    const { colourOf, legend } = useColours(state, value);
+
+    const [from, to] = spanOf(place.zoom) ?? extent;
+    const scale = (width - LEFT - RIGHT) / (to - from);
+    const xOf = useCallback(
+        (time: number) => LEFT + (clamp(time, from, to) - from) * scale,
+        [from, to, scale],
+    );
+    const timeOf = (x: number) => clamp(from + (x - LEFT) / scale, from, to);
+    const yOf = (lane: number) => HEADER + lane * LANE_HEIGHT;
+
+    const paint = useCallback(
+        (context: CanvasRenderingContext2D) => {
+            const first = Math.floor(scrollTop / LANE_HEIGHT);
+            lanes.slice(first, first + Math.ceil(height / LANE_HEIGHT)).forEach(({ label, rows }, index) => {
+                const y = yOf(first + index);
+                context.fillStyle = palette.text;
+                fillTextWithin(context, label, 12, y + BAR_HEIGHT / 2, LEFT - 24);
+                context.fillStyle = palette.line;
+                context.fillRect(LEFT, y + BAR_HEIGHT / 2, xOf(to) - LEFT, 1);
+                // Each pixel shows the stretch at its middle, so that brief ones are neither favoured nor lost as a kind.
+                for (const row of rows) {
+                    const [left, right] = [Math.round(xOf(starts[row]!)), Math.round(xOf(ends[row]!))];
+                    if (left === right) continue;
+                    context.fillStyle = colourOf(row);
+                    context.fillRect(left, y, right - left, BAR_HEIGHT);
+                }
+            });
+
+            context.fillStyle = palette.surface;
+            context.fillRect(0, scrollTop, width, HEADER - 2);
+            context.fillStyle = palette.muted;
+            for (const time of roundTimes(from, to, (width - LEFT) / TICK_SPACE)) {
+                context.fillRect(Math.round(xOf(time)), scrollTop + 9, 1, HEADER - 13);
+                fillTextWithin(context, `${time} s`, xOf(time) + 5, scrollTop + 15, width - xOf(time) - 5);
+            }
+        },
+        [lanes, starts, ends, from, to, xOf, colourOf, width, height, scrollTop, palette],
+    );
+
+    const [current, setCurrent] = useState(rowOf(place));
+    const lane = useMemo(() => lanes.findIndex(({ rows }) => rows.includes(current ?? -1)), [lanes, current]);
+    const step = (lanesDown: number, stretchesOn: number) => () => {
+        const rows = lanes[clamp(lane + lanesDown, 0, lanes.length - 1)]?.rows;
+        const time = starts[current ?? -1] ?? from;
+        const index = rows?.findLastIndex((row) => starts[row]! <= time) ?? 0;
+        setCurrent(rows?.[clamp(index + stretchesOn, 0, rows.length - 1)]);
+    };
+    const zoomBy = (factor: number) => () => {
+        const middle = starts[current ?? -1] ?? (from + to) / 2;
+        const half = ((to - from) * factor) / 2;
+        const span: Span = [Math.max(extent[0], middle - half), Math.min(extent[1], middle + half)];
+        adjust({ zoom: zoomOf(span) });
+    };
+    const rowAt = ({ x, y }: Point) => {
+        const rows =
+            x >= LEFT && y >= scrollTop + HEADER
+                ? lanes[Math.floor((y - HEADER) / LANE_HEIGHT)]?.rows
+                : undefined;
+        return rows?.find((row) => starts[row]! <= timeOf(x) && timeOf(x) < ends[row]!);
+    };
+    const describe = (row: number | undefined) =>
+        row !== undefined && <Details figures={figuresAt(table.columns, row)} />;
+    const cursor =
+        current === undefined || lane < 0
+            ? undefined
+            : {
+                  x: xOf(starts[current]!),
+                  y: yOf(lane),
+                  width: xOf(ends[current]!) - xOf(starts[current]!),
+                  height: BAR_HEIGHT,
+              };
+
+    return (
+        <>
+            <Toolbar status={formatCount(lanes.length, "lane")}>
+                <Search label="Search lanes" />
+                {!state && <MeasureMenu measures={measures} chosen={value} />}
+                <ResetZoom />
+            </Toolbar>
+            <div class="legend">{legend}</div>
+            <Surface
+                label="Timeline. Arrow keys move, plus and minus zoom, Escape resets."
+                viewport={viewport}
+                contentHeight={yOf(lanes.length)}
+                headerHeight={HEADER}
+                paint={paint}
+                cursor={cursor}
+                tipAt={(point) => describe(rowAt(point))}
+                onPick={(point) => setCurrent(rowAt(point))}
+                onDrag={(fromX, toX) => go({ zoom: zoomOf([timeOf(fromX), timeOf(toX)]) })}
+                keys={{
+                    ArrowUp: step(-1, 0),
+                    ArrowDown: step(1, 0),
+                    ArrowLeft: step(0, -1),
+                    ArrowRight: step(0, 1),
+                    "+": zoomBy(0.5),
+                    "-": zoomBy(2),
+                    Escape: () => go({ zoom: undefined }),
+                }}
+            />
+            <div class="selection line" aria-live="polite">
+                {describe(current) || "Drag across the lanes to zoom."}
+            </div>
+        </>
+    );
+}
