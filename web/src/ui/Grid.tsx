@@ -1,5 +1,5 @@
 // Rows of equal height, of which only those in view exist. Tables, trees and listings are drawn on it.
-import type { ComponentChildren, JSX } from "preact";
+import type { ComponentChildren, HTMLAttributes } from "preact";
 import { useId, useLayoutEffect, useMemo } from "preact/hooks";
 import { clamp, offsetToShow, useViewport } from "./viewport";
 
@@ -23,7 +23,7 @@ interface Props {
     shown?: number;
     rowHeight?: number;
     role?: "grid" | "treegrid";
-    rowAttributes?: (row: number) => JSX.HTMLAttributes<HTMLDivElement>;
+    rowAttributes?: (row: number) => HTMLAttributes<HTMLDivElement>;
     onKeyDown?: (event: KeyboardEvent) => void;
 }
 

@@ -162,10 +162,13 @@ export function fillTextWithin(
 ) {
     const narrowestCharacter = 3;
     let length = Math.min(text.length, Math.floor(room / narrowestCharacter));
-    while (length > 1 || length === text.length) {
+    while (length >= Math.min(2, text.length || 1)) {
         const shown = length < text.length ? `${text.slice(0, length)}…` : text;
         const { width } = context.measureText(shown);
-        if (width <= room) return context.fillText(shown, x, y);
+        if (width <= room) {
+            context.fillText(shown, x, y);
+            return;
+        }
         length = Math.min(length - 1, Math.floor((length * room) / width));
     }
 }

@@ -1,0 +1,1 @@
+executable('sample_report', 'sample_report.c', dependencies: core_dependency)
