@@ -238,9 +238,10 @@ static Function numbered_function(Report *report, guint number)
 static void add_branch(Table *flame, GRand *random, guint depth, guint stacks, guint all_stacks)
 {
     guint frames = (guint)g_rand_int_range(random, 1, stacks == 1 ? 15 : 4);
-    while (frames--)
-        add_call(flame, depth++, numbered_function(flame->report, g_rand_int(random) % all_stacks),
-                 (double)stacks / all_stacks);
+    while (frames--) {
+        guint number = (guint)g_rand_int_range(random, 0, (gint32)all_stacks);
+        add_call(flame, depth++, numbered_function(flame->report, number), (double)stacks / all_stacks);
+    }
     if (stacks == 1)
         return;
     guint few = (guint)g_rand_int_range(random, 1, (gint32)(stacks / 2 + 1));
