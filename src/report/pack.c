@@ -104,6 +104,7 @@ static json_t *outline_finding(const Finding *finding)
 
 static json_t *pack_table(Packer *packer, const Table *table)
 {
+    json_int_t row_count = table_row_count(table);
     json_t *columns = json_array();
     for (guint i = 0; i < table->column_count; i++) {
         json_t *column = outline_column(&table->columns[i]);
@@ -112,8 +113,8 @@ static json_t *pack_table(Packer *packer, const Table *table)
         append_cells(packer, table, i);
     }
     return json_pack("{ss ss ss* ss sI so}", "id", table->id, "title", table->title, "meaning",
-                     table->meaning, "view", view_name(table->view), "rowCount",
-                     (json_int_t)table_row_count(table), "columns", columns);
+                     table->meaning, "view", view_name(table->view), "rowCount", row_count, "columns",
+                     columns);
 }
 
 static json_t *pack_report(Packer *packer, const Report *report)

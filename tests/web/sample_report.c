@@ -180,6 +180,23 @@ static void add_charts(Report *report)
                           cell_text(states[(start_s + thread) % 3]));
 }
 
+// Each of its tables has something measured, something that is 0 and something missing.
+static void add_gaps(Report *report)
+{
+    Table *timeline =
+        ADD_TABLE(report, "activity", "Activity", VIEW_TIMELINE, KEY("thread", "Thread", UNIT_TEXT),
+                  KEY("start_s", "Start", UNIT_SECONDS), PLAIN("end_s", "End", UNIT_SECONDS),
+                  SAMPLED("busy_share", "Busy", UNIT_RATIO));
+    Table *series = ADD_TABLE(report, "usage", "Usage", VIEW_SERIES, KEY("time_s", "Time", UNIT_SECONDS),
+                              SAMPLED("cpus", "Busy CPUs", UNIT_FACTOR));
+    const double values[] = { 1, 0, NAN };
+    for (guint i = 0; i < G_N_ELEMENTS(values); i++) {
+        TABLE_ADD_ROW(timeline, cell_text("worker"), cell_count(i), cell_count(i + 1),
+                      cell_number(values[i]));
+        TABLE_ADD_ROW(series, cell_count(i), cell_number(values[i]));
+    }
+}
+
 static void fill_views(Report *report)
 {
     add_facts(report);
@@ -188,6 +205,7 @@ static void fill_views(Report *report)
     add_listings(report);
     add_tree(report);
     add_charts(report);
+    add_gaps(report);
 
     Report *interval = report_new("sample", "0 s to 5 s");
     Table *table = ADD_TABLE(interval, "functions", "Functions", VIEW_TABLE,

@@ -1,5 +1,5 @@
 // A whole report: its title, the list of its pages, and the page that the URL names.
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Report } from "./model/report";
 import { FunctionPage } from "./pages/FunctionPage";
 import { Information } from "./pages/Information";
@@ -7,20 +7,9 @@ import { Overview } from "./pages/Overview";
 import { pageTables, pageTitle, TablePage } from "./pages/TablePage";
 import { Menu } from "./ui/controls";
 import { Icon, type IconName } from "./ui/Icon";
+import { focusWidget, onShortcut } from "./ui/keyboard";
 import { hashOf, NavigationContext, useHashNavigation, useNavigation, type Place } from "./ui/place";
 import { PaletteContext, useTheme } from "./ui/theme";
-
-function onShortcut(event: KeyboardEvent) {
-    const isTyping = event.target instanceof Element && event.target.matches("input[type=search], select");
-    if (isTyping || event.metaKey || (event.ctrlKey && !event.altKey)) return;
-    const links = [...document.querySelectorAll<HTMLElement>("nav a")];
-    const current = links.findIndex((link) => link.getAttribute("aria-current") === "page");
-    if (event.key === "/") document.querySelector<HTMLElement>("input[type=search]")?.focus();
-    else if (event.key === "]") links[current + 1]?.click();
-    else if (event.key === "[") links[current - 1]?.click();
-    else return;
-    event.preventDefault();
-}
 
 function Contents({ report }: { report: Report }) {
     const { place, href } = useNavigation();
@@ -65,7 +54,7 @@ function Page({ report }: { report: Report }) {
     return table ? (
         <TablePage report={report} table={table} />
     ) : (
-        <main>
+        <main tabIndex={-1}>
             <p class="empty">This report has no table “{place.table}”.</p>
         </main>
     );
@@ -75,7 +64,7 @@ export function Viewer({ report }: { report: Report }) {
     const navigation = useHashNavigation();
     const { place, go } = navigation;
     const { dark, palette, toggle } = useTheme();
-    useEffect(() => {
+    useLayoutEffect(() => {
         addEventListener("keydown", onShortcut);
         return () => removeEventListener("keydown", onShortcut);
     }, []);
@@ -96,13 +85,19 @@ export function Viewer({ report }: { report: Report }) {
         table,
         ...(page && { function: place.function, module, variant, event }),
     });
+    const shownKey = useRef(key);
+    useLayoutEffect(() => {
+        document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+        if (key !== shownKey.current && !document.activeElement?.matches("select")) focusWidget();
+        shownKey.current = key;
+    }, [key]);
 
     return (
         <NavigationContext.Provider value={navigation}>
             <PaletteContext.Provider value={palette}>
                 <div class="viewer">
                     <div class="brand">
-                        <Icon name="sonde" /> Sonde
+                        <Icon name="sonde" /> <span>Sonde</span>
                     </div>
                     <header class="title">
                         <h1 title={report.title}>{report.title}</h1>

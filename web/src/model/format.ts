@@ -47,6 +47,11 @@ export function formatNumber(value: number, unit: Unit): string {
     return (value < 0 ? "−" : "") + formatSize(Math.abs(value), unit);
 }
 
+/** For a round number on an axis. */
+export function formatTick(value: number, unit: Unit): string {
+    return formatNumber(value, unit).replace(/\.0+(?!\d)|(\.\d*[1-9])0+(?!\d)/, "$1");
+}
+
 export function formatChange(value: number, unit: Unit): string {
     return (value > 0 ? "+" : "") + formatNumber(value, unit);
 }

@@ -111,6 +111,10 @@ export function maximumOf(column: Column | undefined): number {
     );
 }
 
+export function isAllMissing(column: Column): boolean {
+    return column.cells().values.every((cell) => cell === null);
+}
+
 export function makeColumn(field: Field, values: Cell[]): Column {
     const cells = { codes: Uint32Array.from(values.keys()), values };
     return { ...field, cells: () => cells };

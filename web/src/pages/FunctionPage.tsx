@@ -31,6 +31,7 @@ function gather(report: Report, name: FunctionName, event: string) {
     const calls = isFunction && [Calls.of(flame).callers(isFunction), Calls.of(flame).callees(isFunction)];
     return {
         own: own && { table: own.table, row: own.rows[0]! },
+        flame,
         calls: calls?.map((table) => ({ table, rows: allRows(table) })) ?? [],
         listings: listingsOf(listingTables(report, event), name),
         mentions: mentions.filter((mention) => mention !== own),
@@ -64,23 +65,24 @@ function Excerpt({ table, rows }: { table: Table; rows: Uint32Array }) {
 }
 
 export function FunctionPage({ report }: { report: Report }) {
-    const { place, go } = useNavigation();
+    const { place, href, go } = useNavigation();
     const { function: fullName = "", module, variant, event = "" } = place;
     const name = useMemo(() => ({ function: fullName, module, variant }), [fullName, module, variant]);
-    const { own, calls, listings, mentions } = useMemo(
+    const { own, flame, calls, listings, mentions } = useMemo(
         () => gather(report, name, event),
         [report, name, event],
     );
     const events = [...new Set(report.tables.filter(namesFunctions).map(eventOf))];
 
     return (
-        <main class="function-page">
+        <main class="function-page" tabIndex={-1}>
             <header>
                 <div>
                     <h2>{shortFunction(fullName)}</h2>
                     {shortFunction(fullName) !== fullName && <p class="full-name">{fullName}</p>}
                     <p class="meaning">{whereabouts(name, own).join("  ·  ")}</p>
                 </div>
+                {flame && <a href={href({ table: flame.id, search: fullName })}>Find in the flame graph →</a>}
                 {events.length > 1 && (
                     <Menu
                         label="Event"

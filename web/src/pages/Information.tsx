@@ -28,7 +28,7 @@ export function Information({ report }: { report: Report }) {
         facts: report.facts.filter((fact) => fact.group === group),
     }));
     return (
-        <main>
+        <main tabIndex={-1}>
             {groups
                 .filter(({ facts }) => facts.length)
                 .map(({ title, facts }) => (

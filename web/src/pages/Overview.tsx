@@ -53,7 +53,7 @@ export function Overview({ report }: { report: Report }) {
     const trust = report.facts.filter((fact) => fact.group === "trust");
     const leading = report.tables.find((table) => table.view === "table" && table.rowCount > 0);
     return (
-        <main>
+        <main tabIndex={-1}>
             {report.summary && <p class="summary">{report.summary}</p>}
             {report.findings.length > 0 && (
                 <section>

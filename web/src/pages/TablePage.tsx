@@ -46,7 +46,7 @@ export function TablePage({ report, table }: Props) {
     const Shown = place.as && plain ? plain : Widget;
     const isEmpty = pageTables(report, table).every(({ rowCount }) => rowCount === 0);
     return (
-        <main class="fitted">
+        <main class="fitted" tabIndex={-1}>
             <header>
                 <div>
                     <h2>{pageTitle(report, table)}</h2>

@@ -16,6 +16,7 @@ export interface Rectangle extends Point {
 }
 
 interface Props {
+    kind: "flame" | "matrix" | "timeline";
     label: string;
     viewport: Viewport;
     contentHeight: number;
@@ -49,6 +50,7 @@ function Tip({ event, children }: { event: MouseEvent; children: ComponentChildr
 }
 
 export function Surface({
+    kind,
     label,
     viewport,
     contentHeight,
@@ -119,7 +121,7 @@ export function Surface({
     return (
         <div
             ref={ref}
-            class="surface"
+            class={`surface ${kind}`}
             role="application"
             aria-label={label}
             tabIndex={0}

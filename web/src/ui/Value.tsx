@@ -5,6 +5,7 @@ import {
     CALL_PATH_SEPARATOR,
     cellAt,
     eventOf,
+    findColumn,
     isChange,
     isWithinNoise,
     type Column,
@@ -39,7 +40,20 @@ export function FunctionLink({
             tabIndex={tabIndex}
         >
             {shortFunction(name.function ?? "")}
+            {name.variant && <span class="faint"> {name.variant}</span>}
         </a>
+    );
+}
+
+/** The columns that a function's cell shows, so that they need no room of their own. */
+export const FOLDED_INTO_FUNCTION = ["variant", "inlined"];
+
+function RowFunction({ table, row }: { table: Table; row: number }) {
+    return (
+        <>
+            <FunctionLink name={functionAt(table, row)} table={table} />
+            {cellAt(findColumn(table, "inlined"), row) === 1 && <span class="tag">inlined</span>}
+        </>
     );
 }
 
@@ -64,7 +78,7 @@ export function Value({ table, column, row }: { table: Table; column: Column; ro
 
     if (typeof cell === "string") {
         if (column.unit === "call_path") return <CallPath path={cell} table={table} />;
-        if (column.id === "function") return <FunctionLink name={functionAt(table, row)} table={table} />;
+        if (column.id === "function") return <RowFunction table={table} row={row} />;
         if (column.unit === "function") return <FunctionLink name={{ function: cell }} table={table} />;
         return (
             <span class={column.unit} title={cell}>

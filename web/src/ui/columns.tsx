@@ -1,9 +1,19 @@
 // The columns of a table as the columns of a grid.
 import { formatShort } from "../model/format";
-import { cellAt, findColumn, isChange, isText, numberAt, type Column, type Table } from "../model/report";
+import { namesFunctions } from "../model/functions";
+import {
+    cellAt,
+    findColumn,
+    isAllMissing,
+    isChange,
+    isText,
+    numberAt,
+    type Column,
+    type Table,
+} from "../model/report";
 import type { Order } from "../model/rows";
 import type { GridColumn } from "./Grid";
-import { Value } from "./Value";
+import { FOLDED_INTO_FUNCTION, Value } from "./Value";
 import { clamp } from "./viewport";
 
 export interface Sorting {
@@ -14,6 +24,7 @@ export interface Sorting {
 
 export const CHARACTER_WIDTH = 7.6;
 export const CELL_PADDING = 24;
+const BAR_WIDTH = 116;
 const SAMPLED_ROWS = 200;
 
 export function orderOf(table: Table, sort: string | undefined): Order | undefined {
@@ -23,9 +34,11 @@ export function orderOf(table: Table, sort: string | undefined): Order | undefin
 
 /** Without `details`, it leaves out the detail columns, and those of text that is missing in every row. */
 export function shownColumns(table: Table, details: boolean): Column[] {
-    const isBlank = (column: Column) =>
-        isText(column) && table.rowCount > 0 && column.cells().values.every((cell) => cell === null);
-    return table.columns.filter((column) => details || !(column.detail || isBlank(column)));
+    const isBlank = (column: Column) => isText(column) && table.rowCount > 0 && isAllMissing(column);
+    const isFolded = ({ id }: Column) => namesFunctions(table) && FOLDED_INTO_FUNCTION.includes(id);
+    return table.columns.filter(
+        (column) => details || !(column.detail || isFolded(column) || isBlank(column)),
+    );
 }
 
 /** The length of the longest cell, judged from the first rows and from some all through the table. */
@@ -63,13 +76,14 @@ export function gridColumn(table: Table, column: Column, sorting?: Sorting): Gri
     const hasBar = column.unit === "ratio" && !isChange(column);
     const value = (row: number) => <Value table={table} column={column} row={row} />;
     const withBar = (row: number) => (
-        <div class="bar" style={{ "--share": clamp(numberAt(column, row) || 0, 0, 1) }}>
+        <div class="bar">
+            {cellAt(column, row) !== null && <i style={{ "--share": clamp(numberAt(column, row), 0, 1) }} />}
             {value(row)}
         </div>
     );
     return {
         header: <Header column={column} sorting={sorting} />,
-        width: Math.max(hasBar ? 100 : 0, Math.ceil(least * CHARACTER_WIDTH) + CELL_PADDING),
+        width: Math.max(hasBar ? BAR_WIDTH : 0, Math.ceil(least * CHARACTER_WIDTH) + CELL_PADDING),
         grow: text ? clamp(length, 8, column.unit === "text" || column.unit === "path" ? 24 : 70) : 0,
         numeric: !text,
         sorted: order?.column === column ? (order.descending ? "descending" : "ascending") : undefined,

@@ -1,6 +1,6 @@
 // Where the reader is. All of it is in the URL's hash, so a link or the back button leads to the same view.
 import { createContext } from "preact";
-import { useContext, useEffect, useMemo, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FunctionName } from "../model/functions";
 
 export interface Place extends FunctionName {
@@ -43,21 +43,43 @@ function placeOf(hash: string): Place {
     return Object.fromEntries(new URLSearchParams(hash.slice(1)));
 }
 
+type HistoryMethod = "pushState" | "replaceState";
+
+const RETRY_MS = 500;
+
+function isInUrl(hash: string): boolean {
+    return (hash || "#") === (location.hash || "#");
+}
+
+/** Browsers limit how often a page may do this, and a held key exceeds that. Some then throw. */
+function tryToWrite(method: HistoryMethod, hash: string) {
+    try {
+        if (!isInUrl(hash)) history[method](null, "", hash);
+    } catch (error) {
+        if (!(error instanceof DOMException)) throw error;
+    }
+}
+
 export function useHashNavigation(): Navigation {
     const [hash, setHash] = useState(location.hash);
-    useEffect(() => {
-        const follow = () => setHash(location.hash);
-        follow();
-        addEventListener("hashchange", follow);
-        return () => removeEventListener("hashchange", follow);
+    const latest = useRef(hash);
+    useLayoutEffect(() => {
+        const follow = () => setHash((latest.current = location.hash));
+        addEventListener("popstate", follow);
+        return () => removeEventListener("popstate", follow);
     }, []);
+    useLayoutEffect(() => {
+        if (isInUrl(hash)) return undefined;
+        const retries = setInterval(() => tryToWrite("replaceState", hash), RETRY_MS);
+        return () => clearInterval(retries);
+    }, [hash]);
 
     return useMemo(() => {
         const place = placeOf(hash);
-        const change = (method: "pushState" | "replaceState") => (parts: Place) => {
-            const next = hashOf({ ...placeOf(location.hash), ...parts });
-            if (next !== (location.hash || "#")) history[method](null, "", next);
-            setHash(location.hash);
+        const change = (method: HistoryMethod) => (parts: Place) => {
+            latest.current = hashOf({ ...placeOf(latest.current), ...parts });
+            tryToWrite(method, latest.current);
+            setHash(latest.current);
         };
         const href = (to: Place) => hashOf({ interval: place.interval, ...to });
         return { place, href, go: change("pushState"), adjust: change("replaceState") };
@@ -80,10 +102,15 @@ export function functionPlace(name: FunctionName, event: string): Place {
 
 export type Span = [from: number, to: number];
 
+/** Within these limits, the ticks of an axis are distinct numbers. */
+const LEAST_SPAN_S = 1e-6;
+const LATEST_S = 1e8;
+
 /** The stretch of time that a chart is zoomed to. */
 export function spanOf(zoom: string | undefined): Span | undefined {
     const [from = NaN, to = NaN] = zoom?.split("_").map(Number) ?? [];
-    return from < to && Number.isFinite(to - from) ? [from, to] : undefined;
+    if (!(from <= to && Math.max(-from, to) < LATEST_S)) return undefined;
+    return [from, Math.max(to, from + LEAST_SPAN_S)];
 }
 
 export function zoomOf(span: Span): string {

@@ -80,3 +80,13 @@ export function mix(from: string, to: string, share: number): string {
 export function heat(palette: Palette, share: number): string {
     return mix(palette.surface, palette.accent, 0.08 + 0.92 * Math.min(1, Math.max(0, share)));
 }
+
+/** For what is missing, where any plain colour would pass for a value. */
+export function hatching(palette: Palette): CanvasPattern {
+    const size = 6;
+    const tile = Object.assign(document.createElement("canvas"), { width: size, height: size });
+    const context = tile.getContext("2d")!;
+    context.fillStyle = palette.muted;
+    for (let step = 0; step < size; step++) context.fillRect(step, size - 1 - step, 1, 1);
+    return context.createPattern(tile, "repeat")!;
+}

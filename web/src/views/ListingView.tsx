@@ -63,7 +63,10 @@ function codeColumns(listing: Listing): GridColumn[] {
         };
     };
     const ids = [filesOf(listing).length > 1 ? "file" : "", "line", "address", "text"];
-    return [...measuredColumns(table), ...ids.flatMap((id) => findColumn(table, id) ?? [])].map(compact);
+    const others = ids
+        .flatMap((id) => findColumn(table, id) ?? [])
+        .filter((column) => rows.some((row) => cellAt(column, row) !== null));
+    return [...measuredColumns(table), ...others].map(compact);
 }
 
 function Pane({ listing, chosen }: { listing: Listing; chosen: CodeRow }) {

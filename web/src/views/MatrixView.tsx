@@ -10,7 +10,7 @@ import { fillTextWithin, Surface, type Point } from "../ui/Surface";
 import { heat, usePalette } from "../ui/theme";
 import { clamp, useViewport } from "../ui/viewport";
 
-const LEFT = 130;
+const LABELS = 130;
 const HEADER = 52;
 const LABEL_SPACE = { x: 36, y: 16 };
 const LEAST_LABELLED = { width: 56, height: 18 };
@@ -40,7 +40,8 @@ export function MatrixView({ table }: { table: Table }) {
     const measures = measuredColumns(table);
     const value = measures.find((measure) => measure.id === place.measure) ?? measures[0];
     const maximum = useMemo(() => maximumOf(value), [value]);
-    const width = Math.min(120, (viewport.width - LEFT - 12) / across.labels.length);
+    const left = Math.min(LABELS, Math.round(viewport.width * 0.24));
+    const width = Math.min(120, (viewport.width - left - 12) / across.labels.length);
     const height = Math.min(48, (viewport.height - HEADER - 12) / down.labels.length);
 
     const linked = rowOf(place) ?? NO_ROW;
@@ -58,15 +59,15 @@ export function MatrixView({ table }: { table: Table }) {
         (context: CanvasRenderingContext2D) => {
             const stride = { x: Math.ceil(LABEL_SPACE.x / width), y: Math.ceil(LABEL_SPACE.y / height) };
             const middle = (x: number, y: number) =>
-                [LEFT + (x + 0.5) * width, HEADER + (y + 0.5) * height] as const;
+                [left + (x + 0.5) * width, HEADER + (y + 0.5) * height] as const;
             context.fillStyle = palette.muted;
-            context.fillText(`${across.title} →`, LEFT, 16);
+            context.fillText(`${across.title} →`, left, 16);
             context.textAlign = "right";
-            fillTextWithin(context, `${down.title} ↓`, LEFT - 10, HEADER - 12, LEFT - 20);
+            fillTextWithin(context, `${down.title} ↓`, left - 10, HEADER - 12, left - 20);
             context.fillStyle = palette.text;
             down.labels.forEach(
                 (label, y) =>
-                    y % stride.y || fillTextWithin(context, label, LEFT - 10, middle(0, y)[1], LEFT - 20),
+                    y % stride.y || fillTextWithin(context, label, left - 10, middle(0, y)[1], left - 20),
             );
             context.textAlign = "center";
             across.labels.forEach(
@@ -83,7 +84,7 @@ export function MatrixView({ table }: { table: Table }) {
                     const share = amount / maximum || 0;
                     if (!Number.isNaN(amount)) {
                         context.fillStyle = heat(palette, share);
-                        context.fillRect(LEFT + x * width, HEADER + y * height, width - gap, height - gap);
+                        context.fillRect(left + x * width, HEADER + y * height, width - gap, height - gap);
                     }
                     if (!labelled) return;
                     context.fillStyle = share > 0.65 ? palette.surface : palette.text;
@@ -91,11 +92,11 @@ export function MatrixView({ table }: { table: Table }) {
                 }),
             );
         },
-        [down, across, rows, value, maximum, width, height, palette],
+        [down, across, rows, value, maximum, left, width, height, palette],
     );
 
     const cellAt = ({ x, y }: Point) => {
-        const cell = { x: Math.floor((x - LEFT) / width), y: Math.floor((y - HEADER) / height) };
+        const cell = { x: Math.floor((x - left) / width), y: Math.floor((y - HEADER) / height) };
         return rows[cell.y]?.[cell.x] === undefined ? undefined : cell;
     };
     const describe = (cell: Point | undefined) => {
@@ -112,13 +113,14 @@ export function MatrixView({ table }: { table: Table }) {
                 {value && <HeatScale column={value} maximum={maximum} />}
             </Toolbar>
             <Surface
+                kind="matrix"
                 label="Heat matrix. Arrow keys move."
                 viewport={viewport}
                 contentHeight={0}
                 paint={paint}
                 tipAt={(point) => describe(cellAt(point))}
                 onPick={(point) => setCurrent(cellAt(point) ?? current)}
-                cursor={{ x: LEFT + current.x * width, y: HEADER + current.y * height, width, height }}
+                cursor={{ x: left + current.x * width, y: HEADER + current.y * height, width, height }}
                 keys={{
                     ArrowLeft: move(-1, 0),
                     ArrowRight: move(1, 0),

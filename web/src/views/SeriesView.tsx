@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import uPlot from "uplot";
-import { formatCount, formatNumber } from "../model/format";
-import type { Table } from "../model/report";
+import { formatCount, formatNumber, formatTick } from "../model/format";
+import type { Table, Unit } from "../model/report";
 import { searchTest } from "../model/rows";
 import { chartsOf, splittingColumns, type Chart } from "../model/series";
 import { ResetZoom, Search, Toolbar } from "../ui/controls";
@@ -14,6 +14,12 @@ const CHART_HEIGHT = 260;
 /** Once the colours are used up they come again, dashed. */
 const MAX_LINES = 2 * CATEGORY_COUNT;
 const BINARY_STEPS = Array.from({ length: 60 }, (_, power) => 2 ** power);
+
+/** Blank while the pointer is elsewhere, since a dash would mean missing. */
+function legendValue(unit: Unit): uPlot.Series.Value {
+    return (_plot, value: number | null, _series, index) =>
+        index === null ? "" : formatNumber(value ?? NaN, unit);
+}
 
 function optionsOf(chart: Chart, width: number, span: Span | undefined, palette: Palette): uPlot.Options {
     const { unit } = chart.columns[0];
@@ -31,7 +37,7 @@ function optionsOf(chart: Chart, width: number, span: Span | undefined, palette:
             width: 2,
             dash: index < CATEGORY_COUNT ? undefined : [6, 4],
             fill: chart.lines.length === 1 ? `${colour}22` : undefined,
-            value: (_, value: number | null) => formatNumber(value ?? NaN, unit),
+            value: legendValue(unit),
         };
     });
     return {
@@ -46,15 +52,12 @@ function optionsOf(chart: Chart, width: number, span: Span | undefined, palette:
             { ...axis, size: 30, space: 80, values: (_, ticks) => ticks.map((tick) => `${tick} s`) },
             {
                 ...axis,
-                size: 84,
+                size: 72,
                 incrs: unit === "bytes" ? BINARY_STEPS : undefined,
-                values: (_, ticks) => ticks.map((tick) => formatNumber(tick, unit)),
+                values: (_, ticks) => ticks.map((tick) => formatTick(tick, unit)),
             },
         ],
-        series: [
-            { label: "Time", value: (_, time: number | null) => formatNumber(time ?? NaN, "seconds") },
-            ...lines,
-        ],
+        series: [{ label: "Time", value: legendValue("seconds") }, ...lines],
     };
 }
 

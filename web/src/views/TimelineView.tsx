@@ -8,10 +8,10 @@ import { Details } from "../ui/Details";
 import { figuresAt, HeatScale, Swatch } from "../ui/figures";
 import { rowOf, spanOf, useNavigation, zoomOf, type Span } from "../ui/place";
 import { fillTextWithin, Surface, type Point } from "../ui/Surface";
-import { heat, usePalette } from "../ui/theme";
+import { hatching, heat, usePalette } from "../ui/theme";
 import { clamp, useViewport } from "../ui/viewport";
 
-const LEFT = 190;
+const LABELS = 190;
 const RIGHT = 16;
 const HEADER = 30;
 const LANE_HEIGHT = 26;
@@ -25,8 +25,9 @@ function useColours(state: Column | undefined, value: Column | undefined) {
         const states: Cell[] = state?.cells().values.filter((cell) => cell !== null) ?? [];
         const stateColour = (cell: Cell) => palette.categories[states.indexOf(cell)] ?? palette.neutral;
         const maximum = value?.unit === "ratio" ? Math.max(1, maximumOf(value)) : maximumOf(value);
+        const missing = hatching(palette);
         const valueColour = (amount: number) =>
-            Number.isNaN(amount) ? palette.neutral : heat(palette, amount / maximum || 0);
+            Number.isNaN(amount) ? missing : heat(palette, amount / maximum || 0);
         return {
             colourOf: (row: number) =>
                 state ? stateColour(cellAt(state, row)) : valueColour(numberAt(value, row)),
@@ -58,12 +59,13 @@ export function TimelineView({ table }: { table: Table }) {
     const { colourOf, legend } = useColours(state, value);
 
     const [from, to] = spanOf(place.zoom) ?? extent;
-    const scale = (width - LEFT - RIGHT) / (to - from);
+    const left = Math.min(LABELS, Math.round(width * 0.3));
+    const scale = (width - left - RIGHT) / (to - from);
     const xOf = useCallback(
-        (time: number) => LEFT + (clamp(time, from, to) - from) * scale,
-        [from, to, scale],
+        (time: number) => left + (clamp(time, from, to) - from) * scale,
+        [left, from, to, scale],
     );
-    const timeOf = (x: number) => clamp(from + (x - LEFT) / scale, from, to);
+    const timeOf = (x: number) => clamp(from + (x - left) / scale, from, to);
     const yOf = (lane: number) => HEADER + lane * LANE_HEIGHT;
 
     const paint = useCallback(
@@ -72,27 +74,27 @@ export function TimelineView({ table }: { table: Table }) {
             lanes.slice(first, first + Math.ceil(height / LANE_HEIGHT)).forEach(({ label, rows }, index) => {
                 const y = yOf(first + index);
                 context.fillStyle = palette.text;
-                fillTextWithin(context, label, 12, y + BAR_HEIGHT / 2, LEFT - 24);
+                fillTextWithin(context, label, 12, y + BAR_HEIGHT / 2, left - 24);
                 context.fillStyle = palette.line;
-                context.fillRect(LEFT, y + BAR_HEIGHT / 2, xOf(to) - LEFT, 1);
+                context.fillRect(left, y + BAR_HEIGHT / 2, xOf(to) - left, 1);
                 // Each pixel shows the stretch at its middle, so that brief ones are neither favoured nor lost as a kind.
                 for (const row of rows) {
-                    const [left, right] = [Math.round(xOf(starts[row]!)), Math.round(xOf(ends[row]!))];
-                    if (left === right) continue;
+                    const [start, end] = [Math.round(xOf(starts[row]!)), Math.round(xOf(ends[row]!))];
+                    if (start === end) continue;
                     context.fillStyle = colourOf(row);
-                    context.fillRect(left, y, right - left, BAR_HEIGHT);
+                    context.fillRect(start, y, end - start, BAR_HEIGHT);
                 }
             });
 
             context.fillStyle = palette.surface;
             context.fillRect(0, scrollTop, width, HEADER - 2);
             context.fillStyle = palette.muted;
-            for (const time of roundTimes(from, to, (width - LEFT) / TICK_SPACE)) {
+            for (const time of roundTimes(from, to, (width - left) / TICK_SPACE)) {
                 context.fillRect(Math.round(xOf(time)), scrollTop + 9, 1, HEADER - 13);
                 fillTextWithin(context, `${time} s`, xOf(time) + 5, scrollTop + 15, width - xOf(time) - 5);
             }
         },
-        [lanes, starts, ends, from, to, xOf, colourOf, width, height, scrollTop, palette],
+        [lanes, starts, ends, left, from, to, xOf, colourOf, width, height, scrollTop, palette],
     );
 
     const [current, setCurrent] = useState(rowOf(place));
@@ -111,7 +113,7 @@ export function TimelineView({ table }: { table: Table }) {
     };
     const rowAt = ({ x, y }: Point) => {
         const rows =
-            x >= LEFT && y >= scrollTop + HEADER
+            x >= left && y >= scrollTop + HEADER
                 ? lanes[Math.floor((y - HEADER) / LANE_HEIGHT)]?.rows
                 : undefined;
         return rows?.find((row) => starts[row]! <= timeOf(x) && timeOf(x) < ends[row]!);
@@ -137,6 +139,7 @@ export function TimelineView({ table }: { table: Table }) {
             </Toolbar>
             <div class="legend">{legend}</div>
             <Surface
+                kind="timeline"
                 label="Timeline. Arrow keys move, plus and minus zoom, Escape resets."
                 viewport={viewport}
                 contentHeight={yOf(lanes.length)}

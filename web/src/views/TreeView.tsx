@@ -84,10 +84,15 @@ export function TreeView({ table }: { table: Table }) {
     );
     const label = shown.find((column) => column.key && isText(column)) ?? shown[0];
     const labels = label ? [indented(gridColumn(table, label, sorting))] : [];
+    const isDeep = useMemo(() => tree.depths.some((rowDepth) => rowDepth > SHALLOW), [tree]);
+    // A long bar leads the eye from a label to its figure.
+    const longBar = isDeep ? undefined : measuredColumns(table).find(({ unit }) => unit === "ratio");
     const others = shown
         .filter((column) => column !== label)
-        .map((column) => gridColumn(table, column, sorting));
-    const isDeep = useMemo(() => tree.depths.some((rowDepth) => rowDepth > SHALLOW), [tree]);
+        .map((column) => ({
+            ...gridColumn(table, column, sorting),
+            ...(column === longBar && { grow: 100 }),
+        }));
 
     const onKeyDown = (event: KeyboardEvent) => {
         if (selected === undefined || !["ArrowLeft", "ArrowRight"].includes(event.key) || event.altKey)

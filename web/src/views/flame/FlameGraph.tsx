@@ -100,6 +100,7 @@ export function FlameGraph({ calls, inverted, zoomed, measure, colourOf, isMatch
     return (
         <>
             <Surface
+                kind="flame"
                 label="Flame graph. Arrow keys move, Enter zooms, Escape resets."
                 viewport={viewport}
                 contentHeight={levels.length * LEVEL_HEIGHT}
