@@ -11,6 +11,7 @@ from cgroup import busy_cgroup
 from figures import Figure, bounded, ratio, seconds, size
 from measure import Command, Cost, Failure, Runner, interleave
 from profilers import AS_NOBODY, Perf, Samply, Sonde
+from viewer import size_figure, speed_figures
 from workloads import BUILD_FILES, Workloads
 
 
@@ -168,7 +169,14 @@ def cgroup(bench: Bench) -> Iterator[Figure]:
                   peer=f"{size(early)} by the second fifth")
 
 
+def viewer(bench: Bench) -> Iterator[Figure]:
+    """The HTML report: its speed with 100,000 distinct stacks, and its size for real programs."""
+    yield from speed_figures(bench.runner, bench.scale, bench.rounds)
+    for name, workload in bench.workloads.programs().items():
+        yield size_figure(bench.sonde, name, workload)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
-    "overhead": overhead, "lost": lost, "build": build, "cgroup": cgroup,
+    "overhead": overhead, "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer,
 }

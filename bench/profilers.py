@@ -36,9 +36,11 @@ class Sonde:
     def recording_bytes(self) -> int:
         return sum(file.stat().st_size for file in self._recording.rglob("*") if file.is_file())
 
+    def report(self, form: str) -> Path:
+        return self._runner.run([self.binary, "report", "-i", self._recording, "--format", form])
+
     def facts(self, *names: str) -> list[float]:
-        output = self._runner.run([self.binary, "report", "-i", self._recording, "--format", "json"])
-        facts = json.loads(output.read_bytes())["facts"]
+        facts = json.loads(self.report("json").read_bytes())["facts"]
         if any(facts.get(name) is None for name in names):
             raise Failure(f"the report lacks one of {', '.join(names)}")
         return [facts[name] for name in names]
