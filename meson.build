@@ -32,6 +32,10 @@ libraries = [
   cc.find_library('m'),
 ]
 
+# Either unpacks debug information piece by piece: see src/symbols/dwarf/inflater.c.
+isal = dependency(host_machine.cpu_family() == 'x86_64' ? 'libisal' : '', required: false)
+libraries += isal.found() ? declare_dependency(dependencies: isal, compile_args: '-DHAVE_ISAL') : dependency('zlib')
+
 # Each folder adds its files to `sources`. What it adds to `resources` is embedded (base/resource.h).
 sources = []
 resources = []

@@ -1,22 +1,46 @@
 #include "symbols/debug_info.h"
 
-#include <elfutils/libdw.h>
+#include "symbols/debug_file.h"
+#include "symbols/dwarf/coverage.h"
+#include "symbols/dwarf/lines.h"
+#include "symbols/dwarf/scopes.h"
+#include "symbols/dwarf/split.h"
 
 struct DebugInfo {
     Binary *binary;
-    Elf *elf;
-    Dwarf *dwarf;
+    DwarfContext context;
+    DwarfFile *file; // NULL if there is no DWARF
+    Coverage *coverage;
+    SplitFiles split_files;
 };
+
+static bool has_dwarf(const ElfFile *file)
+{
+    return file && (elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info"));
+}
+
+static DwarfFile *find_dwarf(Binary *binary, DwarfContext *context)
+{
+    const ElfFile *own = binary_file(binary);
+    const char *mismatch = NULL;
+    const ElfFile *local = has_dwarf(own) ? own : binary_debug_file(binary, &mismatch);
+    if (has_dwarf(local))
+        return dwarf_file_new(local, DWARF_WHOLE, context);
+    DwarfFile *downloaded = dwarf_file_adopt(debug_file_download(own->build_id), DWARF_WHOLE, context);
+    if (!downloaded && mismatch)
+        dwarf_context_complain(context, "%s is the debug file of another build of %s, so it was not used.",
+                               mismatch, own->path);
+    return downloaded;
+}
 
 DebugInfo *debug_info_open(Binary *binary)
 {
     DebugInfo *info = g_new0(DebugInfo, 1);
     info->binary = binary_ref(binary);
-    const ElfFile *file = binary_file(binary);
-    if (!elf_file_section(file, ".debug_info"))
-        file = binary_debug_file(binary, NULL);
-    info->elf = file ? elf_file_begin(file) : NULL;
-    info->dwarf = info->elf ? dwarf_begin_elf(info->elf, DWARF_C_READ, NULL) : NULL;
+    info->split_files.binary = binary_file(binary);
+    dwarf_context_init(&info->context, binary_file(binary)->path);
+    info->file = find_dwarf(binary, &info->context);
+    info->coverage = info->file ? coverage_new(info->file) : NULL;
     return info;
 }
 
@@ -24,27 +48,35 @@ void debug_info_free(DebugInfo *info)
 {
     if (!info)
         return;
-    dwarf_end(info->dwarf);
-    elf_end(info->elf);
+    coverage_free(info->coverage);
+    dwarf_file_free(info->file);
+    split_files_clear(&info->split_files);
+    dwarf_context_clear(&info->context);
     binary_unref(info->binary);
     g_free(info);
 }
 
 bool debug_info_locate(DebugInfo *info, uint64_t address, SourcePlace *place)
 {
-    Dwarf_Die unit;
-    Dwarf_Line *row =
-        info->dwarf && dwarf_addrdie(info->dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
-    int line;
-    if (!row || dwarf_lineno(row, &line) != 0)
+    if (!info->file)
         return false;
-    place->levels[0] = (SourceLevel){ .file = dwarf_linesrc(row, NULL, NULL), .line = (uint32_t)line };
-    place->level_count = 1;
-    place->unoptimised = false;
-    return true;
+    if (!elf_file_is_intact(info->file->elf))
+        return dwarf_context_complain(&info->context,
+                                      "%s was overwritten while it was in use, so some lines are missing.",
+                                      info->file->elf->path);
+    DwarfUnit *unit = coverage_find(info->coverage, address);
+    if (!unit)
+        return false;
+
+    SourceLevel own = { 0 };
+    bool has_line = dwarf_find_line(unit, address, &own.file, &own.line);
+    dwarf_find_scopes(split_files_complete(&info->split_files, unit), address, own.file, own.line, place);
+    if (!place->level_count && has_line)
+        place->levels[place->level_count++] = own;
+    return place->level_count > 0;
 }
 
-const char *debug_info_problem(G_GNUC_UNUSED const DebugInfo *info)
+const char *debug_info_problem(const DebugInfo *info)
 {
-    return NULL;
+    return info->context.problem;
 }

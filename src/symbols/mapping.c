@@ -113,3 +113,8 @@ void mapping_release(const Mapping *mapping, const uint8_t *bytes, size_t size)
     if (mapping->of_file && start < end)
         madvise(mapping->bytes + start, end - start, MADV_DONTNEED);
 }
+
+void mapping_expect_sparse_use(const Mapping *mapping)
+{
+    madvise(mapping->bytes, mapping->span, MADV_NOHUGEPAGE);
+}

@@ -22,3 +22,6 @@ uint8_t *mapping_bytes(const Mapping *mapping);
 
 // Gives back the memory of a file's pages that lie wholly in a range. They are read again when next used.
 void mapping_release(const Mapping *mapping, const uint8_t *bytes, size_t size);
+
+// Keeps the kernel from backing each page that is written with a huge one.
+void mapping_expect_sparse_use(const Mapping *mapping);

@@ -15,3 +15,4 @@ sources += files(
   'range_index.c',
   'symbol_table.c',
 )
+subdir('dwarf')

@@ -1,0 +1,18 @@
+sources += files(
+  'abbreviations.c',
+  'context.c',
+  'coverage.c',
+  'entry.c',
+  'file.c',
+  'form.c',
+  'function.c',
+  'inflater.c',
+  'line_header.c',
+  'lines.c',
+  'optimisation.c',
+  'ranges.c',
+  'scopes.c',
+  'section.c',
+  'split.c',
+  'unit.c',
+)
