@@ -17,6 +17,9 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 libraries = [
   dependency('glib-2.0', version: '>= 2.62'),

@@ -1,3 +1,4 @@
 subdir('unit')
 subdir('symbols')
 subdir('web')
+subdir('fuzz')

@@ -118,7 +118,7 @@ static void run_program(LineTable *table, DwarfUnit *unit)
     Cursor program =
         dwarf_section_read(&unit->file->sections[SECTION_LINE], header->program_offset, header->program_size);
     Machine machine = new_sequence(table);
-    while (cursor_left(&program)) {
+    while (program.at && cursor_left(&program)) {
         uint8_t opcode = *program.at++;
         if (opcode >= header->opcode_base) {
             uint32_t step = opcode - header->opcode_base;

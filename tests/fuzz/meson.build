@@ -1,0 +1,21 @@
+# Every NAME.c is a libFuzzer target: see fuzz.h.
+fuzz_targets = [
+  'demangle',
+  'dwarf',
+  'elf',
+  'jit_map',
+  'kernel_symbols',
+]
+
+if get_option('fuzz')
+  harness = static_library('fuzz', 'fuzz.c', dependencies: core_dependency)
+  programs = []
+  foreach name : fuzz_targets
+    programs += executable('fuzz_' + name, name + '.c',
+      dependencies: core_dependency,
+      link_whole: harness,
+      link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=file_view_open,--wrap=file_view_resolve'],
+    )
+  endforeach
+  alias_target('fuzzers', programs)
+endif
