@@ -1,7 +1,12 @@
 sources += files(
   'demangle.c',
+  'document.c',
   'error.c',
+  'files.c',
+  'formula.c',
   'int_map.c',
+  'parse.c',
   'resource.c',
+  'source_tree.c',
   'text.c',
 )
