@@ -1,2 +1,5 @@
 sources += files(
+  'event.c',
+  'machine.c',
+  'obstacle.c',
 )
