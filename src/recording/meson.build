@@ -1,2 +1,7 @@
 sources += files(
+  'layout.c',
+  'plan.c',
+  'recording.c',
+  'session.c',
+  'writer.c',
 )

@@ -1,0 +1,118 @@
+#include "recording/layout.h"
+
+#include <libdeflate.h>
+#include <string.h>
+
+#define NUMBER(Type, member, coding)                               \
+    {                                                              \
+        offsetof(Type, member), sizeof((Type){ 0 }.member), coding \
+    }
+#define REFERENCE(Type, member, coding, kind)                  \
+    {                                                          \
+        offsetof(Type, member), sizeof(Id), coding, true, kind \
+    }
+#define TEXT(Type, member) REFERENCE(Type, member, CODING_FRESH, RECORD_TEXT)
+
+// clang-format off
+const Layout layouts[RECORD_KIND_COUNT] = {
+    // The bytes of the texts follow as a column of their own.
+    [RECORD_TEXT] = { sizeof(TextRecord), {
+        NUMBER(TextRecord, size, CODING_PLAIN) } },
+    [RECORD_MODULE] = { sizeof(ModuleRecord), {
+        TEXT(ModuleRecord, path),
+        TEXT(ModuleRecord, build_id),
+        NUMBER(ModuleRecord, kind, CODING_PLAIN) } },
+    [RECORD_SYMBOL] = { sizeof(SymbolRecord), {
+        REFERENCE(SymbolRecord, module, CODING_PLAIN, RECORD_MODULE),
+        TEXT(SymbolRecord, name),
+        NUMBER(SymbolRecord, start, CODING_DELTA),
+        NUMBER(SymbolRecord, size, CODING_PLAIN) } },
+    [RECORD_FRAME] = { sizeof(FrameRecord), {
+        REFERENCE(FrameRecord, symbol, CODING_FRESH, RECORD_SYMBOL),
+        NUMBER(FrameRecord, offset, CODING_PLAIN) } },
+    [RECORD_STACK] = { sizeof(StackRecord), {
+        REFERENCE(StackRecord, parent, CODING_FRESH, RECORD_STACK),
+        REFERENCE(StackRecord, frame, CODING_FRESH, RECORD_FRAME) } },
+    [RECORD_FUNCTION] = { sizeof(FunctionRecord), {
+        TEXT(FunctionRecord, name),
+        TEXT(FunctionRecord, file),
+        NUMBER(FunctionRecord, line, CODING_PLAIN) } },
+    [RECORD_LOCATION] = { sizeof(LocationRecord), {
+        REFERENCE(LocationRecord, caller, CODING_FRESH, RECORD_LOCATION),
+        REFERENCE(LocationRecord, function, CODING_FRESH, RECORD_FUNCTION),
+        TEXT(LocationRecord, file),
+        NUMBER(LocationRecord, line, CODING_DELTA) } },
+    [RECORD_PLACE] = { sizeof(PlaceRecord), {
+        REFERENCE(PlaceRecord, frame, CODING_DELTA, RECORD_FRAME),
+        REFERENCE(PlaceRecord, location, CODING_FRESH, RECORD_LOCATION),
+        NUMBER(PlaceRecord, flags, CODING_PLAIN) } },
+    [RECORD_THREAD] = { sizeof(ThreadRecord), {
+        NUMBER(ThreadRecord, pid, CODING_DELTA),
+        NUMBER(ThreadRecord, tid, CODING_DELTA),
+        TEXT(ThreadRecord, name) } },
+    [RECORD_SOURCE_LINE] = { sizeof(SourceLineRecord), {
+        TEXT(SourceLineRecord, file),
+        NUMBER(SourceLineRecord, line, CODING_DELTA),
+        TEXT(SourceLineRecord, text) } },
+    [RECORD_CODE] = { sizeof(CodeRecord), {
+        REFERENCE(CodeRecord, symbol, CODING_PLAIN, RECORD_SYMBOL),
+        NUMBER(CodeRecord, offset, CODING_PLAIN),
+        TEXT(CodeRecord, bytes) } },
+    [RECORD_NOTE] = { sizeof(NoteRecord), {
+        TEXT(NoteRecord, text) } },
+    [RECORD_CHECKPOINT] = { sizeof(CheckpointRecord), {
+        NUMBER(CheckpointRecord, time_ns, CODING_DELTA),
+        NUMBER(CheckpointRecord, cpu_ns, CODING_DELTA),
+        NUMBER(CheckpointRecord, system_ns, CODING_DELTA),
+        NUMBER(CheckpointRecord, lost, CODING_DELTA),
+        NUMBER(CheckpointRecord, throttles, CODING_DELTA),
+        NUMBER(CheckpointRecord, tasks, CODING_DELTA) } },
+    [RECORD_SAMPLE] = { sizeof(SampleRecord), {
+        NUMBER(SampleRecord, time_ns, CODING_TIME),
+        NUMBER(SampleRecord, weight, CODING_DELTA),
+        REFERENCE(SampleRecord, stack, CODING_FRESH, RECORD_STACK),
+        REFERENCE(SampleRecord, thread, CODING_FRESH, RECORD_THREAD),
+        NUMBER(SampleRecord, cpu, CODING_PLAIN),
+        NUMBER(SampleRecord, event, CODING_PLAIN) } },
+};
+// clang-format on
+
+uint32_t chunk_checksum(const ChunkHeader *header, const void *payload)
+{
+    uint32_t checksum = libdeflate_crc32(0, &header->kind, sizeof *header - offsetof(ChunkHeader, kind));
+    return header->packed_bytes ? libdeflate_crc32(checksum, payload, header->packed_bytes) : checksum;
+}
+
+uint64_t field_encode(const Field *field, const void *record, uint64_t *state)
+{
+    const void *member = (const char *)record + field->offset;
+    uint64_t value = field->size == sizeof(uint32_t) ? *(const uint32_t *)member : *(const uint64_t *)member;
+    uint64_t before = *state;
+    if (field->coding == CODING_PLAIN)
+        return value;
+    if (field->coding == CODING_FRESH) {
+        *state = MAX(before, value);
+        return value > before ? (value - before - 1) << 1 | 1 : value << 1;
+    }
+    *state = field->coding == CODING_TIME ? value / SAMPLE_TIME_STEP_NS : value;
+    uint64_t difference = *state - before;
+    return difference << 1 ^ -(difference >> 63);
+}
+
+uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t *state)
+{
+    uint64_t value = code;
+    if (field->coding == CODING_FRESH) {
+        value = code & 1 ? (*state += (code >> 1) + 1) : code >> 1;
+    } else if (field->coding != CODING_PLAIN) {
+        *state += code >> 1 ^ -(code & 1);
+        value = field->coding == CODING_TIME ? *state * SAMPLE_TIME_STEP_NS : *state;
+    }
+
+    void *member = (char *)record + field->offset;
+    if (field->size == sizeof(uint32_t))
+        *(uint32_t *)member = (uint32_t)value;
+    else
+        *(uint64_t *)member = value;
+    return value;
+}

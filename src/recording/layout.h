@@ -1,0 +1,58 @@
+// How records lie in a recording's data file. The writer and the reader both follow these tables.
+#pragma once
+
+#include "base/common.h"
+#include "recording/records.h"
+
+#define DATA_FILE_NAME "records"
+#define DATA_FILE_MAGIC "SONDE\r\n\032"
+
+enum { DATA_FILE_MAGIC_BYTES = sizeof DATA_FILE_MAGIC - 1 };
+
+typedef enum {
+    CHUNK_DEFINITIONS = 1, // pieces of one zstd stream, read from the start
+    CHUNK_SAMPLES = 2,     // each a zstd frame of its own, so that a reader can pick by time
+} ChunkKind;
+
+// A reader refuses a chunk that claims more, packed or unpacked.
+#define CHUNK_BYTES_MAX (256 * MIB)
+
+typedef struct {
+    uint32_t checksum; // CRC-32 of the rest of the header and the payload
+    uint32_t kind;
+    uint32_t packed_bytes;
+    uint32_t plain_bytes;
+    uint64_t first_ns; // the times that its samples lie between
+    uint64_t last_ns;
+} ChunkHeader;
+
+uint32_t chunk_checksum(const ChunkHeader *header, const void *payload);
+
+// Each field is a column of varints, coded so that the usual value is small or repeats.
+typedef enum {
+    CODING_PLAIN,
+    CODING_DELTA, // the signed difference from the row before
+    CODING_TIME,  // the same, in steps of SAMPLE_TIME_STEP_NS
+    CODING_FRESH, // a value above all before it as twice the gap plus 1; any other as twice itself
+} Coding;
+
+typedef struct {
+    uint8_t offset;
+    uint8_t size;
+    Coding coding;
+    bool is_reference;
+    RecordKind refers_to;
+} Field;
+
+enum { FIELDS_MAX = 6 };
+
+typedef struct {
+    size_t size;
+    Field fields[FIELDS_MAX + 1]; // ends with one of size 0
+} Layout;
+
+extern const Layout layouts[RECORD_KIND_COUNT];
+
+// `state` starts at 0 for each column of each chunk of samples, and of the whole stream of definitions.
+uint64_t field_encode(const Field *field, const void *record, uint64_t *state);
+uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t *state);

@@ -1,0 +1,325 @@
+#include "recording/recording.h"
+
+#include "base/cursor.h"
+#include "recording/layout.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+typedef struct {
+    uint64_t offset;
+    ChunkHeader header;
+} Chunk;
+
+struct DataFile {
+    char *path;
+    int fd;
+    uint64_t read_bytes;   // where the next chunk starts
+    GArray *sample_chunks; // of Chunk, in the order of their times
+    GStringChunk *texts;
+    uint64_t states[RECORD_KIND_COUNT][FIELDS_MAX];
+    ZSTD_DCtx *definitions_unpacker;
+    ZSTD_DCtx *samples_unpacker;
+    GByteArray *packed; // the chunk in hand
+    GByteArray *plain;
+};
+
+// The rows of one kind in a chunk.
+typedef struct {
+    uint64_t kind;
+    uint64_t rows;
+    uint64_t column_count;
+    Cursor columns[FIELDS_MAX];
+} Section;
+
+static bool fail_damaged(const DataFile *data, uint64_t offset, GError **error)
+{
+    return fail(error, "%s is damaged in the chunk at byte %" G_GUINT64_FORMAT, data->path, offset);
+}
+
+static bool read_payload(DataFile *data, const Chunk *chunk)
+{
+    size_t size = chunk->header.packed_bytes;
+    if (size > CHUNK_BYTES_MAX)
+        return false;
+    g_byte_array_set_size(data->packed, (guint)size);
+    return pread(data->fd, data->packed->data, size, (off_t)(chunk->offset + sizeof chunk->header)) ==
+               (ssize_t)size &&
+           chunk_checksum(&chunk->header, data->packed->data) == chunk->header.checksum;
+}
+
+static Cursor unpack(DataFile *data, ZSTD_DCtx *unpacker, const ChunkHeader *header)
+{
+    if (header->plain_bytes > CHUNK_BYTES_MAX)
+        return (Cursor){ .failed = true };
+    // The byte to spare lets zstd go on to the end of its input, and shows a size that was understated.
+    g_byte_array_set_size(data->plain, header->plain_bytes + 1);
+    ZSTD_inBuffer input = { data->packed->data, data->packed->len, 0 };
+    ZSTD_outBuffer output = { data->plain->data, data->plain->len, 0 };
+    if (ZSTD_isError(ZSTD_decompressStream(unpacker, &output, &input)) || input.pos != input.size ||
+        output.pos != header->plain_bytes)
+        return (Cursor){ .failed = true };
+    return cursor_over(data->plain->data, output.pos);
+}
+
+static bool next_section(Cursor *chunk, Section *section)
+{
+    if (!cursor_left(chunk))
+        return false;
+    *section = (Section){ .kind = cursor_varint(chunk) };
+    section->rows = cursor_varint(chunk);
+    section->column_count = cursor_varint(chunk);
+    for (uint64_t i = 0; i < section->column_count && !chunk->failed; i++) {
+        Cursor column = cursor_split(chunk, cursor_varint(chunk));
+        if (i < FIELDS_MAX)
+            section->columns[i] = column;
+    }
+    // A row takes at least a byte, which bounds what a chunk can make us allocate.
+    if (section->kind < RECORD_KIND_COUNT && section->rows > cursor_left(&section->columns[0]))
+        cursor_fail(chunk);
+    return !chunk->failed;
+}
+
+// A column that the writer did not have reads as zeros.
+static bool decode_row(const Recording *recording, Section *section, uint64_t *states, void *record)
+{
+    const Field *fields = layouts[section->kind].fields;
+    for (size_t i = 0; fields[i].size && i < section->column_count; i++) {
+        uint64_t value = field_decode(&fields[i], cursor_varint(&section->columns[i]), record, &states[i]);
+        if (section->columns[i].failed ||
+            (fields[i].is_reference && value >= recording_id_limit(recording, fields[i].refers_to)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_text_bytes(DataFile *data, Section *section, TextRecord *text)
+{
+    const char *bytes = (const char *)cursor_take(&section->columns[1], text->size);
+    if (section->columns[1].failed)
+        return false;
+    text->bytes = g_string_chunk_insert_len(data->texts, text->size ? bytes : "", text->size);
+    return true;
+}
+
+static bool read_definitions(Recording *recording, const ChunkHeader *header)
+{
+    DataFile *data = recording->data;
+    Cursor chunk = unpack(data, data->definitions_unpacker, header);
+    for (Section section; next_section(&chunk, &section);) {
+        for (uint64_t row = 0; section.kind < RECORD_SAMPLE && row < section.rows; row++) {
+            union {
+                uint64_t words[FIELDS_MAX];
+                TextRecord text;
+            } record = { 0 };
+            if (!decode_row(recording, &section, data->states[section.kind], &record) ||
+                (section.kind == RECORD_TEXT && !read_text_bytes(data, &section, &record.text)))
+                return false;
+            g_array_append_vals(recording->records[section.kind], &record, 1);
+        }
+    }
+    return !chunk.failed;
+}
+
+// After a crash of the machine, a file may end in blocks that were never written.
+static bool ends_in_zeros(const DataFile *data, uint64_t file_bytes)
+{
+    uint64_t tail = 1;
+    return pread(data->fd, &tail, sizeof tail, (off_t)(file_bytes - sizeof tail)) == sizeof tail && tail == 0;
+}
+
+bool recording_refresh(Recording *recording, GError **error)
+{
+    DataFile *data = recording->data;
+    struct stat status;
+    if (fstat(data->fd, &status) != 0)
+        return fail_errno(error, "cannot read %s", data->path);
+    uint64_t file_bytes = (uint64_t)status.st_size;
+    const Session *session = recording->session;
+    recording->cut_short = !session->end_cause || file_bytes < session->data_bytes;
+    uint64_t end = recording->cut_short ? file_bytes : session->data_bytes;
+
+    while (data->read_bytes < end) {
+        Chunk chunk = { .offset = data->read_bytes };
+        ssize_t got = pread(data->fd, &chunk.header, sizeof chunk.header, (off_t)chunk.offset);
+        uint64_t next = chunk.offset + sizeof chunk.header + chunk.header.packed_bytes;
+        bool is_torn = got != sizeof chunk.header || next > end;
+        if (is_torn || !read_payload(data, &chunk)) {
+            if (recording->cut_short && (is_torn || ends_in_zeros(data, file_bytes)))
+                return true;
+            return fail_damaged(data, chunk.offset, error);
+        }
+
+        if (chunk.header.kind == CHUNK_DEFINITIONS && !read_definitions(recording, &chunk.header))
+            return fail_damaged(data, chunk.offset, error);
+        if (chunk.header.kind == CHUNK_SAMPLES) {
+            g_array_append_val(data->sample_chunks, chunk);
+            recording->elapsed_ns = MAX(recording->elapsed_ns, chunk.header.last_ns);
+        }
+        data->read_bytes = next;
+    }
+    return true;
+}
+
+static bool open_data_file(Recording *recording, GError **error)
+{
+    DataFile *data = recording->data;
+    data->path = g_build_filename(recording->folder, DATA_FILE_NAME, NULL);
+    data->fd = open(data->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char magic[DATA_FILE_MAGIC_BYTES];
+    ssize_t got = data->fd < 0 ? -1 : pread(data->fd, magic, sizeof magic, 0);
+    if (got < 0)
+        return fail_errno(error, "cannot read %s", data->path);
+    if (memcmp(magic, DATA_FILE_MAGIC, (size_t)got) != 0)
+        return fail(error, "%s is damaged: it does not start as Sonde's data does", data->path);
+    data->read_bytes = sizeof magic;
+    return true;
+}
+
+Recording *recording_open(const char *path, GError **error)
+{
+    g_autofree char *session_path =
+        g_file_test(path, G_FILE_TEST_IS_DIR) ? session_find(path, error) : g_strdup(path);
+    Session *session = session_path ? session_load(session_path, error) : NULL;
+    if (!session)
+        return NULL;
+
+    g_autoptr(Recording) recording = g_new0(Recording, 1);
+    recording->session = session;
+    recording->folder = g_path_get_dirname(session_path);
+    for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++)
+        recording->records[kind] = g_array_set_size(g_array_new(false, true, (guint)layouts[kind].size), 1);
+    recording->data = g_new(DataFile, 1);
+    *recording->data = (DataFile){
+        .sample_chunks = g_array_new(false, false, sizeof(Chunk)),
+        .texts = g_string_chunk_new(64 * KIB),
+        .definitions_unpacker = ZSTD_createDCtx(),
+        .samples_unpacker = ZSTD_createDCtx(),
+        .packed = g_byte_array_new(),
+        .plain = g_byte_array_new(),
+    };
+    if (!open_data_file(recording, error) || !recording_refresh(recording, error))
+        return NULL;
+    return g_steal_pointer(&recording);
+}
+
+void recording_free(Recording *recording)
+{
+    DataFile *data = recording->data;
+    close_descriptor(&data->fd);
+    g_array_unref(data->sample_chunks);
+    g_string_chunk_free(data->texts);
+    ZSTD_freeDCtx(data->definitions_unpacker);
+    ZSTD_freeDCtx(data->samples_unpacker);
+    g_byte_array_unref(data->packed);
+    g_byte_array_unref(data->plain);
+    g_free(data->path);
+    g_free(data);
+
+    for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++)
+        g_array_unref(recording->records[kind]);
+    session_free(recording->session);
+    g_free(recording->folder);
+    g_free(recording);
+}
+
+static bool read_sample_chunk(Recording *recording, const Chunk *from, uint64_t from_ns, uint64_t to_ns,
+                              SampleVisitor *visit, void *context)
+{
+    DataFile *data = recording->data;
+    if (!read_payload(data, from))
+        return false;
+    ZSTD_DCtx_reset(data->samples_unpacker, ZSTD_reset_session_only);
+    Cursor chunk = unpack(data, data->samples_unpacker, &from->header);
+    for (Section section; next_section(&chunk, &section);) {
+        uint64_t states[FIELDS_MAX] = { 0 };
+        for (uint64_t row = 0; section.kind == RECORD_SAMPLE && row < section.rows; row++) {
+            SampleRecord sample = { 0 };
+            if (!decode_row(recording, &section, states, &sample) ||
+                sample.event >= recording->session->events->len)
+                return false;
+            // Rounding, or a record that came late, must not carry a sample out of its chunk's time.
+            sample.time_ns = MIN(MAX(sample.time_ns, from->header.first_ns), from->header.last_ns);
+            if (sample.time_ns >= from_ns && sample.time_ns < to_ns)
+                visit(&sample, context);
+        }
+    }
+    return !chunk.failed;
+}
+
+// The index of the first element whose time, `time_offset` bytes into it, is at least `time_ns`.
+static guint first_at_or_after(GArray *array, size_t time_offset, uint64_t time_ns)
+{
+    guint low = 0, high = array->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        uint64_t found;
+        memcpy(&found, array->data + (size_t)middle * g_array_get_element_size(array) + time_offset,
+               sizeof found);
+        if (found < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool recording_read_samples(Recording *recording, uint64_t from_ns, uint64_t to_ns, SampleVisitor *visit,
+                            void *context, GError **error)
+{
+    GArray *chunks = recording->data->sample_chunks;
+    for (guint i = first_at_or_after(chunks, offsetof(Chunk, header.last_ns), from_ns); i < chunks->len;
+         i++) {
+        const Chunk *chunk = &g_array_index(chunks, Chunk, i);
+        if (chunk->header.first_ns >= to_ns)
+            break;
+        if (!read_sample_chunk(recording, chunk, from_ns, to_ns, visit, context))
+            return fail_damaged(recording->data, chunk->offset, error);
+    }
+    return true;
+}
+
+static uint64_t interpolate(uint64_t before, uint64_t after, double part)
+{
+    uint64_t growth = after - MIN(before, after);
+    return before + (uint64_t)ceil((double)MIN(growth, INT64_MAX) * part);
+}
+
+static CheckpointRecord totals_at(const Recording *recording, uint64_t time_ns)
+{
+    GArray *checkpoints = recording->records[RECORD_CHECKPOINT];
+    Id next = first_at_or_after(checkpoints, offsetof(CheckpointRecord, time_ns), time_ns);
+    if (next == 0 || next == checkpoints->len)
+        return *recording_checkpoint(recording, next ? next - 1 : 0);
+
+    const CheckpointRecord *before = recording_checkpoint(recording, next - 1);
+    const CheckpointRecord *after = recording_checkpoint(recording, next);
+    double part = (double)(time_ns - before->time_ns) / (double)(after->time_ns - before->time_ns);
+    return (CheckpointRecord){
+        .cpu_ns = interpolate(before->cpu_ns, after->cpu_ns, part),
+        .system_ns = interpolate(before->system_ns, after->system_ns, part),
+        .lost = interpolate(before->lost, after->lost, part),
+        .throttles = interpolate(before->throttles, after->throttles, part),
+        .tasks = interpolate(before->tasks, after->tasks, part),
+    };
+}
+
+CheckpointRecord recording_totals(const Recording *recording, uint64_t from_ns, uint64_t to_ns)
+{
+    // The last checkpoint of a finished recording may be a moment later than its last sample could be.
+    bool to_the_end = !recording->cut_short && to_ns >= recording->elapsed_ns;
+    to_ns = MIN(to_ns, recording->elapsed_ns);
+    from_ns = MIN(from_ns, to_ns);
+    CheckpointRecord first = totals_at(recording, from_ns);
+    CheckpointRecord last = totals_at(recording, to_the_end ? UINT64_MAX : to_ns);
+    return (CheckpointRecord){
+        .time_ns = to_ns - from_ns,
+        .cpu_ns = last.cpu_ns - MIN(first.cpu_ns, last.cpu_ns),
+        .system_ns = last.system_ns - MIN(first.system_ns, last.system_ns),
+        .lost = last.lost - MIN(first.lost, last.lost),
+        .throttles = last.throttles - MIN(first.throttles, last.throttles),
+        .tasks = last.tasks - MIN(first.tasks, last.tasks),
+    };
+}

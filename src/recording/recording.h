@@ -1,0 +1,68 @@
+// Reads a recording: its definitions into memory, its samples as a stream.
+//
+// Every reference is checked as it is read, so an id from a record always leads to a record. Index 0 of each
+// kind is a record of zeros. A recording that was cut short reads up to its last whole chunk.
+#pragma once
+
+#include "recording/records.h"
+#include "recording/session.h"
+
+typedef struct DataFile DataFile;
+
+typedef struct {
+    Session *session;
+    char *folder;
+    GArray *records[RECORD_SAMPLE]; // by kind
+    uint64_t elapsed_ns;            // the time that its samples cover
+    bool cut_short;                 // collection has not ended, or the end is missing
+    DataFile *data;
+} Recording;
+
+// `path` is the folder or its session file.
+Recording *recording_open(const char *path, GError **error);
+void recording_free(Recording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
+
+// Reads what has been appended since, while collection goes on.
+bool recording_refresh(Recording *recording, GError **error);
+
+typedef void SampleVisitor(const SampleRecord *sample, void *context);
+
+// Visits the samples taken from `from_ns` until before `to_ns`, in order.
+bool recording_read_samples(Recording *recording, uint64_t from_ns, uint64_t to_ns, SampleVisitor *visit,
+                            void *context, GError **error);
+
+// What the checkpoints' totals grew by between two times, interpolated.
+CheckpointRecord recording_totals(const Recording *recording, uint64_t from_ns, uint64_t to_ns);
+
+// One more than the last id of a kind.
+static inline Id recording_id_limit(const Recording *recording, RecordKind kind)
+{
+    return recording->records[kind]->len;
+}
+
+#define RECORDING_ACCESSOR(name, Type, kind)                                      \
+    static inline const Type *recording_##name(const Recording *recording, Id id) \
+    {                                                                             \
+        return &g_array_index(recording->records[kind], Type, id);                \
+    }
+
+RECORDING_ACCESSOR(bytes, TextRecord, RECORD_TEXT)
+RECORDING_ACCESSOR(module, ModuleRecord, RECORD_MODULE)
+RECORDING_ACCESSOR(symbol, SymbolRecord, RECORD_SYMBOL)
+RECORDING_ACCESSOR(frame, FrameRecord, RECORD_FRAME)
+RECORDING_ACCESSOR(stack, StackRecord, RECORD_STACK)
+RECORDING_ACCESSOR(function, FunctionRecord, RECORD_FUNCTION)
+RECORDING_ACCESSOR(location, LocationRecord, RECORD_LOCATION)
+RECORDING_ACCESSOR(place, PlaceRecord, RECORD_PLACE)
+RECORDING_ACCESSOR(thread, ThreadRecord, RECORD_THREAD)
+RECORDING_ACCESSOR(source_line, SourceLineRecord, RECORD_SOURCE_LINE)
+RECORDING_ACCESSOR(code, CodeRecord, RECORD_CODE)
+RECORDING_ACCESSOR(note, NoteRecord, RECORD_NOTE)
+RECORDING_ACCESSOR(checkpoint, CheckpointRecord, RECORD_CHECKPOINT)
+
+// NULL for id 0.
+static inline const char *recording_text(const Recording *recording, Id id)
+{
+    return recording_bytes(recording, id)->bytes;
+}

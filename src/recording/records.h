@@ -1,0 +1,134 @@
+// The records of a recording. docs/recording-format.md describes how they are stored.
+//
+// All but samples are definitions: numbered from 1 within their kind, in the order written, and held in
+// memory by a reader. An Id of 0 refers to nothing. Times count from the start of collection.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint32_t Id;
+
+// These numbers are on disk. A record refers only to kinds before its own, or to earlier ones of its kind.
+typedef enum {
+    RECORD_TEXT,
+    RECORD_MODULE,
+    RECORD_SYMBOL,
+    RECORD_FRAME,
+    RECORD_STACK,
+    RECORD_FUNCTION,
+    RECORD_LOCATION,
+    RECORD_PLACE,
+    RECORD_THREAD,
+    RECORD_SOURCE_LINE,
+    RECORD_CODE,
+    RECORD_NOTE,
+    RECORD_CHECKPOINT,
+    RECORD_SAMPLE,
+    RECORD_KIND_COUNT,
+} RecordKind;
+
+// Any bytes. A reader puts a NUL after them.
+typedef struct {
+    const char *bytes;
+    uint32_t size;
+} TextRecord;
+
+typedef enum { MODULE_FILE, MODULE_KERNEL, MODULE_JIT, MODULE_UNKNOWN } ModuleKind;
+
+typedef struct {
+    Id path;
+    Id build_id;
+    uint32_t kind; // a ModuleKind
+} ModuleRecord;
+
+// With no name, a function known only by its bounds; with no size either, the rest of the module.
+typedef struct {
+    Id module;
+    Id name; // the linkage name
+    uint64_t start;
+    uint64_t size;
+} SymbolRecord;
+
+// An instruction: the one sampled or, in a caller, the last byte of the call.
+typedef struct {
+    Id symbol;
+    uint64_t offset;
+} FrameRecord;
+
+// A frame called from the stack `parent`. A stack with no frame is the root of stacks that were cut short.
+typedef struct {
+    Id parent;
+    Id frame;
+} StackRecord;
+
+// A function as the debug information declares it.
+typedef struct {
+    Id name;
+    Id file;
+    uint32_t line;
+} FunctionRecord;
+
+// A line of a function, which is inlined at the location `caller` if it has one.
+typedef struct {
+    Id caller;
+    Id function;
+    Id file;
+    uint32_t line;
+} LocationRecord;
+
+enum { PLACE_UNOPTIMISED = 1 };
+
+// Where a frame is in the source. It may come long after the frame, or never.
+typedef struct {
+    Id frame;
+    Id location;
+    uint32_t flags;
+} PlaceRecord;
+
+// A thread under one name: it gets another record when it is renamed.
+typedef struct {
+    uint32_t pid;
+    uint32_t tid;
+    Id name;
+} ThreadRecord;
+
+typedef struct {
+    Id file;
+    uint32_t line;
+    Id text;
+} SourceLineRecord;
+
+// The machine code of a symbol from `offset` on, which is the start of an instruction.
+typedef struct {
+    Id symbol;
+    uint64_t offset;
+    Id bytes;
+} CodeRecord;
+
+typedef struct {
+    Id text;
+} NoteRecord;
+
+// Totals from the start until `time_ns`.
+typedef struct {
+    uint64_t time_ns;
+    uint64_t cpu_ns;    // the target's CPU time as the kernel counted it
+    uint64_t system_ns; // the part of it that was spent in the kernel
+    uint64_t lost;      // records that the kernel had no room for
+    uint64_t throttles; // times that the kernel paused sampling
+    uint64_t tasks;     // threads and processes that ended
+} CheckpointRecord;
+
+#define SAMPLE_CPU_UNKNOWN UINT32_MAX
+// A sample's time is stored in steps of this.
+#define SAMPLE_TIME_STEP_NS 10000
+
+typedef struct {
+    uint64_t time_ns;
+    uint64_t weight; // the period: how much of the event the sample stands for
+    Id stack;
+    Id thread;
+    uint32_t cpu;
+    uint32_t event; // an index into the session's events
+} SampleRecord;

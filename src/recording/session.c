@@ -1,0 +1,234 @@
+#include "recording/session.h"
+
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define SESSION_BYTES_MAX (64 * MIB)
+
+static const char *const measure_names[] = {
+    [EVENT_MEASURES_COUNT] = "count",
+    [EVENT_MEASURES_NS] = "ns",
+    [EVENT_MEASURES_CYCLES] = "cycles",
+};
+
+static void event_clear(void *event)
+{
+    g_free(((SessionEvent *)event)->name);
+}
+
+Session *session_new(const char *task)
+{
+    Session *session = g_new0(Session, 1);
+    session->task = g_strdup(task);
+    session->version = g_strdup(SONDE_VERSION);
+    session->events = g_array_new(false, false, sizeof(SessionEvent));
+    g_array_set_clear_func(session->events, event_clear);
+    session->exit_status = -1;
+    return session;
+}
+
+Session *session_from_plan(const char *task, const Plan *plan, const Machine *machine)
+{
+    Session *session = session_new(task);
+    session->target = plan_describe_target(plan, machine);
+    session->machine = machine_to_json(machine);
+    session->frequency_hz = plan->frequency_hz;
+    session->interval_ns = plan->interval_ns;
+    session->stacks = plan->stacks;
+    session->is_program = (plan->target == TARGET_COMMAND || plan->target == TARGET_PROCESSES) &&
+                          plan->cpus->len == machine->cpus->len;
+    session->user_only_by_choice = plan->user_only_by_choice;
+    POINTERS_FOR_EACH(const Event, event, plan->events)
+        session_add_event(session, (SessionEvent){ event->name, event->measure, event->user, event->kernel });
+    return session;
+}
+
+void session_free(Session *session)
+{
+    json_decref(session->machine);
+    g_array_unref(session->events);
+    g_free(session->task);
+    g_free(session->version);
+    g_free(session->command_line);
+    g_free(session->target);
+    g_free(session->end_cause);
+    g_free(session);
+}
+
+void session_add_event(Session *session, SessionEvent event)
+{
+    event.name = g_strdup(event.name);
+    g_array_append_val(session->events, event);
+}
+
+static json_t *session_to_json(const Session *session)
+{
+    json_t *events = json_array();
+    ARRAY_FOR_EACH(const SessionEvent, event, session->events)
+        json_array_append_new(events, json_pack("{so ss sb sb sI}", "name", document_text(event->name),
+                                                "measure", measure_names[event->measure], "user", event->user,
+                                                "kernel", event->kernel, "count", (json_int_t)event->count));
+    // clang-format off
+    json_t *end = !session->end_cause ? NULL : json_pack("{ss si sI}",
+        "cause", session->end_cause,
+        "exit_status", session->exit_status,
+        "data_bytes", (json_int_t)session->data_bytes);
+    return json_pack("{si ss ss so so sO? sI so si sI sb sb sb sb sb so*}",
+        "sonde_format", SESSION_FORMAT,
+        "version", session->version,
+        "task", session->task,
+        "command_line", document_text(session->command_line),
+        "target", document_text(session->target),
+        "machine", session->machine,
+        "started_us", (json_int_t)session->started_us,
+        "events", events,
+        "frequency_hz", (int)session->frequency_hz,
+        "interval_ns", (json_int_t)session->interval_ns,
+        "stacks", session->stacks,
+        "cpu_counted", session->cpu_counted,
+        "is_program", session->is_program,
+        "per_task", session->per_task,
+        "user_only_by_choice", session->user_only_by_choice,
+        "end", end);
+    // clang-format on
+}
+
+bool session_save(const Session *session, const char *path, GError **error)
+{
+    g_autoptr(json_t) json = session_to_json(session);
+    g_autofree char *text = json_dumps(json, JSON_INDENT(1));
+    // Not g_file_set_contents(), which waits for the disk: that would take longer than a short profile.
+    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
+    auto_close int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+    if (fd >= 0 && write_all(fd, text, strlen(text)) && write_all(fd, "\n", 1) && rename(draft, path) == 0)
+        return true;
+    fail_errno(error, "cannot write %s", path);
+    if (fd >= 0)
+        unlink(draft);
+    return false;
+}
+
+static uint64_t natural(const json_t *object, const char *key)
+{
+    return (uint64_t)MAX(json_integer_value(json_object_get(object, key)), 0);
+}
+
+static bool flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static bool load_event(Session *session, const json_t *json)
+{
+    SessionEvent event = {
+        .name = (char *)document_string(json, "name"),
+        .user = flag(json, "user"),
+        .kernel = flag(json, "kernel"),
+        .count = natural(json, "count"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(measure_names); i++)
+        if (g_strcmp0(document_string(json, "measure"), measure_names[i]) == 0)
+            event.measure = (EventMeasure)i;
+    session_add_event(session, event);
+    return event.name;
+}
+
+static Session *session_from_json(const json_t *json)
+{
+    g_autoptr(Session) session = session_new(document_string(json, "task"));
+    g_free(session->version);
+    session->version = g_strdup(document_string(json, "version"));
+    session->command_line = g_strdup(document_string(json, "command_line"));
+    session->target = g_strdup(document_string(json, "target"));
+    session->machine = json_incref(json_object_get(json, "machine"));
+    session->started_us = (int64_t)natural(json, "started_us");
+    session->frequency_hz = (guint)natural(json, "frequency_hz");
+    session->interval_ns = natural(json, "interval_ns");
+    session->stacks = flag(json, "stacks");
+    session->cpu_counted = flag(json, "cpu_counted");
+    session->is_program = flag(json, "is_program");
+    session->per_task = flag(json, "per_task");
+    session->user_only_by_choice = flag(json, "user_only_by_choice");
+
+    const json_t *end = json_object_get(json, "end");
+    session->end_cause = g_strdup(document_string(end, "cause"));
+    session->data_bytes = natural(end, "data_bytes");
+    if (json_is_integer(json_object_get(end, "exit_status")))
+        session->exit_status = (int)json_integer_value(json_object_get(end, "exit_status"));
+
+    const json_t *events = json_object_get(json, "events");
+    for (size_t i = 0; i < json_array_size(events); i++)
+        if (!load_event(session, json_array_get(events, i)))
+            return NULL;
+    return session->task && session->version && session->target && session->events->len
+               ? g_steal_pointer(&session)
+               : NULL;
+}
+
+static json_t *load_json(const char *path, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        fail_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+    bool plausible = S_ISREG(status.st_mode) && (uint64_t)status.st_size <= SESSION_BYTES_MAX;
+    g_autofree char *text = plausible ? file_text("%s", path) : g_strdup("");
+    if (!text) {
+        fail_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+
+    json_error_t problem;
+    json_t *json = json_loads(text, 0, &problem);
+    if (json_object_get(json, "sonde_format"))
+        return json;
+    if (!json && strstr(text, "\"sonde_format\""))
+        fail(error, "%s is damaged at line %d: %s", path, problem.line, problem.text);
+    else
+        fail(error, "%s is not a recording made by Sonde", path);
+    json_decref(json);
+    return NULL;
+}
+
+Session *session_load(const char *path, GError **error)
+{
+    g_autoptr(json_t) json = load_json(path, error);
+    if (!json)
+        return NULL;
+    uint64_t format = natural(json, "sonde_format");
+    if (format > SESSION_FORMAT) {
+        fail(error, "%s has format %" G_GUINT64_FORMAT ", and this Sonde reads up to %d: use a newer one",
+             path, format, SESSION_FORMAT);
+        return NULL;
+    }
+    Session *session = session_from_json(json);
+    if (!session)
+        fail(error, "%s is damaged: it does not say what was recorded", path);
+    return session;
+}
+
+char *session_find(const char *folder, GError **error)
+{
+    if (access(folder, R_OK | X_OK) != 0) {
+        fail_errno(error, "cannot read %s", folder);
+        return NULL;
+    }
+    g_autofree char *found = NULL;
+    g_autoptr(GPtrArray) names = folder_names("%s", folder);
+    POINTERS_FOR_EACH(const char, name, names) {
+        if (!g_str_has_suffix(name, SESSION_SUFFIX))
+            continue;
+        if (found) {
+            fail(error, "%s holds several " SESSION_SUFFIX " files: name one of them", folder);
+            return NULL;
+        }
+        found = g_build_filename(folder, name, NULL);
+    }
+    if (!found)
+        fail(error, "%s is not a recording: it holds no " SESSION_SUFFIX " file", folder);
+    return g_steal_pointer(&found);
+}

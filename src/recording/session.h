@@ -1,0 +1,52 @@
+// What a recording is of, and how it ended: the file NAME.ses.
+#pragma once
+
+#include "recording/plan.h"
+
+enum { SESSION_FORMAT = 1 };
+
+#define SESSION_SUFFIX ".ses"
+
+typedef struct {
+    char *name;
+    EventMeasure measure;
+    bool user;
+    bool kernel;
+    uint64_t count; // how often it happened in all, sampled or not; 0 if that was not counted
+} SessionEvent;
+
+typedef struct {
+    char *task;
+    char *version;      // of the Sonde that recorded
+    char *command_line; // Sonde's own
+    char *target;       // in words
+    json_t *machine;    // from machine_to_json()
+    int64_t started_us; // since 1970, or 0 if unknown
+    GArray *events;     // of SessionEvent
+    guint frequency_hz; // 0 if samples were taken by period
+    uint64_t interval_ns;
+    bool stacks;
+    bool cpu_counted;         // the checkpoints have the target's CPU time
+    bool is_program;          // the target is one program, so its waiting is of interest
+    bool per_task;            // each task had a timer of its own, which a short one does not outlive
+    bool user_only_by_choice; // as in Plan
+
+    char *end_cause;     // NULL until collection has ended
+    int exit_status;     // the workload's as a shell gives it, or -1
+    uint64_t data_bytes; // the size of the data file at the end
+} Session;
+
+Session *session_new(const char *task);
+Session *session_from_plan(const char *task, const Plan *plan, const Machine *machine);
+void session_free(Session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
+
+// Copies the event's name.
+void session_add_event(Session *session, SessionEvent event);
+
+// Replaces the file in one step, or leaves it as it was.
+bool session_save(const Session *session, const char *path, GError **error);
+Session *session_load(const char *path, GError **error);
+
+// The one session file in a folder.
+char *session_find(const char *folder, GError **error);

@@ -1,0 +1,343 @@
+#include "recording/writer.h"
+
+#include "base/files.h"
+#include "base/int_map.h"
+#include "recording/layout.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <zstd.h>
+
+#define PENDING_BYTES_MAX (4 * MIB)
+// Left free for the workload's own files and the session's last words, on a disk large enough to spare it.
+#define DISK_RESERVE_BYTES (4 * MIB)
+// What the session file may grow by, and the least room in which another chunk is worth starting.
+#define SLACK_BYTES 512
+// A column this long gets a zstd block, and so entropy tables, of its own.
+#define OWN_BLOCK_BYTES 400
+
+typedef struct {
+    GByteArray *bytes;
+    uint64_t state;
+} ColumnBuffer;
+
+typedef struct {
+    Id count; // ever added
+    guint pending;
+    guint column_count;
+    ColumnBuffer columns[FIELDS_MAX];
+    GHashTable *interned; // GBytes to id
+} Section;
+
+struct Writer {
+    GMutex lock;
+    Session *session;
+    char *session_path;
+    int fd;
+    uint64_t written_bytes;
+    uint64_t max_bytes;
+    uint64_t pending_bytes;
+    uint64_t flushed_ns;
+    char *end_cause;
+
+    Section sections[RECORD_KIND_COUNT];
+    IntMap stacks;      // (parent, frame) to id
+    GArray *last_stack; // of Step, from the root: most of the next stack is the same
+    ZSTD_CCtx *definitions_packer;
+    ZSTD_CCtx *samples_packer;
+};
+
+typedef struct {
+    Id frame;
+    Id stack;
+} Step;
+
+static ZSTD_CCtx *packer_new(int level, int window_log)
+{
+    ZSTD_CCtx *packer = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_windowLog, window_log);
+    // With no size known, zstd would clear tables of many megabytes before the first byte.
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_hashLog, window_log - 3);
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_chainLog, window_log - 3);
+    return packer;
+}
+
+static void section_init(Section *section, RecordKind kind)
+{
+    while (layouts[kind].fields[section->column_count].size)
+        section->column_count++;
+    section->column_count += kind == RECORD_TEXT;
+    for (guint i = 0; i < section->column_count; i++)
+        section->columns[i].bytes = g_byte_array_new();
+    section->interned =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
+Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, GError **error)
+{
+    g_autoptr(Writer) writer = g_new0(Writer, 1);
+    g_mutex_init(&writer->lock);
+    writer->session = session;
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        section_init(&writer->sections[kind], kind);
+    writer->last_stack = g_array_new(false, false, sizeof(Step));
+    writer->definitions_packer = packer_new(7, 20);
+    writer->samples_packer = packer_new(5, 16);
+
+    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
+    g_autofree char *name = g_path_get_basename(absolute);
+    writer->session_path = g_strdup_printf("%s/%s" SESSION_SUFFIX, folder, name);
+    g_autofree char *path = g_build_filename(folder, DATA_FILE_NAME, NULL);
+    writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (writer->fd < 0 || !write_all(writer->fd, DATA_FILE_MAGIC, DATA_FILE_MAGIC_BYTES)) {
+        fail_errno(error, "cannot write %s", path);
+        return NULL;
+    }
+    writer->written_bytes = DATA_FILE_MAGIC_BYTES;
+
+    struct stat saved = { 0 };
+    if (!writer_save_session(writer, error))
+        return NULL;
+    stat(writer->session_path, &saved);
+    writer->max_bytes = max_bytes - MIN(max_bytes, (uint64_t)saved.st_size + SLACK_BYTES);
+    return g_steal_pointer(&writer);
+}
+
+void writer_free(Writer *writer)
+{
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+        Section *section = &writer->sections[kind];
+        for (guint i = 0; i < section->column_count; i++)
+            g_byte_array_unref(section->columns[i].bytes);
+        g_hash_table_unref(section->interned);
+    }
+    int_map_clear(&writer->stacks);
+    g_array_unref(writer->last_stack);
+    ZSTD_freeCCtx(writer->definitions_packer);
+    ZSTD_freeCCtx(writer->samples_packer);
+    close_descriptor(&writer->fd);
+    g_mutex_clear(&writer->lock);
+    g_free(writer->end_cause);
+    g_free(writer->session_path);
+    g_free(writer);
+}
+
+static guint append_varint(GByteArray *bytes, uint64_t value)
+{
+    uint8_t encoded[10];
+    guint size = 0;
+    for (; value >= 0x80; value >>= 7)
+        encoded[size++] = (uint8_t)value | 0x80;
+    encoded[size++] = (uint8_t)value;
+    g_byte_array_append(bytes, encoded, size);
+    return size;
+}
+
+static Id add_record(Writer *writer, RecordKind kind, const void *record)
+{
+    Section *section = &writer->sections[kind];
+    ColumnBuffer *column = section->columns;
+    for (const Field *field = layouts[kind].fields; field->size; field++, column++)
+        writer->pending_bytes += append_varint(column->bytes, field_encode(field, record, &column->state));
+    if (kind == RECORD_TEXT) {
+        const TextRecord *text = record;
+        g_byte_array_append(column->bytes, (const uint8_t *)text->bytes, text->size);
+        writer->pending_bytes += text->size;
+    }
+    section->pending++;
+    return ++section->count;
+}
+
+Id writer_add(Writer *writer, RecordKind kind, const void *record)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    return add_record(writer, kind, record);
+}
+
+static Id intern_record(Writer *writer, RecordKind kind, const void *record, const void *key, size_t key_size)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    GHashTable *interned = writer->sections[kind].interned;
+    g_autoptr(GBytes) wanted = g_bytes_new_static(key, key_size);
+    Id id = GPOINTER_TO_UINT(g_hash_table_lookup(interned, wanted));
+    if (!id) {
+        id = add_record(writer, kind, record);
+        g_hash_table_insert(interned, g_bytes_new(key, key_size), GUINT_TO_POINTER(id));
+    }
+    return id;
+}
+
+Id writer_intern(Writer *writer, RecordKind kind, const void *record)
+{
+    return intern_record(writer, kind, record, record, layouts[kind].size);
+}
+
+Id writer_text(Writer *writer, const char *text)
+{
+    if (!text)
+        return 0;
+    TextRecord record = { text, (uint32_t)strlen(text) };
+    return intern_record(writer, RECORD_TEXT, &record, text, record.size);
+}
+
+Id writer_bytes(Writer *writer, const void *bytes, size_t size)
+{
+    return writer_add(writer, RECORD_TEXT, &(TextRecord){ bytes, (uint32_t)size });
+}
+
+Id writer_stack(Writer *writer, const Id *frames, size_t count, bool whole)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    size_t depth = count + !whole, shared = writer->last_stack->len;
+    g_array_set_size(writer->last_stack, (guint)depth);
+
+    Id stack = 0;
+    for (size_t level = 0; level < depth; level++) {
+        Id frame = !whole && level == 0 ? 0 : frames[depth - 1 - level];
+        Step *step = &g_array_index(writer->last_stack, Step, level);
+        if (level >= shared || step->frame != frame) {
+            shared = 0;
+            uint64_t key = int_map_pair(stack, frame);
+            *step = (Step){ frame, (Id)int_map_get(&writer->stacks, key) };
+            if (!step->stack) {
+                step->stack = add_record(writer, RECORD_STACK, &(StackRecord){ stack, frame });
+                int_map_set(&writer->stacks, key, step->stack);
+            }
+        }
+        stack = step->stack;
+    }
+    return stack;
+}
+
+void writer_note(Writer *writer, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    writer_intern(writer, RECORD_NOTE, &(NoteRecord){ writer_text(writer, text) });
+}
+
+static uint64_t room_left(const Writer *writer)
+{
+    return writer->max_bytes - MIN(writer->max_bytes, writer->written_bytes);
+}
+
+bool writer_wants_flush(Writer *writer)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    return writer->pending_bytes >= MIN(PENDING_BYTES_MAX, room_left(writer) / 2);
+}
+
+// Compresses `plain` onto the end of `packed`, and empties it.
+static void pack(ZSTD_CCtx *packer, GByteArray *plain, ZSTD_EndDirective directive, GByteArray *packed)
+{
+    ZSTD_inBuffer input = { plain->data, plain->len, 0 };
+    size_t unflushed;
+    do {
+        guint used = packed->len;
+        g_byte_array_set_size(packed, used + (guint)ZSTD_compressBound(plain->len) + OWN_BLOCK_BYTES);
+        ZSTD_outBuffer output = { packed->data, packed->len, used };
+        unflushed = ZSTD_compressStream2(packer, &output, &input, directive);
+        if (ZSTD_isError(unflushed))
+            g_error("zstd: %s", ZSTD_getErrorName(unflushed));
+        g_byte_array_set_size(packed, (guint)output.pos);
+    } while (unflushed);
+    g_byte_array_set_size(plain, 0);
+}
+
+// Moves the pending records of the kinds from `first` to `last` into one chunk at the end of `out`.
+static void append_chunk(Writer *writer, ChunkHeader header, RecordKind first, RecordKind last,
+                         GByteArray *out)
+{
+    bool is_samples = header.kind == CHUNK_SAMPLES;
+    ZSTD_CCtx *packer = is_samples ? writer->samples_packer : writer->definitions_packer;
+    g_autoptr(GByteArray) plain = g_byte_array_new(), packed = g_byte_array_new();
+    for (RecordKind kind = first; kind <= last; kind++) {
+        Section *section = &writer->sections[kind];
+        if (!section->pending)
+            continue;
+        header.plain_bytes += append_varint(plain, kind) + append_varint(plain, section->pending);
+        header.plain_bytes += append_varint(plain, section->column_count);
+        section->pending = 0;
+        for (ColumnBuffer *column = section->columns; column < section->columns + section->column_count;
+             column++) {
+            header.plain_bytes += append_varint(plain, column->bytes->len) + column->bytes->len;
+            g_byte_array_append(plain, column->bytes->data, column->bytes->len);
+            g_byte_array_set_size(column->bytes, 0);
+            if (is_samples)
+                column->state = 0;
+            if (plain->len >= OWN_BLOCK_BYTES)
+                pack(packer, plain, ZSTD_e_flush, packed);
+        }
+    }
+    if (!header.plain_bytes && !is_samples)
+        return;
+
+    pack(packer, plain, is_samples ? ZSTD_e_end : ZSTD_e_flush, packed);
+    header.packed_bytes = packed->len;
+    header.checksum = chunk_checksum(&header, packed->data);
+    g_byte_array_append(out, (const uint8_t *)&header, sizeof header);
+    g_byte_array_append(out, packed->data, packed->len);
+}
+
+static bool disk_is_nearly_full(const Writer *writer)
+{
+    struct statvfs disk;
+    if (fstatvfs(writer->fd, &disk) != 0 || !disk.f_blocks)
+        return false;
+    uint64_t reserve = MIN(DISK_RESERVE_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / 16);
+    return (uint64_t)(geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize < reserve;
+}
+
+// Returns why nothing more can be written, or NULL.
+static char *append_to_file(Writer *writer, const GByteArray *chunks)
+{
+    if (chunks->len > room_left(writer))
+        return g_strdup("size limit");
+    if (!write_all(writer->fd, chunks->data, chunks->len)) {
+        bool is_full = errno == ENOSPC || errno == EDQUOT;
+        char *cause =
+            is_full ? g_strdup("disk full") : g_strconcat("write failed: ", g_strerror(errno), NULL);
+        // Should this fail too, readers stop at the torn chunk.
+        (void)!ftruncate(writer->fd, (off_t)writer->written_bytes);
+        return cause;
+    }
+    writer->written_bytes += chunks->len;
+    if (room_left(writer) < SLACK_BYTES)
+        return g_strdup("size limit");
+    return disk_is_nearly_full(writer) ? g_strdup("disk full") : NULL;
+}
+
+bool writer_flush(Writer *writer, uint64_t until_ns)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    ChunkHeader header = { .first_ns = writer->flushed_ns, .last_ns = MAX(until_ns, writer->flushed_ns) };
+    g_autoptr(GByteArray) chunks = g_byte_array_new();
+    header.kind = CHUNK_DEFINITIONS;
+    append_chunk(writer, header, RECORD_TEXT, RECORD_CHECKPOINT, chunks);
+    header.kind = CHUNK_SAMPLES;
+    append_chunk(writer, header, RECORD_SAMPLE, RECORD_SAMPLE, chunks);
+    writer->pending_bytes = 0;
+    writer->flushed_ns = header.last_ns;
+
+    if (!writer->end_cause)
+        writer->end_cause = append_to_file(writer, chunks);
+    return !writer->end_cause;
+}
+
+const char *writer_end_cause(Writer *writer)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    return writer->end_cause;
+}
+
+bool writer_save_session(Writer *writer, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    writer->session->data_bytes = writer->written_bytes;
+    return session_save(writer->session, writer->session_path, error);
+}
