@@ -1,5 +1,6 @@
 sources += files(
   'binary.c',
+  'cfi.c',
   'confined_path.c',
   'credentials.c',
   'debug_file.c',
@@ -14,5 +15,7 @@ sources += files(
   'plt.c',
   'range_index.c',
   'symbol_table.c',
+  'unwind.c',
+  'unwind_guess.c',
 )
 subdir('dwarf')

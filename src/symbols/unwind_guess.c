@@ -1,0 +1,261 @@
+#include "symbols/unwind_guess.h"
+
+enum {
+    WORD = 8,
+    CALL_BYTES_MAX = 7,
+    PROLOGUE_BYTES_MAX = 256,
+    SEARCHED_SLOTS = 512,
+    TRAMPOLINE_BYTES_MAX = 16,
+};
+
+typedef enum { RETURN_IMPLAUSIBLE, RETURN_TO_JIT, RETURN_AFTER_CALL, RETURN_AFTER_CALL_OF_FUNCTION } Evidence;
+
+typedef struct {
+    const CodeView *code;
+    const StackCopy *stack;
+    Registers *registers;
+} Guess;
+
+static const uint8_t *read_code(const CodeView *code, uint64_t address, size_t size)
+{
+    bool is_executable;
+    return code->read(code->process, address, size, &is_executable);
+}
+
+static uint32_t load_u32(const uint8_t *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+// The length of `call *OPERAND`, FF /2, from its ModRM byte and the one after.
+static int x86_indirect_call_length(uint8_t modrm, uint8_t sib)
+{
+    int mode = modrm >> 6, base = modrm & 7;
+    bool has_sib = mode != 3 && base == 4;
+    bool is_absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
+    return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
+}
+
+// `end` points just after the instruction, which ends at `address`. `target` is set only for a direct call.
+static bool x86_ends_in_call(const uint8_t *end, uint64_t address, uint64_t *target)
+{
+    if (end[-5] == 0xe8) {
+        *target = address + (uint64_t)(int32_t)load_u32(end - 4);
+        return true;
+    }
+    for (int length = 2; length <= CALL_BYTES_MAX; length++) {
+        const uint8_t *call = end - length;
+        if (call[0] == 0xff && (call[1] & 0x38) == 0x10 &&
+            x86_indirect_call_length(call[1], length > 2 ? call[2] : 0) == length)
+            return true;
+    }
+    return false;
+}
+
+static bool arm_ends_in_call(const uint8_t *end, uint64_t address, uint64_t *target)
+{
+    uint32_t instruction = load_u32(end - 4);
+    if ((instruction & 0xfc000000) == 0x94000000) { // BL
+        *target = address - 4 + (uint64_t)((int32_t)(instruction << 6) >> 4);
+        return true;
+    }
+    return (instruction & 0xfefff000) == 0xd63f0000; // BLR, and its forms that authenticate
+}
+
+static Evidence weigh(const Guess *guess, uint64_t return_address)
+{
+    const CodeView *code = guess->code;
+    Architecture architecture = guess->registers->architecture;
+    uint64_t address = plain_code_address(architecture, return_address), target = 0;
+    bool is_executable;
+    const uint8_t *before =
+        code->read(code->process, address - CALL_BYTES_MAX, CALL_BYTES_MAX, &is_executable);
+    if (!before)
+        return is_executable ? RETURN_TO_JIT : RETURN_IMPLAUSIBLE;
+    if (!(architecture == ARCHITECTURE_X86_64 ? x86_ends_in_call : arm_ends_in_call)(before + CALL_BYTES_MAX,
+                                                                                     address, &target))
+        return RETURN_IMPLAUSIBLE;
+    return code->function_size && target == code->function_start ? RETURN_AFTER_CALL_OF_FUNCTION
+                                                                 : RETURN_AFTER_CALL;
+}
+
+static bool return_to(const Guess *guess, uint64_t return_address, uint64_t sp, Evidence needed)
+{
+    if (weigh(guess, return_address) < needed)
+        return false;
+    Registers *registers = guess->registers;
+    registers->pc = plain_code_address(registers->architecture, return_address);
+    registers->interrupted = false;
+    registers->sp_is_guessed = registers->architecture == ARCHITECTURE_AARCH64;
+    *registers_sp(registers) = sp;
+    return true;
+}
+
+static bool return_through_slot(const Guess *guess, uint64_t slot, Evidence needed)
+{
+    uint64_t return_address;
+    return stack_read(guess->stack, slot, &return_address) &&
+           return_to(guess, return_address, slot + WORD, needed);
+}
+
+static bool search_for_call_of_function(const Guess *guess)
+{
+    uint64_t sp = *registers_sp(guess->registers);
+    for (uint64_t i = 0; guess->code->function_size && !guess->code->is_jit && i < SEARCHED_SLOTS; i++)
+        if (return_through_slot(guess, sp + i * WORD, RETURN_AFTER_CALL_OF_FUNCTION))
+            return true;
+    return false;
+}
+
+static bool follow_frame_pointer(const Guess *guess)
+{
+    Registers *registers = guess->registers;
+    uint64_t *pointer = &registers->values[registers->architecture == ARCHITECTURE_X86_64 ? X86_RBP : ARM_FP];
+    uint64_t outer;
+    if (*pointer < *registers_sp(registers) || *pointer % WORD ||
+        !stack_read(guess->stack, *pointer, &outer) ||
+        !return_through_slot(guess, *pointer + WORD, RETURN_TO_JIT))
+        return false;
+    *pointer = outer;
+    return true;
+}
+
+// The instructions from the function's start up to where it is now, or the first of them.
+static const uint8_t *read_prologue(const Guess *guess, size_t *size)
+{
+    *size = MIN(guess->registers->pc - guess->code->function_start, PROLOGUE_BYTES_MAX);
+    return guess->code->function_size ? read_code(guess->code, guess->code->function_start, *size) : NULL;
+}
+
+typedef struct {
+    uint64_t depth;    // of the stack below the return address
+    uint64_t rbp_at;   // the depth at which rbp is saved, or 0
+    bool sets_pointer; // mov %rsp,%rbp
+} X86Prologue;
+
+static X86Prologue x86_analyse(const Guess *guess)
+{
+    X86Prologue prologue = { 0 };
+    size_t left;
+    const uint8_t *at = read_prologue(guess, &left);
+    for (size_t length; at && left; at += length, left -= length) {
+        if (left >= (length = 4) && memcmp(at, "\xf3\x0f\x1e\xfa", 4) == 0) // endbr64
+            continue;
+        if (left >= (length = 1 + (*at == 0x41)) && (at[length - 1] & 0xf8) == 0x50) { // push
+            prologue.depth += WORD;
+            if (*at == 0x55)
+                prologue.rbp_at = prologue.depth;
+        } else if (left >= (length = 3) && memcmp(at, "\x48\x89\xe5", 3) == 0) {
+            prologue.sets_pointer = prologue.rbp_at == WORD && prologue.depth == WORD;
+        } else if (left >= (length = 4) && memcmp(at, "\x48\x83\xec", 3) == 0) { // sub $imm8,%rsp
+            prologue.depth += at[3];
+        } else if (left >= (length = 7) && memcmp(at, "\x48\x81\xec", 3) == 0) { // sub $imm32,%rsp
+            prologue.depth += load_u32(at + 3);
+        } else {
+            break;
+        }
+    }
+    return prologue;
+}
+
+static bool x86_guess_in_file(const Guess *guess)
+{
+    Registers *registers = guess->registers;
+    const uint8_t *next = registers->interrupted ? read_code(guess->code, registers->pc, 1) : NULL;
+    X86Prologue prologue = next && *next == 0xc3 ? (X86Prologue){ 0 } : x86_analyse(guess); // ret
+    if (prologue.sets_pointer && follow_frame_pointer(guess))
+        return true;
+
+    // A slot may hold what an earlier call left there, so a call of this very function counts for more.
+    uint64_t slot = *registers_sp(registers) + prologue.depth;
+    bool may_be_slot = registers->interrupted || prologue.depth;
+    if (!return_through_slot(guess, slot, RETURN_AFTER_CALL_OF_FUNCTION) &&
+        !search_for_call_of_function(guess) &&
+        !(may_be_slot && return_through_slot(guess, slot, RETURN_AFTER_CALL)))
+        return follow_frame_pointer(guess);
+    if (prologue.rbp_at)
+        stack_read(guess->stack, *registers_sp(registers) - WORD - prologue.rbp_at,
+                   &registers->values[X86_RBP]);
+    return true;
+}
+
+static bool x86_guess(const Guess *guess)
+{
+    const CodeView *code = guess->code;
+    if (!code->is_jit)
+        return x86_guess_in_file(guess);
+
+    uint64_t sp = *registers_sp(guess->registers);
+    if (code->function_size && guess->registers->pc == code->function_start)
+        return return_through_slot(guess, sp, RETURN_TO_JIT);
+    // Python's trampolines, and any function so small, take one word of stack or none.
+    if (code->function_size && code->function_size <= TRAMPOLINE_BYTES_MAX &&
+        (return_through_slot(guess, sp + WORD * !guess->registers->interrupted, RETURN_AFTER_CALL) ||
+         return_through_slot(guess, sp + WORD, RETURN_AFTER_CALL)))
+        return true;
+    return follow_frame_pointer(guess) ||
+           (guess->registers->interrupted && return_through_slot(guess, sp, RETURN_AFTER_CALL));
+}
+
+bool is_arm_signal_return(const uint8_t code[static 8])
+{
+    return load_u32(code) == 0xd2801168 && load_u32(code + 4) == 0xd4000001; // mov x8, #139; svc #0
+}
+
+// The kernel's struct rt_sigframe has x0 to x30, sp and pc in a row.
+static bool arm_leave_signal_frame(const Guess *guess)
+{
+    enum { REGISTERS_OFFSET = 312 };
+    Registers *registers = guess->registers;
+    const uint8_t *next = read_code(guess->code, registers->pc, 8);
+    uint64_t saved = *registers_sp(registers) + REGISTERS_OFFSET;
+    if (!next || !is_arm_signal_return(next) ||
+        !stack_read(guess->stack, saved + REGISTER_COUNT * WORD, &registers->pc))
+        return false;
+    for (uint64_t number = 0; number < REGISTER_COUNT; number++)
+        stack_read(guess->stack, saved + number * WORD, &registers->values[number]);
+    registers->interrupted = true;
+    registers->sp_is_guessed = false;
+    return true;
+}
+
+// A function that has made no call yet still has its return address in the link register.
+static bool arm_return_through_link(const Guess *guess)
+{
+    size_t size;
+    const uint8_t *prologue = read_prologue(guess, &size);
+    bool moved_sp = false;
+    for (size_t at = 0; prologue && at + 4 <= size; at += 4) {
+        uint32_t instruction = load_u32(prologue + at);
+        uint64_t target;
+        if (instruction == 0x910003fd || arm_ends_in_call(prologue + at + 4, 0, &target)) // mov x29, sp
+            return false;
+        moved_sp |= (instruction & 0xbf00001f) == 0x9100001f || // add or sub, to sp
+                    (instruction & 0x3bc003e0) == 0x298003e0 || // stp, pre-indexed on sp
+                    (instruction & 0x3b200fe0) == 0x38000fe0;   // str, likewise
+    }
+    Registers *registers = guess->registers;
+    uint64_t link = plain_code_address(ARCHITECTURE_AARCH64, registers->values[ARM_LR]);
+    if (!registers->interrupted || link - guess->code->function_start < guess->code->function_size ||
+        !return_to(guess, link, *registers_sp(registers), RETURN_AFTER_CALL))
+        return false;
+    registers->sp_is_guessed = moved_sp;
+    return true;
+}
+
+static bool arm_guess(const Guess *guess)
+{
+    if (guess->code->is_jit)
+        return follow_frame_pointer(guess) || arm_return_through_link(guess);
+    return arm_leave_signal_frame(guess) || arm_return_through_link(guess) || follow_frame_pointer(guess) ||
+           search_for_call_of_function(guess);
+}
+
+StepResult unwind_guess(const CodeView *code, const StackCopy *stack, Registers *registers)
+{
+    Guess guess = { code, stack, registers };
+    bool found = registers->architecture == ARCHITECTURE_X86_64 ? x86_guess(&guess) : arm_guess(&guess);
+    return found ? STEP_TO_CALLER : STEP_FAILED;
+}
