@@ -56,14 +56,16 @@ void debug_info_free(DebugInfo *info)
     g_free(info);
 }
 
-bool debug_info_locate(DebugInfo *info, uint64_t address, SourcePlace *place)
+static bool is_intact(DebugInfo *info)
 {
-    if (!info->file)
-        return false;
-    if (!elf_file_is_intact(info->file->elf))
-        return dwarf_context_complain(&info->context,
-                                      "%s was overwritten while it was in use, so some lines are missing.",
-                                      info->file->elf->path);
+    return elf_file_is_intact(info->file->elf) ||
+           dwarf_context_complain(&info->context,
+                                  "%s changed while it was in use, so some lines are missing.",
+                                  info->file->elf->path);
+}
+
+static bool locate(DebugInfo *info, uint64_t address, SourcePlace *place)
+{
     DwarfUnit *unit = coverage_find(info->coverage, address);
     if (!unit)
         return false;
@@ -74,6 +76,11 @@ bool debug_info_locate(DebugInfo *info, uint64_t address, SourcePlace *place)
     if (!place->level_count && has_line)
         place->levels[place->level_count++] = own;
     return place->level_count > 0;
+}
+
+bool debug_info_locate(DebugInfo *info, uint64_t address, SourcePlace *place)
+{
+    return info->file && is_intact(info) && locate(info, address, place) && is_intact(info);
 }
 
 const char *debug_info_problem(const DebugInfo *info)

@@ -64,10 +64,11 @@ static void read_sections(ElfFile *file, Elf *elf)
             named->name = string_at(names->bytes, named->header.sh_name);
 }
 
-// Of the bytes that another build would change: the ELF header and the build ID.
+// Of the bytes that another build would change, and of the last ones, which go if the file is cut short.
 static uint64_t take_fingerprint(const ElfFile *file)
 {
-    Cursor parts[] = { bytes_in_file(file, 0, sizeof(Elf64_Ehdr)), file->stored_build_id };
+    Cursor parts[] = { bytes_in_file(file, 0, sizeof(Elf64_Ehdr)), file->stored_build_id,
+                       bytes_from(file->bytes, cursor_left(&file->bytes) - sizeof(Elf64_Shdr)) };
     uint64_t sum = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         for (int words = 0; words < BUILD_ID_MAX / 4 && cursor_left(&parts[i]); words++)

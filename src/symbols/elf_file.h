@@ -44,7 +44,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 // A new libelf handle on the file's memory; NULL if libelf refuses it.
 Elf *elf_file_begin(const ElfFile *file);
 
-// False once the file has been overwritten by another, whose names would be wrong.
+// False once the file has been cut short, or overwritten by another whose names would be wrong.
 bool elf_file_is_intact(const ElfFile *file);
 
 static inline bool elf_file_is_64_bit(const ElfFile *file)

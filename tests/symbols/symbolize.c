@@ -59,6 +59,7 @@ static void answer_input(Binary *binary, DebugInfo *info, bool offsets)
         }
         g_autofree char *text = json_dumps(answer, JSON_COMPACT);
         puts(text);
+        fflush(stdout);
         json_decref(answer);
     }
 }

@@ -1,5 +1,6 @@
 # Every test_NAME.c is a GLib test program.
 unit_tests = [
+  'dwarf_section',
   'int_map',
   'text',
 ]
