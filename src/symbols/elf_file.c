@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-enum { BUILD_ID_MAX = 64, SEGMENTS_MAX = 4096 };
+enum { BUILD_ID_MAX = 64, SEGMENTS_MAX = 4096, NOTES_MAX = 64 };
 
 static Cursor bytes_in_file(const ElfFile *file, uint64_t offset, uint64_t size)
 {
@@ -28,7 +28,7 @@ static void find_build_id(ElfFile *file, Cursor notes, uint64_t alignment)
 {
     const uint8_t *start = notes.at;
     size_t mask = alignment == 8 ? 7 : 3;
-    while (cursor_left(&notes) && !cursor_left(&file->stored_build_id)) {
+    for (int i = 0; i < NOTES_MAX && cursor_left(&notes) && !cursor_left(&file->stored_build_id); i++) {
         uint32_t name_size = cursor_u32(&notes);
         uint32_t size = cursor_u32(&notes);
         uint32_t type = cursor_u32(&notes);

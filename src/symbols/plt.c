@@ -11,6 +11,8 @@
 
 #define ARM_BTI_C UINT32_C(0xd503245f)
 
+enum { RELOCATIONS_MAX = 1 << 20 };
+
 static uint32_t word_at(const ElfSection *section, uint64_t offset)
 {
     Cursor word = bytes_from(section->bytes, offset);
@@ -96,7 +98,8 @@ static uint64_t decode_arm(const ElfSection *plt, uint64_t offset, PltStub *stub
 // Backwards, since those that name a symbol follow the many that do not.
 static bool find_relocation(const ElfSection *section, uint64_t slot, Elf64_Rela *relocation)
 {
-    for (size_t i = cursor_left(&section->bytes) / sizeof *relocation; i > 0; i--) {
+    size_t count = cursor_left(&section->bytes) / sizeof *relocation;
+    for (size_t i = count; i > 0 && count - i < RELOCATIONS_MAX; i--) {
         memcpy(relocation, section->bytes.at + (i - 1) * sizeof *relocation, sizeof *relocation);
         if (relocation->r_offset == slot)
             return true;

@@ -71,6 +71,21 @@ def test_a_section_that_cannot_be_unpacked_is_named(symbolize, build, folder, he
     assert f".debug_info of {binary} is {message}" in answer_for(symbolize, binary)["problem"]
 
 
+@pytest.mark.parametrize("section", [".note.gnu.build-id", ".rela.plt", ".symtab", ".eh_frame", ".comment",
+                                     ".debug_info", ".debug_aranges", ".debug_line"])
+def test_a_section_in_a_vast_hole_takes_no_time(symbolize, build, folder, section):
+    binary = shutil.copy(build("main.c", "other.c", "-gz"), folder / "main")
+    content = binary.read_bytes()
+    plt = section_span(binary, ".plt")[0]
+    place = content.rindex(struct.pack("<QQ", *section_span(binary, section)))
+    main = function_named(binary, "main").start
+    overwrite(binary, place, struct.pack("<QQ", len(content), 1 << 40))
+    os.truncate(binary, 1 << 41)
+    answer, _ = symbolize(binary, [main, plt + 16])
+    assert answer["symbol"]["start"] == main
+    assert ("is over 16 GiB" in (answer["problem"] or "")) == section.startswith(".debug")
+
+
 def nested_program(folder, depth):
     lines = ["volatile int sink;"]
     for level in range(depth):

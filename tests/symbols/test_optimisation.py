@@ -21,6 +21,11 @@ def test_c(symbolize, build_here, compiler, flags, expected):
     assert is_called_unoptimised(symbolize, build_here(*flags.split(), compiler=compiler), "main") == expected
 
 
+def test_a_pragma_overrules_the_option(symbolize, build_here, folder):
+    (folder / "pragma.h").write_text('#pragma GCC optimize("O3")\n')
+    assert not is_called_unoptimised(symbolize, build_here("-O0", "-include", "pragma.h"), "main")
+
+
 def test_a_link_without_an_option_says_nothing_of_its_parts(symbolize, build_here):
     assert not is_called_unoptimised(symbolize, build_here("-flto"), "main")
 

@@ -4,7 +4,7 @@
 #include "base/int_map.h"
 #include "symbols/dwarf/ranges.h"
 
-enum { CLAIMS_MAX = 4096, ARANGES_HEADER_SIZE_MAX = 24 };
+enum { CLAIMS_MAX = 4096, ARANGES_HEADER_SIZE_MAX = 24, COMMENT_SIZE_MAX = 64 * KIB };
 
 struct Coverage {
     DwarfFile *file;
@@ -24,7 +24,7 @@ static uint64_t read_address_set(Coverage *coverage, uint64_t offset)
     uint16_t version = cursor_u16(&header);
     uint64_t unit_offset = cursor_uint(&header, offset_size);
     size_t address_size = cursor_u8(&header);
-    if (header.failed || version != 2 || length > dwarf_section_size(section) ||
+    if (header.failed || version != 2 || length > MIN(dwarf_section_size(section), DWARF_TABLE_SIZE_MAX) ||
         (address_size != 4 && address_size != 8))
         return 0;
 
@@ -47,11 +47,13 @@ static uint64_t read_address_set(Coverage *coverage, uint64_t offset)
 static bool is_all_by_gcc(const ElfFile *elf)
 {
     const ElfSection *comment = elf_file_section(elf, ".comment");
-    if (!comment || elf_file_section(elf, ".note.go.buildid"))
+    if (!comment || cursor_left(&comment->bytes) > COMMENT_SIZE_MAX ||
+        elf_file_section(elf, ".note.go.buildid"))
         return false;
     for (Cursor rest = comment->bytes; cursor_left(&rest);) {
         const char *signature = cursor_string(&rest);
-        if (*signature && !g_str_has_prefix(signature, "GCC: "))
+        if (*signature && !g_str_has_prefix(signature, "GCC: ") && !g_str_has_prefix(signature, "Linker: ") &&
+            !g_str_has_prefix(signature, "mold "))
             return false;
     }
     return true;

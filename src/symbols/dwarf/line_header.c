@@ -101,8 +101,9 @@ void line_header_read(DwarfUnit *unit, LineHeader *header)
     uint64_t fields_size = cursor_uint(&start, format.offset_size);
     uint64_t fields = start_end - cursor_left(&start);
 
-    if (start.failed || version < 2 || version > 5 || end > dwarf_section_size(section) || fields > end ||
-        fields_size > end - fields || !dwarf_context_spend(unit->file->context, fields_size) ||
+    if (start.failed || version < 2 || version > 5 || length > DWARF_TABLE_SIZE_MAX ||
+        end > dwarf_section_size(section) || fields > end || fields_size > end - fields ||
+        !dwarf_context_spend(unit->file->context, fields_size) ||
         !read_fields(unit, dwarf_section_read(section, fields, fields_size), format, header)) {
         dwarf_context_damaged(unit->file->context);
         return;

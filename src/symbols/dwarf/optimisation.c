@@ -2,12 +2,14 @@
 
 #include <dwarf.h>
 
+enum { PARAMETERS_ENOUGH = 1000 };
+
 void optimisation_clues_add(OptimisationClues *clues, DwarfWalk *walk)
 {
     const Abbreviation *abbreviation = walk->abbreviation;
     clues->describes_calls |= abbreviation_has(abbreviation, ATTRIBUTE_ALL_CALLS);
     DwarfEntry entry;
-    if (clues->describes_calls || abbreviation->tag != DW_TAG_formal_parameter ||
+    if (clues->parameters == PARAMETERS_ENOUGH || abbreviation->tag != DW_TAG_formal_parameter ||
         !abbreviation_has(abbreviation, ATTRIBUTE_LOCATION) || !dwarf_walk_read(walk, &entry))
         return;
     DwarfValue location = entry.values[ATTRIBUTE_LOCATION];
@@ -23,24 +25,29 @@ static bool gcc_says_so(const char *producer)
     return level ? level[3] == '0' : strstr(producer, " -g") != NULL;
 }
 
-// LLVM lists no options. Only when it optimises does it describe calls, or leave parameters in registers.
-static bool llvm_shows_it(const OptimisationClues *clues, uint32_t parameters_needed)
+static bool parameters_stay_in_frame(const OptimisationClues *clues, uint32_t needed)
 {
-    return !clues->describes_calls && clues->parameters >= parameters_needed &&
+    return clues->parameters >= needed &&
            clues->parameters_in_frame >= clues->parameters - clues->parameters / 4;
 }
 
-bool is_unoptimised(const char *producer, const OptimisationClues *clues)
+bool is_unoptimised(DwarfUnit *unit, const OptimisationClues *clues)
 {
+    const char *producer = dwarf_unit_string(unit, unit->producer);
     if (!producer)
         return false;
-    // Not "GNU GIMPLE": the options of a link do not say how its parts were compiled.
+    // Not "GNU GIMPLE": a link's options do not say how its parts were compiled. A pragma may overrule -O0.
     if (g_str_has_prefix(producer, "GNU C") || g_str_has_prefix(producer, "GNU Fortran"))
-        return gcc_says_so(producer);
+        return gcc_says_so(producer) && parameters_stay_in_frame(clues, 0);
     if (g_str_has_prefix(producer, "Go cmd/compile"))
         return strstr(producer, " -N ") || g_str_has_suffix(producer, " -N");
-    // Most releases of rustc never describe calls, so the parameters must speak alone.
+
+    // LLVM lists no options, but describes calls only when it optimises. Where it may never do so, as before
+    // DWARF 5 and in most releases of rustc, more parameters must speak.
+    if (clues->describes_calls)
+        return false;
     if (strstr(producer, "rustc version"))
-        return llvm_shows_it(clues, 16);
-    return strstr(producer, "clang version") && llvm_shows_it(clues, 1);
+        return parameters_stay_in_frame(clues, 16);
+    return strstr(producer, "clang version") &&
+           parameters_stay_in_frame(clues, unit->format.version < 5 ? 4 : 1);
 }

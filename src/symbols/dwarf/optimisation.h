@@ -13,4 +13,4 @@ typedef struct {
 // Takes note of the walk's current entry. It may read a parameter's entry, and reads no other.
 void optimisation_clues_add(OptimisationClues *clues, DwarfWalk *walk);
 
-bool is_unoptimised(const char *producer, const OptimisationClues *clues);
+bool is_unoptimised(DwarfUnit *unit, const OptimisationClues *clues);

@@ -59,7 +59,7 @@ static Scopes *scopes_new(DwarfUnit *unit)
         optimisation_clues_add(&clues, &walk);
     }
     range_index_sort(&scopes->ranges);
-    scopes->unoptimised = is_unoptimised(dwarf_unit_string(unit, unit->producer), &clues);
+    scopes->unoptimised = is_unoptimised(unit, &clues);
     return scopes;
 }
 

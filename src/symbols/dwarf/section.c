@@ -1,12 +1,11 @@
 #include "symbols/dwarf/section.h"
 
-#include "base/common.h"
 #include "symbols/dwarf/inflater.h"
 
 #include <inttypes.h>
 
 #define BLOCK_SIZE (32 * KIB)
-#define UNPACKED_MAX (16 * GIB)
+#define SECTION_SIZE_MAX (16 * GIB)
 #define RATIO_MAX 64
 #define ANY_RATIO_MAX (64 * MIB)
 // Reaching a block means unpacking all before it. In a larger section those are dropped, and the stream's
@@ -75,6 +74,11 @@ static bool read_header(const ElfFile *file, const ElfSection *stored, Cursor *b
 DwarfSection dwarf_section_open(const ElfFile *file, const ElfSection *stored, DwarfContext *context)
 {
     Cursor bytes = stored->bytes;
+    if (cursor_left(&bytes) > SECTION_SIZE_MAX) {
+        dwarf_context_complain(context, "%s of %s is over 16 GiB, so it was not read.", stored->name,
+                               file->path);
+        return (DwarfSection){ 0 };
+    }
     if (!(stored->header.sh_flags & SHF_COMPRESSED) && !g_str_has_prefix(stored->name, ".zdebug"))
         return (DwarfSection){ bytes };
 
@@ -86,7 +90,7 @@ DwarfSection dwarf_section_open(const ElfFile *file, const ElfSection *stored, D
                                stored->name, file->path);
         return (DwarfSection){ 0 };
     }
-    bool plausible = size <= UNPACKED_MAX && size <= MAX(ANY_RATIO_MAX, RATIO_MAX * cursor_left(&bytes));
+    bool plausible = size <= SECTION_SIZE_MAX && size <= MAX(ANY_RATIO_MAX, RATIO_MAX * cursor_left(&bytes));
     Unpacker *unpacker = plausible ? unpacker_new(file, codec, bytes, size, context) : NULL;
     if (!unpacker) {
         dwarf_context_complain(context,

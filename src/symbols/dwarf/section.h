@@ -1,8 +1,12 @@
 // A debug section, of which only the parts that are read get unpacked. A zeroed section is an empty one.
 #pragma once
 
+#include "base/common.h"
 #include "symbols/dwarf/context.h"
 #include "symbols/elf_file.h"
+
+// Of one unit or line table. Sizes need limits even in a file that has the bytes, which may be a hole.
+#define DWARF_TABLE_SIZE_MAX GIB
 
 typedef struct Unpacker Unpacker;
 

@@ -7,8 +7,6 @@
 
 #include <dwarf.h>
 
-#define UNIT_SIZE_MAX GIB
-
 enum { HEADER_SIZE_MAX = 40 };
 
 static bool read_header(DwarfUnit *unit, uint64_t abbreviations_start)
@@ -34,7 +32,7 @@ static bool read_header(DwarfUnit *unit, uint64_t abbreviations_start)
     if (header.failed || version < 2 || version > 5 || unit->first_entry >= unit->end ||
         (format->address_size != 4 && format->address_size != 8))
         return false;
-    if (unit->end - unit->offset > UNIT_SIZE_MAX)
+    if (unit->end - unit->offset > DWARF_TABLE_SIZE_MAX)
         return dwarf_context_complain(unit->file->context,
                                       "%s has a unit of over 1 GiB of debug information, which was not read.",
                                       unit->file->elf->path);
