@@ -36,7 +36,7 @@ def test_a_stripped_library_has_a_function_for_each_unwind_entry(symbolize, buil
     text = re.search(r"\] \.text +\w+ +(\w+)", run("readelf", "-SW", library))[1]
     entries = re.findall(r"pc=(\w+)\.\.(\w+)", run("readelf", "--debug-dump=frames", library))
     bounds = [(int(start, 16), int(end, 16)) for start, end in entries if start >= text]
-    assert len(bounds) >= 4
+    assert len(bounds) >= 3
     for start, end in bounds:
         expected = {"name": None, "shown": None, "start": start, "size": end - start}
         assert symbols_at(symbolize, library, [start, end - 1]) == [expected, expected]
@@ -44,8 +44,8 @@ def test_a_stripped_library_has_a_function_for_each_unwind_entry(symbolize, buil
 
 def test_padding_belongs_to_no_function(symbolize, build):
     binary = build("main.c", "other.c", "-falign-functions=256")
-    unused = function_named(binary, "unused")
-    assert symbols_at(symbolize, binary, [unused.start + unused.size]) == [None]
+    work = function_named(binary, "work")
+    assert symbols_at(symbolize, binary, [work.start + work.size]) == [None]
 
 
 @pytest.mark.parametrize("compiler, flags", [

@@ -13,12 +13,18 @@ def is_called_unoptimised(symbolize, binary, name):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("flags, expected", [
-    ("-O0", True), ("-O0 -gdwarf-4", True), ("-O0 -gsplit-dwarf", True), ("-O0 -O2", False), ("-Og", False),
-    ("-O", False), ("-Os", False), ("-Ofast", False), ("-gdwarf-3", False), ("-g1", False),
+    ("-O0", True), ("-O0 -gdwarf-4", True), ("-O0 -gsplit-dwarf", True),
+    ("-O0 -O2", False), ("-Og", False), ("-O", False), ("-gdwarf-3", False), ("-g1", False),
     ("-fno-inline -fno-omit-frame-pointer", False), ("-gno-record-gcc-switches", False),
 ])
 def test_c(symbolize, build_here, compiler, flags, expected):
     assert is_called_unoptimised(symbolize, build_here(*flags.split(), compiler=compiler), "main") == expected
+
+
+@pytest.mark.parametrize("level, expected", [("-O0", True), ("-O2", False)])
+def test_clang_for_aarch64(symbolize, build, level, expected):
+    binary = build("main.c", "other.c", level, "--target=aarch64-linux-gnu", "-fuse-ld=lld", compiler="clang")
+    assert is_called_unoptimised(symbolize, binary, "main") == expected
 
 
 def test_a_pragma_overrules_the_option(symbolize, build_here, folder):

@@ -71,7 +71,7 @@ def test_linkers(symbolize, build, linker, layout):
 @pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
 @pytest.mark.parametrize("compiler, version", [("gcc", 4), ("gcc", 5), ("clang", 4), ("clang", 5)])
 def test_discarded_code_claims_no_address(symbolize, build, compiler, version, linker):
-    flags = ["other.c", f"-gdwarf-{version}", "-ffunction-sections", f"-fuse-ld={linker}"]
+    flags = ["unused.c", "other.c", f"-gdwarf-{version}", "-ffunction-sections", f"-fuse-ld={linker}"]
     whole = build("main.c", *flags, compiler=compiler)
     collected = build("main.c", *flags, "-Wl,--gc-sections", compiler=compiler)
     assert function_named(whole, "unused").size > function_named(collected, "main").start

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-enum { PARAMETERS_ENOUGH = 1000 };
+enum { PARAMETERS_ENOUGH = 1000, FROM_AARCH64_STACK_POINTER = DW_OP_breg31 };
 
 void optimisation_clues_add(OptimisationClues *clues, DwarfWalk *walk)
 {
@@ -14,8 +14,8 @@ void optimisation_clues_add(OptimisationClues *clues, DwarfWalk *walk)
         return;
     DwarfValue location = entry.values[ATTRIBUTE_LOCATION];
     clues->parameters++;
-    clues->parameters_in_frame +=
-        location.form == DW_FORM_block && location.number && location.bytes[0] == DW_OP_fbreg;
+    uint8_t operation = location.form == DW_FORM_block && location.number ? location.bytes[0] : 0;
+    clues->parameters_in_frame += operation == DW_OP_fbreg || operation == FROM_AARCH64_STACK_POINTER;
 }
 
 // GCC lists its options, unless told not to: "GNU C17 12.2.0 -mtune=generic -g -O2". The last -O counts.
