@@ -1,6 +1,8 @@
 """Lines and inlined calls agree with llvm-symbolizer, whatever made the binary."""
 
 import itertools
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +58,25 @@ def test_a_chain_of_inlined_calls_is_as_in_the_source(symbolize, build, compiler
 @pytest.mark.parametrize("compiler, flags", FORMATS)
 def test_formats(symbolize, build, compiler, flags):
     check(symbolize, build("main.c", "other.c", *flags.split(), compiler=compiler), depth=4)
+
+
+@pytest.mark.parametrize("source, flags, header", [
+    ("../src/./main.c", [], "{folder}/src/mix.h"),
+    ("../deep/link/../src/main.c", [], "{folder}/src/mix.h"),
+    ("../src/main.c", ["-fdebug-prefix-map={folder}=."], "src/mix.h"),
+    ("../src/main.c", ["-fdebug-prefix-map={folder}/build=."], "../src/mix.h"),
+])
+def test_a_header_has_one_path(symbolize, folder, source, flags, header):
+    shutil.copytree(Path(__file__).with_name("programs"), folder / "src")
+    (folder / "build").mkdir()
+    (folder / "deep").mkdir()
+    (folder / "deep/link").symlink_to("../build")
+    flags = [flag.format(folder=folder) for flag in flags]
+    run("gcc", "-O2", "-g", *flags, source, "../src/other.c", "-o", "main", cwd=folder / "build")
+    answers = symbolize(folder / "build/main", own_addresses(folder / "build/main"))
+    levels = [level for answer in answers for level in answer["levels"]]
+    paths = {level["file"] for level in levels if level["function"] == "middle"}
+    assert paths == {header.format(folder=folder)}
 
 
 def test_32_bit_code(symbolize, build):

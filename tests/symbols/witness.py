@@ -1,5 +1,6 @@
 """Asks Sonde's symbol readers, llvm-symbolizer and binutils about the same addresses."""
 
+import functools
 import json
 import os
 import random
@@ -105,8 +106,11 @@ def llvm_levels(binary, addresses):
     return [json.loads(line)["Symbol"] for line in output.splitlines()]
 
 
+@functools.cache
 def same_path(ours, theirs):
     """llvm-symbolizer 14 repeats a relative folder of compilation, as in "./malloc/./malloc/arena.c"."""
+    if os.path.isabs(theirs):
+        return os.path.realpath(ours or ".") == os.path.realpath(theirs)
     ours, theirs = os.path.normpath(ours or "."), os.path.normpath(theirs or ".")
     folder = theirs.removesuffix(ours)
     return ours == theirs or (folder.endswith("/") and ours.startswith(folder))

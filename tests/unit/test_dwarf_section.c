@@ -43,7 +43,7 @@ static void test_reads_in_any_order(const void *data)
                           { .sh_flags = SHF_COMPRESSED },
                           cursor_over(mapping_bytes(mapping), g_bytes_get_size(packed)) };
     DwarfContext context;
-    dwarf_context_init(&context, file.path);
+    dwarf_context_init(&context, &file);
     DwarfSection section = dwarf_section_open(&file, &stored, &context);
 
     g_autoptr(GRand) numbers = g_rand_new_with_seed(1);

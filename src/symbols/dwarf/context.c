@@ -5,13 +5,20 @@
 #define BUDGET_AT_LEAST (16 * MIB)
 #define BUDGET_PER_BYTE 32
 
-void dwarf_context_init(DwarfContext *context, const char *binary_path)
+void dwarf_context_init(DwarfContext *context, const ElfFile *binary)
 {
-    *context = (DwarfContext){ binary_path, g_string_chunk_new(16 * KIB), .budget = BUDGET_AT_LEAST };
+    *context = (DwarfContext){
+        .binary_path = binary->path,
+        .view = binary->view,
+        .strings = g_string_chunk_new(16 * KIB),
+        .plain_paths = g_hash_table_new(NULL, NULL),
+        .budget = BUDGET_AT_LEAST,
+    };
 }
 
 void dwarf_context_clear(DwarfContext *context)
 {
+    g_hash_table_unref(context->plain_paths);
     g_string_chunk_free(context->strings);
     g_free(context->problem);
 }

@@ -4,18 +4,18 @@
 // parses such a table pays from a budget that is in proportion to the size of the files.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "symbols/elf_file.h"
 
 typedef struct {
     const char *binary_path;
+    FileView *view; // where the binary is; may be NULL
     GStringChunk *strings;
+    GHashTable *plain_paths; // by their spellings with "..", for path.c
     char *problem;
     uint64_t budget; // roughly in bytes
 } DwarfContext;
 
-void dwarf_context_init(DwarfContext *context, const char *binary_path);
+void dwarf_context_init(DwarfContext *context, const ElfFile *binary);
 void dwarf_context_clear(DwarfContext *context);
 
 // A copy that lives as long as the context. Text in a file may change while it is read, so copy it first.

@@ -1,5 +1,7 @@
 #include "symbols/dwarf/line_header.h"
 
+#include "symbols/dwarf/path.h"
+
 #include <dwarf.h>
 
 enum { START_SIZE_MAX = 24 };
@@ -118,22 +120,6 @@ void line_header_clear(LineHeader *header)
     g_array_unref(header->files);
 }
 
-// An absolute `part` starts the path anew. ".." stays, as what comes before it may be a symbolic link.
-static void extend_path(GString *path, const char *part)
-{
-    if (part && *part == '/')
-        g_string_assign(path, "/");
-    while (part && *part) {
-        size_t length = strcspn(part, "/");
-        if (length && !(length == 1 && *part == '.')) {
-            if (path->len && path->str[path->len - 1] != '/')
-                g_string_append_c(path, '/');
-            g_string_append_len(path, part, (gssize)length);
-        }
-        part += length + (part[length] == '/');
-    }
-}
-
 static const char *folder_name(const LineHeader *header, DwarfUnit *unit, uint64_t index)
 {
     return index < header->folders->len
@@ -149,15 +135,10 @@ const char *line_header_path(LineHeader *header, DwarfUnit *unit, uint64_t index
     const char *name = file->path ? NULL : dwarf_unit_string(unit, file->name);
     if (name) {
         const char *compiled_in = dwarf_unit_string(unit, unit->comp_dir);
-        const char *first_folder = folder_name(header, unit, 0);
         const char *folder = folder_name(header, unit, file->folder);
-        g_autoptr(GString) path = g_string_new(NULL);
-        extend_path(path, compiled_in ? compiled_in : first_folder);
+        const char *base = compiled_in ? compiled_in : folder_name(header, unit, 0);
         // The first folder repeats that of the compilation, which is relative in Debian's builds.
-        if (file->folder || (compiled_in && folder != compiled_in))
-            extend_path(path, folder);
-        extend_path(path, name);
-        file->path = dwarf_context_keep(unit->file->context, path->str);
+        file->path = dwarf_path_join(unit->file->context, base, folder == base ? NULL : folder, name);
     }
     return file->path;
 }

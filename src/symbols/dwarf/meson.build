@@ -10,6 +10,7 @@ sources += files(
   'line_header.c',
   'lines.c',
   'optimisation.c',
+  'path.c',
   'ranges.c',
   'scopes.c',
   'section.c',
