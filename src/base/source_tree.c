@@ -58,7 +58,7 @@ static int shared_components(const char *a, const char *b)
     return shared;
 }
 
-const char *source_tree_find(SourceTree *tree, const char *built_path)
+static const char *find_file(SourceTree *tree, const char *built_path)
 {
     if (!tree->paths_by_name)
         index_files(tree);
@@ -77,18 +77,49 @@ const char *source_tree_find(SourceTree *tree, const char *built_path)
     return best;
 }
 
-GPtrArray *source_split_lines(char *text)
+GBytes *source_tree_read(SourceTree *tree, const char *built_path)
+{
+    const char *path = find_file(tree, built_path);
+    char *text;
+    gsize size;
+    return path && g_file_get_contents(path, &text, &size, NULL) ? g_bytes_new_take(text, size) : NULL;
+}
+
+struct SourceLines {
+    char *text;
+    GPtrArray *starts;
+};
+
+SourceLines *source_lines_new(GBytes *bytes)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (g_str_has_prefix(text, byte_order_mark))
-        text += strlen(byte_order_mark);
-
-    GPtrArray *lines = g_ptr_array_new();
-    while (*text) {
-        g_ptr_array_add(lines, text);
-        char *end = text + strcspn(text, "\r\n");
-        text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    if (!bytes)
+        return NULL;
+    gsize size;
+    SourceLines *lines = g_new(SourceLines, 1);
+    *lines = (SourceLines){ g_bytes_unref_to_data(bytes, &size), g_ptr_array_new() };
+    char *at = lines->text;
+    if (!size)
+        return lines;
+    for (at += g_str_has_prefix(at, byte_order_mark) ? strlen(byte_order_mark) : 0; *at;) {
+        g_ptr_array_add(lines->starts, at);
+        char *end = at + strcspn(at, "\r\n");
+        at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
     }
     return lines;
+}
+
+void source_lines_free(SourceLines *lines)
+{
+    if (!lines)
+        return;
+    g_ptr_array_unref(lines->starts);
+    g_free(lines->text);
+    g_free(lines);
+}
+
+const char *source_lines_get(const SourceLines *lines, uint32_t number)
+{
+    return lines && number - 1 < lines->starts->len ? lines->starts->pdata[number - 1] : NULL;
 }

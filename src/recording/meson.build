@@ -1,4 +1,5 @@
 sources += files(
+  'folder.c',
   'layout.c',
   'plan.c',
   'recording.c',

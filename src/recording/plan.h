@@ -32,5 +32,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 void plan_add_note(Plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+// Whether the target is certain processes and all that they start.
+static inline bool plan_follows_program(const Plan *plan)
+{
+    return plan->target == TARGET_COMMAND || plan->target == TARGET_PROCESSES;
+}
+
 // The target in words, as in "./app -n 3" or "process 1234".
 char *plan_describe_target(const Plan *plan, const Machine *machine);

@@ -130,6 +130,29 @@ static bool ends_in_zeros(const DataFile *data, uint64_t file_bytes)
     return pread(data->fd, &tail, sizeof tail, (off_t)(file_bytes - sizeof tail)) == sizeof tail && tail == 0;
 }
 
+static void index_place(Recording *recording, Id id)
+{
+    const PlaceRecord *place = recording_place(recording, id);
+    int_map_set(&recording->frame_places, place->frame, id);
+    const LocationRecord *outermost = recording_location(recording, place->location);
+    for (int depth = 1; outermost->caller && depth < INLINE_DEPTH_MAX; depth++)
+        outermost = recording_location(recording, outermost->caller);
+    Id symbol = recording_frame(recording, place->frame)->symbol;
+    if (recording_symbol(recording, symbol)->size && recording_function(recording, outermost->function)->name)
+        int_map_set(&recording->symbol_functions, symbol, outermost->function);
+}
+
+static void update_indexes(Recording *recording)
+{
+    while (recording->indexed_places + 1 < recording_id_limit(recording, RECORD_PLACE))
+        index_place(recording, ++recording->indexed_places);
+    while (recording->indexed_lines + 1 < recording_id_limit(recording, RECORD_SOURCE_LINE)) {
+        const SourceLineRecord *line = recording_source_line(recording, ++recording->indexed_lines);
+        if (line->text)
+            int_map_set(&recording->source_texts, int_map_pair(line->file, line->line), line->text);
+    }
+}
+
 bool recording_refresh(Recording *recording, GError **error)
 {
     DataFile *data = recording->data;
@@ -154,6 +177,7 @@ bool recording_refresh(Recording *recording, GError **error)
 
         if (chunk.header.kind == CHUNK_DEFINITIONS && !read_definitions(recording, &chunk.header))
             return fail_damaged(data, chunk.offset, error);
+        update_indexes(recording);
         if (chunk.header.kind == CHUNK_SAMPLES) {
             g_array_append_val(data->sample_chunks, chunk);
             recording->elapsed_ns = MAX(recording->elapsed_ns, chunk.header.last_ns);
@@ -220,6 +244,9 @@ void recording_free(Recording *recording)
 
     for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++)
         g_array_unref(recording->records[kind]);
+    int_map_clear(&recording->frame_places);
+    int_map_clear(&recording->symbol_functions);
+    int_map_clear(&recording->source_texts);
     session_free(recording->session);
     g_free(recording->folder);
     g_free(recording);

@@ -4,6 +4,7 @@
 // kind is a record of zeros. A recording that was cut short reads up to its last whole chunk.
 #pragma once
 
+#include "base/int_map.h"
 #include "recording/records.h"
 #include "recording/session.h"
 
@@ -16,6 +17,10 @@ typedef struct {
     uint64_t elapsed_ns;            // the time that its samples cover
     bool cut_short;                 // collection has not ended, or the end is missing
     DataFile *data;
+
+    // For the look-ups below.
+    Id indexed_places, indexed_lines;
+    IntMap frame_places, symbol_functions, source_texts;
 } Recording;
 
 // `path` is the folder or its session file.
@@ -65,4 +70,22 @@ RECORDING_ACCESSOR(checkpoint, CheckpointRecord, RECORD_CHECKPOINT)
 static inline const char *recording_text(const Recording *recording, Id id)
 {
     return recording_bytes(recording, id)->bytes;
+}
+
+// A record of zeros if the frame has none.
+static inline const PlaceRecord *recording_place_of(const Recording *recording, Id frame)
+{
+    return recording_place(recording, (Id)int_map_get(&recording->frame_places, frame));
+}
+
+// The function that the debug information says a symbol is; 0 if it does not.
+static inline Id recording_function_of(const Recording *recording, Id symbol)
+{
+    return (Id)int_map_get(&recording->symbol_functions, symbol);
+}
+
+// NULL if the line was not quoted.
+static inline const char *recording_source_text(const Recording *recording, Id file, uint32_t line)
+{
+    return recording_text(recording, (Id)int_map_get(&recording->source_texts, int_map_pair(file, line)));
 }

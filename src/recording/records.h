@@ -69,6 +69,9 @@ typedef struct {
     uint32_t line;
 } FunctionRecord;
 
+// Readers follow no longer chains of inlined calls.
+enum { INLINE_DEPTH_MAX = 256 };
+
 // A line of a function, which is inlined at the location `caller` if it has one.
 typedef struct {
     Id caller;

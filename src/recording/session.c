@@ -38,8 +38,7 @@ Session *session_from_plan(const char *task, const Plan *plan, const Machine *ma
     session->frequency_hz = plan->frequency_hz;
     session->interval_ns = plan->interval_ns;
     session->stacks = plan->stacks;
-    session->is_program = (plan->target == TARGET_COMMAND || plan->target == TARGET_PROCESSES) &&
-                          plan->cpus->len == machine->cpus->len;
+    session->is_program = plan_follows_program(plan) && plan->cpus->len == machine->cpus->len;
     session->user_only_by_choice = plan->user_only_by_choice;
     POINTERS_FOR_EACH(const Event, event, plan->events)
         session_add_event(session, (SessionEvent){ event->name, event->measure, event->user, event->kernel });

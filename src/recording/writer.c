@@ -15,6 +15,8 @@
 #define DISK_RESERVE_BYTES (4 * MIB)
 // What the session file may grow by, and the least room in which another chunk is worth starting.
 #define SLACK_BYTES 512
+// Past this the known stacks are forgotten, to be written again: memory stays bounded however long the run.
+#define KNOWN_STACKS_MAX (1 << 18)
 // A column this long gets a zstd block, and so entropy tables, of its own.
 #define OWN_BLOCK_BYTES 400
 
@@ -172,7 +174,12 @@ static Id intern_record(Writer *writer, RecordKind kind, const void *record, con
 
 Id writer_intern(Writer *writer, RecordKind kind, const void *record)
 {
-    return intern_record(writer, kind, record, record, layouts[kind].size);
+    // Field by field, as padding may hold anything.
+    uint8_t key[FIELDS_MAX * sizeof(uint64_t)];
+    size_t size = 0;
+    for (const Field *field = layouts[kind].fields; field->size; size += field++->size)
+        memcpy(key + size, (const char *)record + field->offset, field->size);
+    return intern_record(writer, kind, record, key, size);
 }
 
 Id writer_text(Writer *writer, const char *text)
@@ -191,6 +198,8 @@ Id writer_bytes(Writer *writer, const void *bytes, size_t size)
 Id writer_stack(Writer *writer, const Id *frames, size_t count, bool whole)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    if (writer->stacks.count >= KNOWN_STACKS_MAX)
+        int_map_clear(&writer->stacks);
     size_t depth = count + !whole, shared = writer->last_stack->len;
     g_array_set_size(writer->last_stack, (guint)depth);
 

@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
 // Adds a record of any kind but text, and returns its id. Samples come in the order of their times.
 Id writer_add(Writer *writer, RecordKind kind, const void *record);
-// The same, unless an equal record was interned before. Only for records without padding.
+// The same, unless an equal record was interned before.
 Id writer_intern(Writer *writer, RecordKind kind, const void *record);
 
 // 0 for NULL. Equal texts give the same id.

@@ -1,0 +1,74 @@
+#include "recording/folder.h"
+
+#include "base/files.h"
+#include "recording/layout.h"
+#include "recording/session.h"
+
+#include <sys/stat.h>
+
+static bool holds_recording(const char *folder)
+{
+    g_autofree char *data = g_build_filename(folder, DATA_FILE_NAME, NULL);
+    g_autofree char *session = session_find(folder, NULL);
+    return session && g_file_test(data, G_FILE_TEST_EXISTS);
+}
+
+static char *make_within(const char *parent, const char *task, GError **error)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
+    for (int number = 1;; number++) {
+        g_autofree char *name = number == 1 ? g_strdup_printf("sonde-%s-%s", task, time)
+                                            : g_strdup_printf("sonde-%s-%s-%d", task, time, number);
+        g_autofree char *path = g_build_filename(parent ? parent : "", name, NULL);
+        if (mkdir(path, 0700) == 0)
+            return g_steal_pointer(&path);
+        if (errno != EEXIST) {
+            fail(error, "cannot make a folder for the recording in %s: %s. Name another with --output",
+                 parent ? parent : "the current folder", g_strerror(errno));
+            return NULL;
+        }
+    }
+}
+
+char *folder_make(const char *asked, const char *task, bool *is_new, GError **error)
+{
+    *is_new = !asked || !g_file_test(asked, G_FILE_TEST_IS_DIR);
+    if (!asked)
+        return make_within(NULL, task, error);
+    if (*is_new) {
+        g_autofree char *absolute = g_canonicalize_filename(asked, NULL),
+                        *parent = g_path_get_dirname(absolute);
+        if (g_mkdir_with_parents(parent, 0777) == 0 && mkdir(asked, 0700) == 0)
+            return g_strdup(asked);
+        fail_errno(error, "cannot make the folder %s", asked);
+        return NULL;
+    }
+    if (holds_recording(asked)) {
+        fail_usage(error, "%s holds an earlier recording, which is never overwritten: name another --output",
+                   asked);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) names = folder_names("%s", asked);
+    *is_new = names->len;
+    return *is_new ? make_within(asked, task, error) : g_strdup(asked);
+}
+
+void folder_discard(const char *folder, bool has_files, bool remove_folder)
+{
+    g_autofree char *data = g_build_filename(folder, DATA_FILE_NAME, NULL);
+    g_autofree char *session = session_find(folder, NULL);
+    if (has_files && session) {
+        unlink(data);
+        unlink(session);
+    }
+    if (remove_folder)
+        rmdir(folder);
+}
+
+bool folder_owns_file(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    return (g_str_equal(name, DATA_FILE_NAME) || g_str_has_suffix(name, SESSION_SUFFIX)) &&
+           holds_recording(folder);
+}

@@ -1,0 +1,15 @@
+// The folder that holds a recording. An earlier recording is never overwritten.
+#pragma once
+
+#include "base/error.h"
+
+// Makes an empty folder, private to its owner, and returns its path. That is `asked` if it is new or empty.
+// It is a new one, named after the task and the time, within `asked` if that holds other files, or within the
+// current folder if `asked` is NULL. `is_new` tells whether it was made.
+char *folder_make(const char *asked, const char *task, bool *is_new, GError **error);
+
+// Removes a recording that never began. Unless `has_files`, any files there are another Sonde's.
+void folder_discard(const char *folder, bool has_files, bool remove_folder);
+
+// Whether a file is one of a recording's own.
+bool folder_owns_file(const char *path);
