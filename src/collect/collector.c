@@ -1,0 +1,243 @@
+#include "collect/collector.h"
+
+#include "collect/attach.h"
+#include "collect/proc.h"
+#include "collect/recorder.h"
+#include "collect/signals.h"
+#include "collect/workload.h"
+
+#include <signal.h>
+
+#define WAIT_NS (100 * NS_PER_MS)
+// Nothing tells of the exit of a process that is not Sonde's child.
+#define ATTACHED_WAIT_NS (20 * NS_PER_MS)
+
+struct Collector {
+    const Plan *plan;
+    Session *session;
+    Writer *writer;
+    Scope *scope;
+    Workload *workload;
+    GArray *pids; // of int: the processes that are followed
+    int signals;
+    Sampler *sampler;
+    CpuMeter *meter;
+    Recorder *recorder;
+    uint64_t origin_ns;
+    bool is_sampling;
+    const char *end_cause;
+    int end_signal;
+};
+
+static void raise_limit(int resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static bool fork_workload(Collector *collector, GError **error)
+{
+    Scope *scope = collector->scope;
+    bool is_in_cgroup;
+    collector->workload =
+        workload_fork(collector->plan->command, scope->is_own ? scope->watch.id : -1, &is_in_cgroup, error);
+    if (!collector->workload)
+        return false;
+    if (scope->is_own && !is_in_cgroup && !cgroup_add_process(scope->folder, collector->workload->pid))
+        scope_fall_back_to_tasks(scope);
+    if (collector->plan->target == TARGET_COMMAND)
+        g_array_append_val(collector->pids, collector->workload->pid);
+    return true;
+}
+
+static bool watch_target(Collector *collector, bool *may_repeat, GError **error)
+{
+    Watch scope = collector->scope->watch;
+    Sampler *by_task = scope.kind == WATCH_TASK ? collector->sampler : NULL;
+    if (!by_task && !sampler_watch(collector->sampler, scope, error))
+        return false;
+
+    switch (collector->plan->target) {
+    case TARGET_COMMAND: {
+        Watch workload = { WATCH_TASK, collector->workload->pid, .from_exec = true };
+        return (!by_task || sampler_watch(by_task, workload, error)) &&
+               cpu_meter_watch(collector->meter, workload, error);
+    }
+    case TARGET_PROCESSES:
+        return attach_to_processes(collector->pids, by_task, collector->meter, may_repeat, error);
+    case TARGET_CGROUP:
+        return cpu_meter_watch(collector->meter, scope, error);
+    default:
+        return true;
+    }
+}
+
+static void start_sampling(Collector *collector)
+{
+    collector->is_sampling = true;
+    sampler_enable(collector->sampler);
+    cpu_meter_start(collector->meter, collector->pids);
+}
+
+static bool start_recording(Collector *collector, const Machine *machine, GError **error)
+{
+    const Plan *plan = collector->plan;
+    collector->meter = cpu_meter_new(plan, machine);
+    collector->sampler = sampler_new(plan, machine, collector->writer, error);
+    RecorderParts parts = { plan, collector->scope, collector->sampler, collector->meter, collector->writer };
+    if (!collector->sampler || !watch_target(collector, &parts.may_repeat, error))
+        return false;
+
+    Session *session = collector->session;
+    session->per_task = collector->scope->watch.kind == WATCH_TASK;
+    session->cpu_counted = true;
+    session->started_us = g_get_real_time() + (int64_t)(plan->delay_ns / NS_PER_US);
+    if (!writer_save_session(collector->writer, error))
+        return false;
+
+    parts.origin_ns = collector->origin_ns = monotonic_ns() + plan->delay_ns;
+    collector->recorder = recorder_new(&parts, collector->pids);
+    sampler_start(collector->sampler, recorder_sink(collector->recorder));
+    if (!plan->delay_ns)
+        start_sampling(collector);
+    return true;
+}
+
+Collector *collector_start(const Plan *plan, const Machine *machine, Session *session, Writer *writer,
+                           GError **error)
+{
+    g_autoptr(Collector) collector = g_new(Collector, 1);
+    *collector =
+        (Collector){ plan, session, writer, .pids = g_array_new(false, false, sizeof(int)), .signals = -1 };
+    if (plan->target == TARGET_PROCESSES)
+        g_array_append_vals(collector->pids, plan->pids->data, plan->pids->len);
+    if (!attach_check_processes(collector->pids, error) ||
+        !(collector->scope = scope_new(plan, machine, error)) ||
+        (plan->command && !fork_workload(collector, error)))
+        return NULL;
+
+    raise_limit(RLIMIT_NOFILE);
+    raise_limit(RLIMIT_MEMLOCK);
+    collector->signals = signals_take_over();
+    if (collector->signals < 0) {
+        fail_errno(error, "cannot wait for signals");
+        return NULL;
+    }
+    POINTERS_FOR_EACH(const char, note, plan->notes)
+        writer_note(writer, "%s", note);
+    if (!start_recording(collector, machine, error) ||
+        (collector->workload && !workload_release(collector->workload, error)))
+        return NULL;
+    return g_steal_pointer(&collector);
+}
+
+static void stop_recording(Collector *collector)
+{
+    Session *session = collector->session;
+    const Workload *workload = collector->workload;
+    recorder_end_at(collector->recorder, monotonic_ns());
+    sampler_disable(collector->sampler);
+    cpu_meter_stop(collector->meter, collector->pids,
+                   workload && workload->status >= 0 ? &workload->usage : NULL);
+    uint64_t lost = sampler_read_totals(collector->sampler, session);
+    sampler_stop(collector->sampler);
+    g_clear_pointer(&collector->sampler, sampler_free);
+    scope_fall_back_to_tasks(collector->scope);
+    signals_allow_quit();
+    recorder_finish(g_steal_pointer(&collector->recorder), lost);
+}
+
+void collector_free(Collector *collector)
+{
+    g_clear_pointer(&collector->workload, workload_free);
+    if (collector->recorder)
+        stop_recording(collector);
+    g_clear_pointer(&collector->sampler, sampler_free);
+    g_clear_pointer(&collector->meter, cpu_meter_free);
+    g_clear_pointer(&collector->scope, scope_free);
+    close_descriptor(&collector->signals);
+    g_array_unref(collector->pids);
+    g_free(collector);
+}
+
+static bool any_runs(const GArray *pids)
+{
+    ARRAY_FOR_EACH(const int, pid, pids)
+        if (proc_is_running(*pid))
+            return true;
+    return false;
+}
+
+static const char *find_end_cause(Collector *collector, uint64_t now_ns)
+{
+    const Plan *plan = collector->plan;
+    if (collector->end_signal)
+        return collector->end_signal == SIGQUIT ? "abandoned" : "interrupted";
+    if (writer_end_cause(collector->writer))
+        return writer_end_cause(collector->writer);
+    if (collector->workload && workload_has_ended(collector->workload))
+        return "workload exited";
+    if (plan->target == TARGET_PROCESSES && !any_runs(plan->pids))
+        return "process exited";
+    return plan->duration_ns && now_ns >= collector->origin_ns + plan->duration_ns ? "time up" : NULL;
+}
+
+bool collector_wait(Collector *collector, Progress *progress)
+{
+    const Plan *plan = collector->plan;
+    uint64_t now_ns = monotonic_ns();
+    uint64_t wake_ns = now_ns + (plan->target == TARGET_PROCESSES ? ATTACHED_WAIT_NS : WAIT_NS);
+    if (!collector->is_sampling || plan->duration_ns)
+        wake_ns = MIN(wake_ns, collector->origin_ns + (collector->is_sampling ? plan->duration_ns : 0));
+    int number = signals_wait(collector->signals, wake_ns - MIN(wake_ns, now_ns));
+    if (number != SIGCHLD)
+        collector->end_signal = number;
+
+    now_ns = monotonic_ns();
+    collector->end_cause = find_end_cause(collector, now_ns);
+    if (!collector->end_cause && !collector->is_sampling && now_ns >= collector->origin_ns)
+        start_sampling(collector);
+    *progress = (Progress){
+        .elapsed_ns = now_ns - MIN(now_ns, collector->origin_ns),
+        .flushed_ns = recorder_flushed_ns(collector->recorder),
+        .samples = recorder_samples(collector->recorder),
+    };
+    return !collector->end_cause;
+}
+
+bool collector_finish(Collector *collector, GError **error)
+{
+    if (!collector->is_sampling)
+        writer_note(collector->writer, "Collection ended before the delay was over, so nothing was sampled.");
+    stop_recording(collector);
+
+    // Ctrl-C has reached the workload too, and most end at once.
+    if (collector->end_signal && collector_running_workload(collector))
+        signals_wait(collector->signals, WAIT_NS);
+    Session *session = collector->session;
+    if (collector->workload && workload_has_ended(collector->workload))
+        session->exit_status = collector->workload->status;
+    const char *cut_by = writer_end_cause(collector->writer);
+    session->end_cause = g_strdup(cut_by ? cut_by : collector->end_cause);
+    return writer_save_session(collector->writer, error);
+}
+
+bool collector_was_abandoned(const Collector *collector)
+{
+    return collector->end_signal == SIGQUIT;
+}
+
+pid_t collector_running_workload(Collector *collector)
+{
+    return collector->workload && !workload_has_ended(collector->workload) ? collector->workload->pid : 0;
+}
+
+int collector_wait_for_workload(Collector *collector)
+{
+    // Keys reach the workload from the terminal, and what they do is for it to decide.
+    while (collector_running_workload(collector))
+        if (signals_wait(collector->signals, NS_PER_S) == SIGTERM && collector_running_workload(collector))
+            return 128 + SIGTERM;
+    return collector->workload ? collector->workload->status : 0;
+}

@@ -1,0 +1,113 @@
+#include "collect/converter.h"
+
+#include "collect/heat.h"
+
+struct Converter {
+    Writer *writer;
+    ConverterOptions options;
+    Resolver *resolver;
+    Modules *modules;
+    Processes *processes;
+    Heat heat;
+    CheckpointRecord totals;
+    Walk walk;
+    Id frames[STACK_DEPTH_MAX];
+};
+
+Converter *converter_new(Writer *writer, const ConverterOptions *options)
+{
+    Converter *converter = g_new0(Converter, 1);
+    converter->writer = writer;
+    converter->options = *options;
+    converter->resolver = resolver_new(writer, options->source_folder);
+    converter->modules = modules_new(writer, converter->resolver);
+    converter->processes = processes_new(converter->modules, options->only_family);
+    converter->heat.recent = g_ptr_array_new();
+    return converter;
+}
+
+void converter_free(Converter *converter)
+{
+    heat_quote(&converter->heat);
+    resolver_submit(converter->resolver);
+    g_ptr_array_unref(converter->heat.recent);
+    processes_free(converter->processes);
+    modules_free(converter->modules);
+    resolver_free(converter->resolver);
+    g_free(converter);
+}
+
+Processes *converter_processes(Converter *converter)
+{
+    return converter->processes;
+}
+
+// A timer on a whole CPU also fires while it idles. Tasks outside Sonde's PID namespace have the id 0 as
+// well.
+static bool is_idle(const PerfRecord *record, const Walk *walk)
+{
+    if (record->tid || record->sample.register_abi || walk->has_user_part)
+        return false;
+    for (size_t i = 0; i < walk->depth; i++)
+        if (walk->sites[i]->routine->serves_interrupt)
+            return false;
+    return true;
+}
+
+static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t event)
+{
+    const ConverterOptions *options = &converter->options;
+    Process *process = processes_of_sample(converter->processes, record);
+    if (!process)
+        return false;
+    Walk *walk = &converter->walk;
+    stack_walk(converter->modules, process, options->architecture, record, walk);
+    if (is_idle(record, walk))
+        return false;
+    if (!options->stacks)
+        walk->depth = 1;
+
+    heat_add(&converter->heat, walk);
+    for (size_t i = 0; i < walk->depth; i++)
+        converter->frames[i] = walk->sites[i]->frame;
+    SampleRecord sample = {
+        .time_ns = record->time_ns - MIN(record->time_ns, options->origin_ns),
+        .weight = record->sample.period,
+        .stack = writer_stack(converter->writer, converter->frames, walk->depth, walk->is_whole),
+        .thread = processes_thread_id(converter->processes, process, record->tid),
+        .cpu = record->cpu,
+        .event = event,
+    };
+    writer_add(converter->writer, RECORD_SAMPLE, &sample);
+    return true;
+}
+
+bool converter_take(Converter *converter, const PerfRecord *record, uint32_t event)
+{
+    if (record->type == PERF_RECORD_SAMPLE)
+        return take_sample(converter, record, event);
+    if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
+        converter->totals.lost += record->lost;
+    converter->totals.throttles += record->type == PERF_RECORD_THROTTLE;
+    processes_update(converter->processes, record);
+    return false;
+}
+
+void converter_resolve(Converter *converter)
+{
+    resolver_submit(converter->resolver);
+}
+
+void converter_settle(Converter *converter, uint64_t time_ns, uint64_t patience_ns)
+{
+    heat_quote(&converter->heat);
+    processes_sweep(converter->processes, time_ns);
+    resolver_wait(converter->resolver, patience_ns);
+}
+
+CheckpointRecord converter_totals(const Converter *converter)
+{
+    CheckpointRecord totals = converter->totals;
+    totals.tasks = processes_ended_tasks(converter->processes);
+    return totals;
+}

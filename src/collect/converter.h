@@ -1,0 +1,32 @@
+// Turns the kernel's records, in the order of their times, into a recording's. One thread uses it.
+#pragma once
+
+#include "collect/processes.h"
+
+typedef struct Converter Converter;
+
+typedef struct {
+    Architecture architecture;
+    uint64_t origin_ns; // the records' time at which the recording starts
+    bool stacks;
+    bool only_family; // see collect/processes.h
+    const char *source_folder;
+} ConverterOptions;
+
+Converter *converter_new(Writer *writer, const ConverterOptions *options);
+// Writes all that is still to come of names, lines and source, for the caller to flush.
+void converter_free(Converter *converter);
+
+Processes *converter_processes(Converter *converter);
+
+// `event` is the index of a sample's event in the session. True if a sample was written.
+bool converter_take(Converter *converter, const PerfRecord *record, uint32_t event);
+
+// Has the new frames' lines looked up. Call it several times a second.
+void converter_resolve(Converter *converter);
+
+// Call this before each flush, with the records' time. It waits up to about `patience_ns` for lines.
+void converter_settle(Converter *converter, uint64_t time_ns, uint64_t patience_ns);
+
+// What the records have told of so far: `lost`, `throttles` and `tasks`.
+CheckpointRecord converter_totals(const Converter *converter);

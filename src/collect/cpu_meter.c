@@ -1,0 +1,203 @@
+#include "collect/cpu_meter.h"
+
+#include "base/files.h"
+#include "base/parse.h"
+#include "collect/proc.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+// Clock ticks are coarse, so they only give the kernel's part of a time that is counted otherwise.
+typedef struct {
+    uint64_t user;
+    uint64_t system;
+    uint64_t idle; // of CPUs: also waiting for a disk, and stolen
+} Ticks;
+
+struct CpuMeter {
+    const Plan *plan;
+    bool on_all_cpus;
+    GArray *counters; // of int: descriptors
+    GArray *waiting;  // those of them that cpu_meter_start() enables
+
+    GMutex lock;
+    bool is_running;
+    uint64_t started_ns;
+    Ticks first_ticks;
+    GArray *first_clocks_ns; // of uint64_t, for each of the plan's processes
+    double system_share;
+    CheckpointRecord totals;
+};
+
+CpuMeter *cpu_meter_new(const Plan *plan, const Machine *machine)
+{
+    CpuMeter *meter = g_new0(CpuMeter, 1);
+    meter->plan = plan;
+    meter->on_all_cpus = plan->cpus->len == machine->cpus->len;
+    meter->counters = g_array_new(false, false, sizeof(int));
+    g_array_set_clear_func(meter->counters, perf_close);
+    meter->waiting = g_array_new(false, false, sizeof(int));
+    meter->first_clocks_ns = g_array_new(false, false, sizeof(uint64_t));
+    g_mutex_init(&meter->lock);
+    return meter;
+}
+
+void cpu_meter_free(CpuMeter *meter)
+{
+    g_mutex_clear(&meter->lock);
+    g_array_unref(meter->first_clocks_ns);
+    g_array_unref(meter->waiting);
+    g_array_unref(meter->counters);
+    g_free(meter);
+}
+
+// A clock counts time in the kernel too, even for a user who may not sample there.
+static bool add_counter(CpuMeter *meter, Watch watch, int cpu, GError **error)
+{
+    watch.from_exec &= !meter->plan->delay_ns;
+    uint64_t clock = watch.kind == WATCH_TASK ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_CPU_CLOCK;
+    int fd = perf_open(perf_software_attribute(clock), watch, cpu);
+    if (fd < 0)
+        return errno == ESRCH || errno == ENODEV || perf_fail_to_open(error, "a counter of CPU time");
+    g_array_append_val(meter->counters, fd);
+    if (!watch.from_exec)
+        g_array_append_val(meter->waiting, fd);
+    return true;
+}
+
+bool cpu_meter_watch(CpuMeter *meter, Watch watch, GError **error)
+{
+    if (watch.kind == WATCH_TASK && meter->on_all_cpus)
+        return add_counter(meter, watch, -1, error);
+    ARRAY_FOR_EACH(const int, cpu, meter->plan->cpus)
+        if (!add_counter(meter, watch, *cpu, error))
+            return false;
+    return true;
+}
+
+// A line is "cpuN USER NICE SYSTEM IDLE IOWAIT IRQ SOFTIRQ STEAL ...".
+static Ticks ticks_of_cpus(const GArray *cpus)
+{
+    Ticks ticks = { 0 };
+    g_autofree char *text = file_text("/proc/stat");
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && g_str_has_prefix(line, "cpu");) {
+        if (line[3] == ' ' || !number_list_contains(cpus, (int)strtol(line + 3, &line, 10)))
+            continue;
+        uint64_t *const parts[] = { &ticks.user, &ticks.user,   &ticks.system, &ticks.idle,
+                                    &ticks.idle, &ticks.system, &ticks.system, &ticks.idle };
+        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+            *parts[i] += strtoull(line, &line, 10);
+    }
+    return ticks;
+}
+
+static Ticks read_ticks(const CpuMeter *meter, const GArray *pids)
+{
+    if (meter->plan->target == TARGET_SYSTEM)
+        return ticks_of_cpus(meter->plan->cpus);
+    Ticks ticks = { 0 };
+    ProcStatus status;
+    ARRAY_FOR_EACH(const int, pid, pids) {
+        if (meter->plan->target != TARGET_CGROUP && proc_read_status(*pid, &status)) {
+            ticks.user += status.user_ticks;
+            ticks.system += status.system_ticks;
+        }
+    }
+    return ticks;
+}
+
+static uint64_t process_clock_ns(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return 0;
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+void cpu_meter_start(CpuMeter *meter, const GArray *pids)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meter->lock);
+    perf_control_all(meter->waiting, PERF_EVENT_IOC_ENABLE);
+    meter->is_running = true;
+    meter->started_ns = monotonic_ns();
+    meter->first_ticks = read_ticks(meter, pids);
+    if (meter->plan->target != TARGET_PROCESSES || !meter->on_all_cpus)
+        return;
+    ARRAY_FOR_EACH(const int, pid, meter->plan->pids) {
+        uint64_t clock_ns = process_clock_ns(*pid);
+        g_array_append_val(meter->first_clocks_ns, clock_ns);
+    }
+}
+
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+    return after - MIN(before, after);
+}
+
+// Counters miss threads that began while Sonde attached. A process's clock has those, but not its children.
+static uint64_t counted_ns(const CpuMeter *meter)
+{
+    uint64_t counters_ns = 0, clocks_ns = 0, count;
+    ARRAY_FOR_EACH(const int, fd, meter->counters)
+        counters_ns += read(*fd, &count, sizeof count) == sizeof count ? count : 0;
+    for (guint i = 0; i < meter->first_clocks_ns->len; i++)
+        clocks_ns += growth(g_array_index(meter->first_clocks_ns, uint64_t, i),
+                            process_clock_ns(g_array_index(meter->plan->pids, int, i)));
+    return MAX(counters_ns, clocks_ns);
+}
+
+static void raise_totals(CpuMeter *meter, uint64_t cpu_ns)
+{
+    CheckpointRecord *totals = &meter->totals;
+    totals->cpu_ns = MAX(totals->cpu_ns, cpu_ns);
+    totals->system_ns = MAX(totals->system_ns, (uint64_t)((double)totals->cpu_ns * meter->system_share));
+}
+
+static void update(CpuMeter *meter, const GArray *pids)
+{
+    meter->totals.time_ns = monotonic_ns();
+    if (!meter->is_running)
+        return;
+    Ticks ticks = read_ticks(meter, pids);
+    uint64_t user = growth(meter->first_ticks.user, ticks.user);
+    uint64_t system = growth(meter->first_ticks.system, ticks.system);
+    if (user + system)
+        meter->system_share = (double)system / (double)(user + system);
+
+    // Idle time is the one that the kernel measures exactly.
+    uint64_t all_ns = (meter->totals.time_ns - meter->started_ns) * meter->plan->cpus->len;
+    uint64_t idle_ns =
+        growth(meter->first_ticks.idle, ticks.idle) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+    raise_totals(meter, meter->plan->target == TARGET_SYSTEM ? growth(idle_ns, all_ns) : counted_ns(meter));
+}
+
+void cpu_meter_read(CpuMeter *meter, const GArray *pids, CheckpointRecord *totals)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meter->lock);
+    if (meter->is_running || !meter->started_ns)
+        update(meter, pids);
+    totals->time_ns = meter->totals.time_ns;
+    totals->cpu_ns = meter->totals.cpu_ns;
+    totals->system_ns = meter->totals.system_ns;
+}
+
+static uint64_t ns_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+void cpu_meter_stop(CpuMeter *meter, const GArray *pids, const struct rusage *usage)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meter->lock);
+    update(meter, pids);
+    meter->is_running = false;
+    uint64_t used_ns = usage ? ns_of(usage->ru_utime) + ns_of(usage->ru_stime) : 0;
+    if (!used_ns || !meter->started_ns || meter->plan->target != TARGET_COMMAND)
+        return;
+    // The kernel closes a task's counters before it has quite ended, and when it gains privileges.
+    bool is_all_watched = meter->on_all_cpus && !meter->plan->delay_ns;
+    if (is_all_watched || meter->system_share == 0)
+        meter->system_share = (double)ns_of(usage->ru_stime) / (double)used_ns;
+    raise_totals(meter, is_all_watched ? used_ns : 0);
+}

@@ -1,0 +1,23 @@
+// What /proc says of a running process.
+#pragma once
+
+#include "collect/perf_record.h"
+
+typedef struct {
+    bool has_ended; // all its threads have, though it may not have been waited for
+    pid_t parent;
+    uint64_t user_ticks; // with those of the children that it has waited for
+    uint64_t system_ticks;
+} ProcStatus;
+
+bool proc_read_status(pid_t pid, ProcStatus *status);
+bool proc_is_running(pid_t pid);
+
+// Arrays of int, which are empty if it is gone.
+GArray *proc_threads(pid_t pid);
+GArray *proc_children(pid_t pid);
+
+typedef void MappingVisitor(const PerfMapping *mapping, void *context);
+
+// Visits its executable mappings. False if they cannot be read. Any of its threads may stand for it.
+bool proc_visit_code(pid_t tid, MappingVisitor *visit, void *context);

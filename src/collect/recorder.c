@@ -1,0 +1,184 @@
+#include "collect/recorder.h"
+
+#include "collect/converter.h"
+#include "collect/proc.h"
+
+#include <stdatomic.h>
+
+// With the time that records take to get here, a crash loses less than a second.
+#define FLUSH_PERIOD_NS (700 * NS_PER_MS)
+#define CHORE_PERIOD_NS (50 * NS_PER_MS)
+// How long a sub-report waits for its lines.
+#define INTERVAL_PATIENCE_NS (200 * NS_PER_MS)
+
+struct Recorder {
+    RecorderParts parts;
+    Converter *converter;
+    uint64_t next_flush_ns;
+    uint64_t last_chores_ns;
+    IntMap first_ids; // (thread, CPU and event) to the id of the event whose samples count
+    IntMap escaped;   // processes that left the cgroup and are watched by themselves
+    _Atomic uint64_t samples;
+    _Atomic uint64_t flushed_ns;
+    _Atomic uint64_t end_ns;
+};
+
+static void plan_next_flush(Recorder *recorder)
+{
+    uint64_t interval_ns = recorder->parts.plan->interval_ns, flushed_ns = recorder->flushed_ns;
+    uint64_t wait_ns = interval_ns ? interval_ns - flushed_ns % interval_ns : FLUSH_PERIOD_NS;
+    recorder->next_flush_ns = recorder->parts.origin_ns + flushed_ns + MIN(wait_ns, FLUSH_PERIOD_NS);
+}
+
+Recorder *recorder_new(const RecorderParts *parts, const GArray *pids)
+{
+    const Plan *plan = parts->plan;
+    ConverterOptions options = {
+        .architecture = OWN_ARCHITECTURE,
+        .origin_ns = parts->origin_ns,
+        .stacks = plan->stacks,
+        .only_family = parts->scope->is_wider,
+        .source_folder = plan->source_folder,
+    };
+    Recorder *recorder = g_new0(Recorder, 1);
+    recorder->parts = *parts;
+    recorder->converter = converter_new(parts->writer, &options);
+    recorder->end_ns = plan->duration_ns ? parts->origin_ns + plan->duration_ns : UINT64_MAX;
+    plan_next_flush(recorder);
+    ARRAY_FOR_EACH(const int, pid, pids)
+        processes_follow(converter_processes(recorder->converter), *pid, plan->target == TARGET_COMMAND);
+    return recorder;
+}
+
+static CheckpointRecord read_totals(Recorder *recorder)
+{
+    g_autoptr(GArray) pids = processes_seen_between(converter_processes(recorder->converter), 0, UINT64_MAX);
+    CheckpointRecord totals = converter_totals(recorder->converter);
+    cpu_meter_read(recorder->parts.meter, pids, &totals);
+    totals.time_ns -= MIN(totals.time_ns, recorder->parts.origin_ns);
+    return totals;
+}
+
+static void flush(Recorder *recorder, uint64_t time_ns)
+{
+    const RecorderParts *parts = &recorder->parts;
+    uint64_t elapsed_ns = MAX(time_ns - parts->origin_ns, recorder->flushed_ns);
+    CheckpointRecord totals = read_totals(recorder);
+    writer_add(parts->writer, RECORD_CHECKPOINT, &totals);
+    bool ends_interval = parts->plan->interval_ns && elapsed_ns % parts->plan->interval_ns == 0;
+    converter_settle(recorder->converter, time_ns, ends_interval ? INTERVAL_PATIENCE_NS : 0);
+    writer_flush(parts->writer, elapsed_ns);
+    int_map_clear(&recorder->first_ids);
+    recorder->flushed_ns = elapsed_ns;
+    plan_next_flush(recorder);
+}
+
+static void flush_until(Recorder *recorder, uint64_t time_ns)
+{
+    while (recorder->next_flush_ns <= time_ns && recorder->next_flush_ns < recorder->end_ns)
+        flush(recorder, recorder->next_flush_ns);
+}
+
+// A thread that began while Sonde attached may both inherit an event and be given one.
+static bool is_repeated(Recorder *recorder, const PerfRecord *record, uint32_t event)
+{
+    if (!recorder->parts.may_repeat)
+        return false;
+    uint64_t key = int_map_pair(record->tid, record->cpu * recorder->parts.plan->events->len + event);
+    uint64_t first_id = int_map_get(&recorder->first_ids, key);
+    if (!first_id)
+        int_map_set(&recorder->first_ids, key, record->id);
+    return first_id && first_id != record->id;
+}
+
+static void take(const PerfRecord *record, G_GNUC_UNUSED uint32_t tag, void *context)
+{
+    Recorder *recorder = context;
+    flush_until(recorder, record->time_ns);
+    int event = 0;
+    if (record->type == PERF_RECORD_SAMPLE) {
+        event = sampler_event_of(recorder->parts.sampler, record->id);
+        if (event < 0 || record->time_ns < recorder->parts.origin_ns || record->time_ns >= recorder->end_ns ||
+            is_repeated(recorder, record, (uint32_t)event))
+            return;
+    }
+    if (!converter_take(recorder->converter, record, (uint32_t)event))
+        return;
+    recorder->samples++;
+    if (writer_wants_flush(recorder->parts.writer))
+        flush(recorder, record->time_ns);
+}
+
+static void watch_escaped(Recorder *recorder, pid_t pid)
+{
+    if (int_map_get(&recorder->escaped, (uint64_t)pid) || !scope_has_lost(recorder->parts.scope, pid))
+        return;
+    int_map_set(&recorder->escaped, (uint64_t)pid, true);
+    recorder->parts.may_repeat = true;
+    g_autoptr(GArray) tids = proc_threads(pid), children = proc_children(pid);
+    ARRAY_FOR_EACH(const int, tid, tids)
+        sampler_watch(recorder->parts.sampler, (Watch){ WATCH_TASK, *tid }, NULL);
+    processes_follow(converter_processes(recorder->converter), pid, false);
+    ARRAY_FOR_EACH(const int, child, children)
+        watch_escaped(recorder, *child);
+}
+
+// A process that falls silent may have been moved to another cgroup, as systemd-run and cgexec do.
+static void look_for_escapes(Recorder *recorder, uint64_t time_ns)
+{
+    if (!recorder->parts.scope->folder || !plan_follows_program(recorder->parts.plan))
+        return;
+    bool looks_at_all = time_ns / NS_PER_S != recorder->last_chores_ns / NS_PER_S;
+    uint64_t from_ns = looks_at_all ? 0 : recorder->last_chores_ns - CHORE_PERIOD_NS;
+    g_autoptr(GArray) silent = processes_seen_between(converter_processes(recorder->converter), from_ns,
+                                                      time_ns - CHORE_PERIOD_NS / 5);
+    ARRAY_FOR_EACH(const int, pid, silent)
+        watch_escaped(recorder, *pid);
+}
+
+static void advance(uint64_t time_ns, void *context)
+{
+    Recorder *recorder = context;
+    flush_until(recorder, time_ns);
+    if (time_ns < recorder->last_chores_ns + CHORE_PERIOD_NS)
+        return;
+    converter_resolve(recorder->converter);
+    look_for_escapes(recorder, time_ns);
+    recorder->last_chores_ns = time_ns;
+}
+
+RecordSink recorder_sink(Recorder *recorder)
+{
+    return (RecordSink){ take, advance, recorder };
+}
+
+uint64_t recorder_samples(const Recorder *recorder)
+{
+    return recorder->samples;
+}
+
+uint64_t recorder_flushed_ns(const Recorder *recorder)
+{
+    return recorder->flushed_ns;
+}
+
+void recorder_end_at(Recorder *recorder, uint64_t end_ns)
+{
+    recorder->end_ns = MIN(recorder->end_ns, end_ns);
+}
+
+void recorder_finish(Recorder *recorder, uint64_t lost)
+{
+    Writer *writer = recorder->parts.writer;
+    uint64_t elapsed_ns = recorder->end_ns - MIN(recorder->end_ns, recorder->parts.origin_ns);
+    CheckpointRecord totals = read_totals(recorder);
+    totals.lost = MAX(totals.lost, lost);
+    writer_add(writer, RECORD_CHECKPOINT, &totals);
+    // The samples are safe before the wait for their lines, which may be for a download.
+    writer_flush(writer, elapsed_ns);
+    converter_free(recorder->converter);
+    writer_flush(writer, elapsed_ns);
+    int_map_clear(&recorder->first_ids);
+    int_map_clear(&recorder->escaped);
+    g_free(recorder);
+}

@@ -1,0 +1,158 @@
+#include "collect/resolver.h"
+
+#include "base/int_map.h"
+#include "collect/source_quoter.h"
+
+struct ResolvedBinary {
+    Binary *binary;
+    int64_t built_s;
+    DebugInfo *debug_info; // opened at the first request
+    IntMap texts;          // the address of one of its strings to the id of that text
+};
+
+typedef struct {
+    ResolvedBinary *binary;
+    uint64_t address;
+    Id frame;
+    bool quote;
+    bool forget;
+} Request;
+
+struct Resolver {
+    Writer *writer;
+    SourceQuoter *quoter;
+    GArray *gathered; // of Request
+    GThreadPool *worker;
+    GAsyncQueue *receipts; // one for each array of requests that is done
+    guint unfinished;
+};
+
+static Id text_id(Resolver *resolver, ResolvedBinary *binary, const char *text)
+{
+    Id id = (Id)int_map_get(&binary->texts, (uintptr_t)text);
+    if (!id && text)
+        int_map_set(&binary->texts, (uintptr_t)text, id = writer_text(resolver->writer, text));
+    return id;
+}
+
+static Id write_location(Resolver *resolver, ResolvedBinary *binary, const SourceLevel *level, Id caller)
+{
+    FunctionRecord function = {
+        .name = text_id(resolver, binary, level->function),
+        .file = text_id(resolver, binary, level->declared_file),
+        .line = level->declared_line,
+    };
+    LocationRecord location = {
+        .caller = caller,
+        .function = writer_intern(resolver->writer, RECORD_FUNCTION, &function),
+        .file = text_id(resolver, binary, level->file),
+        .line = level->line,
+    };
+    return writer_intern(resolver->writer, RECORD_LOCATION, &location);
+}
+
+static void locate(Resolver *resolver, const Request *request)
+{
+    ResolvedBinary *binary = request->binary;
+    if (!binary->debug_info)
+        binary->debug_info = debug_info_open(binary->binary);
+    SourcePlace place;
+    if (!debug_info_locate(binary->debug_info, request->address, &place))
+        return;
+
+    Id location = 0;
+    for (size_t i = place.level_count; i-- > 0;) {
+        if (request->frame)
+            location = write_location(resolver, binary, &place.levels[i], location);
+        if (request->quote)
+            source_quoter_quote(resolver->quoter, &place.levels[i], binary_file(binary->binary)->view,
+                                binary->built_s);
+    }
+    if (location)
+        writer_add(resolver->writer, RECORD_PLACE,
+                   &(PlaceRecord){ request->frame, location, place.unoptimised ? PLACE_UNOPTIMISED : 0 });
+}
+
+static void forget(Resolver *resolver, ResolvedBinary *binary)
+{
+    if (binary->debug_info) {
+        const char *problem = debug_info_problem(binary->debug_info);
+        if (problem)
+            writer_note(resolver->writer, "%s", problem);
+        debug_info_free(binary->debug_info);
+    }
+    int_map_clear(&binary->texts);
+    binary_unref(binary->binary);
+    g_free(binary);
+}
+
+static void serve(void *job, void *context)
+{
+    Resolver *resolver = context;
+    g_autoptr(GArray) requests = job;
+    ARRAY_FOR_EACH(const Request, request, requests) {
+        if (request->forget)
+            forget(resolver, request->binary);
+        else
+            locate(resolver, request);
+    }
+    g_async_queue_push(resolver->receipts, resolver);
+}
+
+Resolver *resolver_new(Writer *writer, const char *source_folder)
+{
+    Resolver *resolver = g_new0(Resolver, 1);
+    resolver->writer = writer;
+    resolver->quoter = source_quoter_new(writer, source_folder);
+    resolver->gathered = g_array_new(false, false, sizeof(Request));
+    resolver->receipts = g_async_queue_new();
+    resolver->worker = g_thread_pool_new(serve, resolver, 1, true, NULL);
+    return resolver;
+}
+
+void resolver_free(Resolver *resolver)
+{
+    resolver_submit(resolver);
+    g_thread_pool_free(resolver->worker, false, true);
+    g_async_queue_unref(resolver->receipts);
+    g_array_unref(resolver->gathered);
+    source_quoter_free(resolver->quoter);
+    g_free(resolver);
+}
+
+ResolvedBinary *resolver_add_binary(Binary *binary, int64_t built_s)
+{
+    ResolvedBinary *resolved = g_new(ResolvedBinary, 1);
+    *resolved = (ResolvedBinary){ binary_ref(binary), built_s };
+    return resolved;
+}
+
+void resolver_forget_binary(Resolver *resolver, ResolvedBinary *binary)
+{
+    Request request = { binary, .forget = true };
+    g_array_append_val(resolver->gathered, request);
+}
+
+void resolver_locate(Resolver *resolver, ResolvedBinary *binary, uint64_t address, Id frame, bool quote)
+{
+    Request request = { binary, address, frame, quote };
+    g_array_append_val(resolver->gathered, request);
+}
+
+void resolver_submit(Resolver *resolver)
+{
+    while (g_async_queue_try_pop(resolver->receipts))
+        resolver->unfinished--;
+    if (!resolver->gathered->len)
+        return;
+    resolver->unfinished++;
+    g_thread_pool_push(resolver->worker, resolver->gathered, NULL);
+    resolver->gathered = g_array_new(false, false, sizeof(Request));
+}
+
+void resolver_wait(Resolver *resolver, uint64_t timeout_ns)
+{
+    resolver_submit(resolver);
+    while (resolver->unfinished && g_async_queue_timeout_pop(resolver->receipts, timeout_ns / NS_PER_US))
+        resolver->unfinished--;
+}

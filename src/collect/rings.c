@@ -1,0 +1,239 @@
+#include "collect/rings.h"
+
+#include "base/parse.h"
+#include "collect/perf_event.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+enum {
+    WORD = 8,
+    CPUS_PER_READER = 16,
+    SIDE_BAND_BYTES = 256 * 1024,
+    QUIET_POLL_MS = 25,
+    // While processes start, their files must be opened before they end.
+    BUSY_POLL_MS = 4,
+};
+
+// A record gets its time a moment before it is written.
+#define WRITE_DELAY_NS (200 * NS_PER_US)
+
+typedef struct {
+    int fd;
+    struct perf_event_mmap_page *page;
+    uint8_t *data;
+    size_t size;
+} Ring;
+
+typedef struct {
+    Rings *rings;
+    guint index;
+    GThread *thread;
+    GByteArray *batch;
+    bool saw_new_code;
+} Reader;
+
+struct Rings {
+    GArray *all; // of Ring, in the order of the machine's CPUs
+    size_t bytes;
+    int64_t clock_offset_ns;
+    const struct perf_event_attr *layout;
+    Pipeline *pipeline;
+    int stop_fd;
+    Reader *readers;
+};
+
+static void ring_close(void *pointer)
+{
+    Ring *ring = pointer;
+    if (ring->page)
+        munmap(ring->page, (size_t)getpagesize() + ring->size);
+    close_descriptor(&ring->fd);
+}
+
+// An idle event of Sonde's own holds the ring, so that it does not end with any one of the target's threads.
+static bool ring_open(Ring *ring, int cpu, size_t size)
+{
+    struct perf_event_attr attribute = perf_software_attribute(PERF_COUNT_SW_DUMMY);
+    attribute.watermark = true;
+    attribute.wakeup_watermark = (uint32_t)(size / 4);
+    *ring = (Ring){ .fd = perf_open(attribute, (Watch){ WATCH_TASK }, cpu), .size = size };
+    size_t page_size = (size_t)getpagesize();
+    void *memory = ring->fd < 0
+                       ? MAP_FAILED
+                       : mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    ring->page = memory;
+    ring->data = (uint8_t *)memory + page_size;
+    return true;
+}
+
+static bool open_all(Rings *rings, const Plan *plan, const Machine *machine)
+{
+    g_array_set_size(rings->all, 0);
+    ARRAY_FOR_EACH(const int, cpu, machine->cpus) {
+        Ring ring;
+        size_t size =
+            number_list_contains(plan->cpus, *cpu) ? rings->bytes : MIN(rings->bytes, SIDE_BAND_BYTES);
+        bool is_open = ring_open(&ring, *cpu, size);
+        g_array_append_val(rings->all, ring);
+        if (!is_open)
+            return false;
+    }
+    return true;
+}
+
+Rings *rings_new(const Plan *plan, const Machine *machine, size_t wanted_bytes, GError **error)
+{
+    Rings *rings = g_new0(Rings, 1);
+    rings->all = g_array_new(false, false, sizeof(Ring));
+    g_array_set_clear_func(rings->all, ring_close);
+    rings->stop_fd = eventfd(0, EFD_CLOEXEC);
+    rings->clock_offset_ns = perf_clock_offset_ns();
+
+    bool lacks_memory = true;
+    for (rings->bytes = wanted_bytes; lacks_memory && rings->bytes >= (size_t)getpagesize();
+         rings->bytes /= 2) {
+        if (rings->stop_fd >= 0 && open_all(rings, plan, machine))
+            return rings;
+        lacks_memory = errno == EPERM || errno == ENOMEM;
+    }
+    if (lacks_memory)
+        fail(error,
+             "cannot lock a page of memory for each CPU. Raise 'ulimit -l' or kernel.perf_event_mlock_kb");
+    else
+        perf_fail_to_open(error, "a buffer for each CPU");
+    rings_free(rings);
+    return NULL;
+}
+
+void rings_free(Rings *rings)
+{
+    eventfd_write(rings->stop_fd, 1);
+    for (guint i = 0; rings->readers && i < rings_reader_count(rings); i++)
+        g_thread_join(rings->readers[i].thread);
+    g_free(rings->readers);
+    close_descriptor(&rings->stop_fd);
+    g_array_unref(rings->all);
+    g_free(rings);
+}
+
+size_t rings_bytes(const Rings *rings)
+{
+    return rings->bytes;
+}
+
+guint rings_reader_count(const Rings *rings)
+{
+    return (rings->all->len + CPUS_PER_READER - 1) / CPUS_PER_READER;
+}
+
+bool rings_connect(Rings *rings, guint index, int event_fd)
+{
+    return ioctl(event_fd, PERF_EVENT_IOC_SET_OUTPUT, g_array_index(rings->all, Ring, index).fd) == 0;
+}
+
+// Records and their words are aligned, so neither a header nor a word wraps around.
+static const void *ring_at(const Ring *ring, uint64_t position)
+{
+    return ring->data + (position & (ring->size - 1));
+}
+
+static uint64_t ring_word(const Ring *ring, uint64_t position)
+{
+    return *(const uint64_t *)ring_at(ring, position);
+}
+
+static void ring_copy(const Ring *ring, uint64_t position, size_t size, GByteArray *to)
+{
+    size_t before_wrap = MIN(size, ring->size - (position & (ring->size - 1)));
+    g_byte_array_append(to, ring_at(ring, position), (guint)before_wrap);
+    g_byte_array_append(to, ring->data, (guint)(size - before_wrap));
+}
+
+// The kernel reserves room for the largest stack, and says at the end how much it used. Only that is copied.
+static void copy_sample_with_stack(Reader *reader, const Ring *ring, uint64_t start, size_t size)
+{
+    uint64_t at = start + WORD + WORD * (uint64_t)__builtin_popcountll(RING_SAMPLE_TYPE);
+    at += WORD + WORD * ring_word(ring, at); // the call chain
+    bool has_registers = ring_word(ring, at);
+    at +=
+        WORD + has_registers * WORD * (uint64_t)__builtin_popcountll(reader->rings->layout->sample_regs_user);
+    uint64_t used = ring_word(ring, at) ? ring_word(ring, start + size - WORD) / WORD * WORD : 0;
+
+    GByteArray *batch = reader->batch;
+    ring_copy(ring, start, at - start, batch);
+    g_byte_array_append(batch, (const uint8_t *)&used, WORD);
+    if (used) {
+        ring_copy(ring, at + WORD, used, batch);
+        g_byte_array_append(batch, (const uint8_t *)&used, WORD);
+    }
+}
+
+static void copy_record(Reader *reader, const Ring *ring, uint64_t start, struct perf_event_header header)
+{
+    GByteArray *batch = reader->batch;
+    guint offset = batch->len;
+    bool is_sample = header.type == PERF_RECORD_SAMPLE;
+    if (is_sample && reader->rings->layout->sample_type & PERF_SAMPLE_STACK_USER)
+        copy_sample_with_stack(reader, ring, start, header.size);
+    else
+        ring_copy(ring, start, header.size, batch);
+    reader->saw_new_code |= header.type == PERF_RECORD_COMM && header.misc & PERF_RECORD_MISC_COMM_EXEC;
+
+    // The time follows the id, address and task of a sample, and precedes the CPU and id that end the others.
+    uint64_t *words = (void *)(batch->data + offset);
+    header.size = (uint16_t)(batch->len - offset);
+    memcpy(words, &header, sizeof header);
+    words[is_sample ? 4 : header.size / WORD - 3] += (uint64_t)reader->rings->clock_offset_ns;
+}
+
+static void drain(Reader *reader, Ring *ring)
+{
+    uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+    for (uint64_t tail = ring->page->data_tail; tail < head;) {
+        struct perf_event_header header = *(const struct perf_event_header *)ring_at(ring, tail);
+        copy_record(reader, ring, tail, header);
+        tail += header.size;
+        __atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
+    }
+}
+
+static void *read_rings(void *context)
+{
+    Reader *reader = context;
+    Rings *rings = reader->rings;
+    Ring *first = &g_array_index(rings->all, Ring, reader->index * CPUS_PER_READER);
+    guint count = MIN(CPUS_PER_READER, rings->all->len - reader->index * CPUS_PER_READER);
+    struct pollfd waits[1 + CPUS_PER_READER] = { { rings->stop_fd, POLLIN } };
+    for (guint i = 0; i < count; i++)
+        waits[1 + i] = (struct pollfd){ first[i].fd, POLLIN };
+
+    for (uint64_t busy_until_ns = monotonic_ns() + QUIET_POLL_MS * NS_PER_MS, now_ns = 0;
+         !waits[0].revents;) {
+        poll(waits, 1 + count, now_ns < busy_until_ns ? BUSY_POLL_MS : QUIET_POLL_MS);
+        reader->batch = pipeline_new_batch(rings->pipeline);
+        reader->saw_new_code = false;
+        now_ns = monotonic_ns();
+        for (guint i = 0; i < count; i++)
+            drain(reader, &first[i]);
+        pipeline_push(rings->pipeline, reader->index, reader->batch, now_ns - WRITE_DELAY_NS);
+        if (reader->saw_new_code)
+            busy_until_ns = now_ns + QUIET_POLL_MS * NS_PER_MS;
+    }
+    return NULL;
+}
+
+void rings_start(Rings *rings, const struct perf_event_attr *layout, Pipeline *pipeline)
+{
+    rings->layout = layout;
+    rings->pipeline = pipeline;
+    rings->readers = g_new0(Reader, rings_reader_count(rings));
+    for (guint i = 0; i < rings_reader_count(rings); i++) {
+        rings->readers[i] = (Reader){ rings, i };
+        rings->readers[i].thread = g_thread_new("reader", read_rings, &rings->readers[i]);
+    }
+}
