@@ -1,1 +1,37 @@
-[]
+# A rule gives at most one finding: for the first row of `table` where `when` holds or, with no table, for the
+# report as a whole. A name in `when`, or in braces, is a column of that row or else a fact. A condition on a
+# missing value does not hold. docs/hotspot.md explains each rule.
+
+- id: unoptimised-build
+  severity: high
+  table: lines
+  when: unoptimised and unoptimised_share >= 0.1
+  where: "{function} at {file}:{line}"
+  evidence: "{unoptimised_share} of the time is in code that was compiled without optimisation, such as {file}."
+  advice: >-
+    Rebuild with -O2 -g (CMake: RelWithDebInfo; Cargo: --release) and profile again. Until then, this profile is
+    not that of the program that you would run.
+
+- id: mostly-waiting
+  severity: medium
+  when: is_program and elapsed_s >= 0.2 and cpu_s < 0.4 * elapsed_s
+  evidence: "The program ran for {cpu_s} in {elapsed_s}. A profile shows only the time that it ran."
+  advice: >-
+    Faster code would gain little. Find what it waits for: input and output, sleeps, locks, another process, or a
+    free CPU. 'strace -f -c -w' sums the time in each system call.
+
+- id: too-few-samples
+  severity: medium
+  when: samples < 200
+  evidence: "There are only {samples} samples, so a share may be off by {share_margin} of the whole or more."
+  advice: Give the program more work, record for longer, or raise --frequency.
+
+- id: no-debug-info
+  severity: low
+  table: modules
+  when: no_lines_share >= 0.2
+  where: "{module}"
+  evidence: "{no_lines_share} of the time is in {module}, which has no debug information: no lines or inlined functions."
+  advice: >-
+    Rebuild it with -g, which does not slow it. If it comes from a package, install the package's debug symbols or
+    set DEBUGINFOD_URLS.

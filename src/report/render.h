@@ -6,12 +6,15 @@
 typedef struct {
     int width; // of the terminal, in columns
     bool colour;
-    bool long_names; // never shorten a name, however long the line becomes
-    guint top;       // rows of each ranked table; 0 for the table's own choice
+    bool long_names;       // never shorten a name, however long the line becomes
+    guint intervals_shown; // the sub-reports that were printed as they came
+    guint top;             // rows of each ranked table; 0 for the table's own choice
 } TextStyle;
 
 void render_text(const Report *report, const TextStyle *style, FILE *out);
 void render_json(const Report *report, FILE *out);
 void render_csv(const Report *report, FILE *out);
+// The flame table as an indented tree of shares and `function@module`.
+void render_call_tree(const Report *report, FILE *out);
 // One page that needs no other file and no network.
 void render_html(const Report *report, FILE *out);

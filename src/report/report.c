@@ -154,6 +154,22 @@ int table_find_column(const Table *table, const char *id)
     return -1;
 }
 
+void report_keep_only(Report *report, const char *table_id)
+{
+    g_array_set_size(report->facts, 0);
+    g_array_set_size(report->findings, 0);
+    g_ptr_array_set_size(report->notes, 0);
+    for (guint i = report->tables->len; i-- > 0;) {
+        Table *table = report->tables->pdata[i];
+        if (!g_str_equal(table->id, table_id))
+            g_ptr_array_remove_index(report->tables, i);
+        else if (!table->text_rows)
+            table->text_rows = G_MAXUINT;
+    }
+    POINTERS_FOR_EACH(Report, interval, report->intervals)
+        report_keep_only(interval, table_id);
+}
+
 const char *unit_name(Unit unit)
 {
     static const char *const names[] = {
@@ -161,7 +177,7 @@ const char *unit_name(Unit unit)
         [UNIT_CODE] = "code",     [UNIT_CALL_PATH] = "call_path", [UNIT_FLAG] = "flag",
         [UNIT_ID] = "id",         [UNIT_COUNT] = "count",         [UNIT_RATIO] = "ratio",
         [UNIT_FACTOR] = "factor", [UNIT_SECONDS] = "seconds",     [UNIT_BYTES] = "bytes",
-        [UNIT_HERTZ] = "hertz",
+        [UNIT_HERTZ] = "hertz",   [UNIT_ID_LIST] = "id_list",
     };
     return names[unit];
 }

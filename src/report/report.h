@@ -14,6 +14,7 @@ typedef enum {
     UNIT_FUNCTION,  // a function's name, whose template arguments may be left out for display
     UNIT_PATH,      // a file, whose folder may be left out for display
     UNIT_CODE,      // a line of source or assembly
+    UNIT_ID_LIST,   // numbers with commas between them, which JSON gives as an array
     UNIT_CALL_PATH, // functions from caller to callee, with CALL_PATH_SEPARATOR between them
     UNIT_FLAG,      // 0 or 1
     UNIT_ID,        // a number that names something: a process, a CPU, a line
@@ -48,6 +49,7 @@ typedef struct {
     Method method;       // of a measured number
     bool key;            // the key columns tell rows apart, and join two reports
     bool detail;         // left out of the text report
+    bool if_room;        // left out of the text report where the terminal is narrow
     const char *meaning; // one sentence
 } Column;
 
@@ -132,6 +134,9 @@ void table_add_row(Table *table, const Cell *cells, guint count);
 const Fact *report_find_fact(const Report *report, const char *id);
 Table *report_find_table(const Report *report, const char *id);
 int table_find_column(const Table *table, const char *id);
+
+// Drops all but the table with this id, in sub-reports too.
+void report_keep_only(Report *report, const char *table_id);
 
 // The names that JSON uses. That of METHOD_NONE is NULL.
 const char *unit_name(Unit unit);

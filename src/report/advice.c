@@ -1,0 +1,90 @@
+#include "report/advice.h"
+
+#include "base/document.h"
+#include "base/formula.h"
+#include "base/resource.h"
+#include "base/text.h"
+#include "report/format.h"
+
+#include <string.h>
+
+// What a rule's names refer to: a row of its table, if it has one, and then the facts.
+typedef struct {
+    const Report *report;
+    const Table *table;
+    guint row;
+} Subject;
+
+static Cell find_value(const Subject *subject, const char *name, Unit *unit)
+{
+    int index = subject->table ? table_find_column(subject->table, name) : -1;
+    const Fact *fact = report_find_fact(subject->report, name);
+    *unit = index >= 0 ? subject->table->columns[index].unit : fact ? fact->column.unit : UNIT_TEXT;
+    return index >= 0 ? table_row(subject->table, subject->row)[index] : fact ? fact->value : cell_missing();
+}
+
+static double look_up(const char *name, void *subject)
+{
+    Unit unit;
+    return find_value(subject, name, &unit).number;
+}
+
+static char *fill_in(const char *template, const Subject *subject)
+{
+    if (!template)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    for (const char *open, *close; (open = strchr(template, '{')) && (close = strchr(open, '}'));) {
+        g_autofree char *name = g_strndup(open + 1, (size_t)(close - open - 1));
+        Unit unit;
+        Cell cell = find_value(subject, name, &unit);
+        g_autofree char *value = format_cell(unit, cell);
+        g_string_append_len(text, template, open - template);
+        g_string_append(text, unit == UNIT_PATH ? text_basename(value) : value);
+        template = close + 1;
+    }
+    return g_string_free(g_string_append(text, template), false);
+}
+
+static void add_finding(Report *report, const json_t *rule, const Subject *subject)
+{
+    g_autofree char *where = fill_in(document_string(rule, "where"), subject);
+    g_autofree char *evidence = fill_in(document_string(rule, "evidence"), subject);
+    g_autofree char *advice = fill_in(document_string(rule, "advice"), subject);
+    Severity severity = SEVERITY_HIGH;
+    while (severity < SEVERITY_LOW &&
+           g_strcmp0(severity_name(severity), document_string(rule, "severity")) != 0)
+        severity++;
+    report_add_finding(report, (Finding){ document_string(rule, "id"), severity, where, evidence, advice,
+                                          document_string(rule, "table"), subject->row });
+}
+
+static bool apply_rule(Report *report, const json_t *rule, GError **error)
+{
+    g_autoptr(Formula) condition = formula_parse(document_string(rule, "when"), error);
+    if (!condition)
+        return false;
+    const char *table_id = document_string(rule, "table");
+    Subject subject = { report, table_id ? report_find_table(report, table_id) : NULL };
+    guint row_count = subject.table ? table_row_count(subject.table) : !table_id;
+    for (; subject.row < row_count; subject.row++) {
+        if (formula_evaluate(condition, look_up, &subject) > 0) {
+            add_finding(report, rule, &subject);
+            break;
+        }
+    }
+    return true;
+}
+
+bool advice_apply(Report *report, GError **error)
+{
+    g_autofree char *name = g_strdup_printf("advice/%s.yaml", report->task);
+    const Resource *resource = resource_find(name);
+    if (!resource)
+        return true;
+    g_autoptr(json_t) rules = document_from_yaml(resource->text, resource->size, name, error);
+    for (size_t i = 0; i < json_array_size(rules); i++)
+        if (!apply_rule(report, json_array_get(rules, i), error))
+            return false;
+    return rules;
+}

@@ -1,0 +1,149 @@
+// The report for a terminal.
+#include "base/text.h"
+#include "report/format.h"
+#include "report/text_table.h"
+
+#include <string.h>
+
+// Longer lines of prose are hard to follow.
+enum { PROSE_WIDTH_MAX = 120 };
+
+// Fills lines with pieces that are not broken.
+typedef struct {
+    FILE *out;
+    int width;
+    int indent; // of the lines after the first
+    int column;
+    bool is_fresh; // no piece is on this line yet
+} Flow;
+
+static void flow_add(Flow *flow, const char *piece, int gap)
+{
+    int width = text_width(piece);
+    if (!flow->is_fresh && flow->column + gap + width > flow->width) {
+        fprintf(flow->out, "\n%*s", flow->indent, "");
+        flow->column = flow->indent;
+    } else if (!flow->is_fresh) {
+        flow->column += fprintf(flow->out, "%*s", gap, "");
+    }
+    fputs(piece, flow->out);
+    flow->column += width;
+    flow->is_fresh = false;
+}
+
+static void print_paragraph(const char *lead, const char *text, const TextStyle *style, FILE *out)
+{
+    int indent = fprintf(out, "%s", lead);
+    Flow flow = { out, MIN(style->width, PROSE_WIDTH_MAX), indent, indent, true };
+    g_autofree char *printable = text_printable(text);
+    g_auto(GStrv) words = g_strsplit(printable, " ", -1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *fitted =
+            format_to_fit(UNIT_PATH, *word, style->long_names ? G_MAXINT : flow.width - indent);
+        flow_add(&flow, fitted, 1);
+    }
+    fputc('\n', out);
+}
+
+static char *fit_line(const char *text, int indent, const TextStyle *style)
+{
+    g_autofree char *printable = text_printable(text);
+    return format_to_fit(UNIT_TEXT, printable, style->long_names ? G_MAXINT : style->width - indent);
+}
+
+static void print_heading(Ink ink, const char *text, const TextStyle *style, FILE *out)
+{
+    g_autofree char *line = fit_line(text, 0, style);
+    text_print_in(ink, line, style, out);
+    fputc('\n', out);
+}
+
+static bool is_shown(const Fact *fact, FactGroup group)
+{
+    return fact->group == group && !fact->column.detail && !cell_is_missing(fact->value);
+}
+
+static void print_facts(const Report *report, FactGroup group, int indent, const TextStyle *style, FILE *out)
+{
+    Flow flow = { out, style->width, indent, indent, true };
+    ARRAY_FOR_EACH(const Fact, fact, report->facts) {
+        if (!is_shown(fact, group))
+            continue;
+        g_autofree char *value = format_cell(fact->column.unit, fact->value);
+        g_autoptr(GString) piece = g_string_new(NULL);
+        g_string_printf(piece, "%s: %s", fact->column.title, value);
+        if (fact->column.method)
+            g_string_append_printf(piece, " (%s)", method_name(fact->column.method));
+        g_autofree char *fitted = fit_line(piece->str, indent, style);
+        if (flow.is_fresh)
+            fprintf(out, "%*s", indent, "");
+        flow_add(&flow, fitted, 3);
+    }
+    if (!flow.is_fresh)
+        fputc('\n', out);
+}
+
+static void print_finding(const Finding *finding, const TextStyle *style, FILE *out)
+{
+    g_autofree char *heading =
+        g_strdup_printf("%s (%s)%s%s", finding->id, severity_name(finding->severity),
+                        finding->where ? ": " : "", finding->where ? finding->where : "");
+    fputc('\n', out);
+    print_heading(finding->severity == SEVERITY_HIGH ? INK_RED : INK_YELLOW, heading, style, out);
+    print_paragraph("  ", finding->evidence, style, out);
+    print_paragraph("  ", finding->advice, style, out);
+}
+
+static void print_trust(const Report *report, const TextStyle *style, FILE *out)
+{
+    bool has_facts = false;
+    ARRAY_FOR_EACH(const Fact, fact, report->facts)
+        has_facts |= is_shown(fact, FACT_TRUST);
+    if (!has_facts && !report->notes->len)
+        return;
+    fputc('\n', out);
+    print_heading(INK_BOLD, has_facts ? "How far to trust it" : "Notes", style, out);
+    print_facts(report, FACT_TRUST, 2, style, out);
+    POINTERS_FOR_EACH(const char, note, report->notes)
+        print_paragraph("  - ", note, style, out);
+}
+
+static void print_report(const Report *report, const TextStyle *style, FILE *out)
+{
+    print_heading(INK_BOLD, report->title, style, out);
+    print_facts(report, FACT_CONTEXT, 0, style, out);
+    print_facts(report, FACT_HEADLINE, 0, style, out);
+    if (report->summary) {
+        fputc('\n', out);
+        print_paragraph("", report->summary, style, out);
+    }
+    ARRAY_FOR_EACH(const Finding, finding, report->findings)
+        print_finding(finding, style, out);
+    POINTERS_FOR_EACH(const Table, table, report->tables)
+        text_print_table(table, style, out);
+    print_trust(report, style, out);
+}
+
+void render_text(const Report *report, const TextStyle *style, FILE *out)
+{
+    for (guint i = style->intervals_shown; i < report->intervals->len; i++) {
+        print_report(report->intervals->pdata[i], style, out);
+        fputc('\n', out);
+    }
+    print_report(report, style, out);
+}
+
+void render_call_tree(const Report *report, FILE *out)
+{
+    const Table *table = report_find_table(report, "stacks");
+    if (!table)
+        return;
+    int depth = table_find_column(table, "depth"), share = table_find_column(table, "total_share");
+    int function = table_find_column(table, "function"), module = table_find_column(table, "module");
+    for (guint row = 0; row < table_row_count(table); row++) {
+        const Cell *cells = table_row(table, row);
+        g_autofree char *name = g_strjoin("@", cells[function].text, cells[module].text, NULL);
+        g_autofree char *printable = text_printable(name);
+        fprintf(out, "%6.2f%%  %*s%s\n", 100 * cells[share].number, (int)cells[depth].number, "", printable);
+    }
+}
