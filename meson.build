@@ -45,4 +45,5 @@ resources = []
 subdir('data')
 subdir('web')
 subdir('src')
+executable('sonde', program_sources, dependencies: core_dependency, install: true)
 subdir('tests')

@@ -1,0 +1,32 @@
+// The commands. Each takes the words after its name, ending with NULL, and returns the exit status.
+// One that sets `error` leaves the status to the caller.
+#pragma once
+
+#include "tasks/task.h"
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    int (*run)(char **words, GError **error);
+} Command;
+
+// Ends with one that has no name.
+extern const Command commands[];
+
+// `command_line` is Sonde's own, for the recording.
+int run_task(const Task *task, char **words, const char *command_line, GError **error);
+int run_report(char **words, GError **error);
+int run_doctor(char **words, GError **error);
+int run_help(char **words, GError **error);
+
+// `groups` is of ParamGroup *. `examples` may be NULL.
+void print_help(const char *usage, const char *summary, const GPtrArray *groups, ArgsKind kind,
+                const char *examples);
+
+// The options of a command, as ParamGroup *: its own, those of `task`, and those that all have. Either may be
+// NULL.
+GPtrArray *command_params(const ParamGroup *own, const Task *task);
+
+// What `--dry-run` and `TASK list` show.
+Report *plan_report(const Task *task, const Plan *plan, const Machine *machine);
+Report *event_list_report(const Machine *machine);

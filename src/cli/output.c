@@ -1,0 +1,150 @@
+#include "cli/output.h"
+
+#include "cli/terminal.h"
+#include "recording/folder.h"
+
+// clang-format off
+const ParamGroup output_params = { "Output", (const Param[]){
+    { "format", 0, PARAM_CHOICE, "text|json|csv|html", "The report's format", "text" },
+    { "output-file", 0, PARAM_TEXT, "FILE", "Write the report here; - is standard output" },
+    { "top", 't', PARAM_INTEGER, "N", "Rows of each table in text. Other formats have every row",
+      .least = 1, .most = G_MAXINT },
+    { "table", 0, PARAM_TEXT, "ID", "Give only this table" },
+    { "long-name", 0, PARAM_FLAG, NULL, "Shorten no name, however long the lines become" },
+    { 0 },
+} };
+
+const ParamGroup general_params = { "General", (const Param[]){
+    { "log-level", 'l', PARAM_INTEGER, "N", "Messages: 0 debug, 1 information, 2 warnings, 3 errors", "1", .most = 3 },
+    { "help", 'h', PARAM_FLAG, NULL, "Show this help" },
+    { 0 },
+} };
+// clang-format on
+
+typedef struct {
+    const char *name;
+    void (*render)(const Report *report, FILE *out); // NULL for text, which has a style
+    bool wants_all;
+} Format;
+
+static const Format formats[] = {
+    { "text" },
+    { "json", render_json },
+    { "csv", render_csv },
+    { "html", render_html, .wants_all = true },
+};
+
+static const Format *format_of(const Args *args)
+{
+    const Format *format = formats;
+    while (!args_is(args, "format", format->name))
+        format++;
+    return format;
+}
+
+static const char *named_file(const Args *args)
+{
+    return args_is(args, "output-file", "-") ? NULL : args_text(args, "output-file");
+}
+
+bool output_check(const Args *args, GError **error)
+{
+    const char *path = named_file(args);
+    if (!path)
+        return true;
+    g_autofree char *folder = g_path_get_dirname(path);
+    bool exists = g_file_test(path, G_FILE_TEST_EXISTS);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail_usage(error, "--output-file takes a file, and %s is a folder", path);
+    if (exists && folder_owns_file(path))
+        return fail_usage(error, "%s is part of a recording, which is never overwritten", path);
+    return access(exists ? path : folder, W_OK) == 0 || fail_errno(error, "cannot write %s", path);
+}
+
+bool output_wants_all(const Args *args)
+{
+    return format_of(args)->wants_all || args_given(args, "call-graph") || args_given(args, "table");
+}
+
+bool output_is_live(const Args *args)
+{
+    return !format_of(args)->render && !named_file(args) && !args_given(args, "table");
+}
+
+static bool finish(FILE *out, const char *name, GError **error)
+{
+    // A reader that has seen enough, as `head` does, is no failure.
+    return (fflush(out) == 0 && !ferror(out)) || errno == EPIPE || fail_errno(error, "cannot write %s", name);
+}
+
+static bool write_new_file(const Report *report, void (*render)(const Report *, FILE *), const char *path,
+                           const Args *args, GError **error)
+{
+    g_autoptr(FILE) out = fopen(path, "we");
+    if (!out)
+        return fail_errno(error, "cannot write %s", path);
+    render(report, out);
+    if (!finish(out, path, error))
+        return false;
+    say(args, LEVEL_INFO, "wrote %s", path);
+    return true;
+}
+
+// The names are DevKit's.
+static bool write_call_graph(const Report *report, const Args *args, const char *folder, GError **error)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
+    g_autofree char *page = g_strdup_printf("%s/Flamegraph-%s.html", folder, time);
+    g_autofree char *tree = g_strdup_printf("%s/callstack-%s.log", folder, time);
+    return write_new_file(report, render_html, page, args, error) &&
+           write_new_file(report, render_call_tree, tree, args, error);
+}
+
+static bool keep_table(Report *report, const char *id, GError **error)
+{
+    if (report_find_table(report, id)) {
+        report_keep_only(report, id);
+        return true;
+    }
+    g_autoptr(GString) ids = g_string_new(NULL);
+    POINTERS_FOR_EACH(const Table, table, report->tables)
+        g_string_append_printf(ids, "%s%s", ids->len ? ", " : "", table->id);
+    return fail_usage(error, "the report has no table '%s', only %s", id, ids->str);
+}
+
+static bool write_report(const Report *report, const Args *args, Destination destination, GError **error)
+{
+    const Format *format = format_of(args);
+    if (format->render && destination.shares_stdout && !args_given(args, "output-file")) {
+        g_autofree char *path = g_strdup_printf("%s/report.%s", destination.folder, format->name);
+        return write_new_file(report, format->render, path, args, error);
+    }
+
+    const char *path = named_file(args);
+    g_autoptr(FILE) file = path ? fopen(path, "we") : NULL;
+    if (path && !file)
+        return fail_errno(error, "cannot write %s", path);
+    FILE *out = file ? file : stdout;
+    if (format->render) {
+        format->render(report, out);
+    } else {
+        TextStyle style = text_style_for(args, out);
+        style.intervals_shown = destination.intervals_shown;
+        render_text(report, &style, out);
+    }
+    return finish(out, path ? path : "the report", error);
+}
+
+bool output_write(Report *report, const Args *args, Destination destination, GError **error)
+{
+    if (!destination.folder || access(destination.folder, W_OK) != 0)
+        destination.folder = ".";
+    g_autoptr(GError) first = NULL;
+    if (args_given(args, "call-graph"))
+        write_call_graph(report, args, destination.folder, &first);
+    if ((args_given(args, "table") && !keep_table(report, args_text(args, "table"), error)) ||
+        !write_report(report, args, destination, error))
+        return false;
+    return !first || fail(error, "%s", first->message);
+}

@@ -1,0 +1,86 @@
+// What would be recorded, and what could be.
+#include "base/parse.h"
+#include "cli/commands.h"
+#include "collect/probe.h"
+#include "tasks/context.h"
+
+#include <inttypes.h>
+
+static const char *list_cpus(Report *report, const GArray *wanted, const GArray *served)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    ARRAY_FOR_EACH(const int, cpu, wanted)
+        if (number_list_contains(served, *cpu))
+            g_string_append_printf(list, "%s%d", list->len ? "," : "", *cpu);
+    return report_intern(report, list->str);
+}
+
+Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
+{
+    g_autofree char *target = plan_describe_target(plan, machine);
+    g_autofree char *title = g_strdup_printf("%s plan: %s", task->title, target);
+    Report *report = report_new(task->name, title);
+    g_autoptr(json_t) description = machine_to_json(machine);
+    context_add_machine(description, report);
+
+    const Fact facts[] = {
+        { { "frequency_hz", "Rate", UNIT_HERTZ }, .value = cell_count(plan->frequency_hz) },
+        { { "stacks", "Stacks", UNIT_FLAG }, .value = cell_number(plan->stacks) },
+        { { "delay_s", "Delay", UNIT_SECONDS }, .value = cell_duration(plan->delay_ns) },
+        { { "duration_s", "Duration", UNIT_SECONDS },
+          .value = plan->duration_ns ? cell_duration(plan->duration_ns) : cell_missing() },
+        { { "max_bytes", "Size limit", UNIT_BYTES }, .value = cell_count(plan->max_bytes) },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+        report_add_fact(report, FACT_HEADLINE, facts[i].column, facts[i].value);
+
+    static const Column columns[] = {
+        { "event", "Event", UNIT_TEXT, .key = true },
+        { "pmu", "PMU", UNIT_TEXT, .key = true },
+        { "type", "Type", UNIT_ID },
+        { "config", "Config", UNIT_TEXT },
+        { "group", "Group", UNIT_ID },
+        { "user", "User", UNIT_FLAG },
+        { "kernel", "Kernel", UNIT_FLAG },
+        { "cpus", "CPUs", UNIT_ID_LIST },
+        { 0 },
+    };
+    Table *table = report_add_table(report, "events", "Events", VIEW_TABLE, columns);
+    POINTERS_FOR_EACH(const Event, event, plan->events)
+        ARRAY_FOR_EACH(const EventCode, code, event->codes)
+            TABLE_ADD_ROW(table, cell_text(event->name), cell_text(code->pmu), cell_count(code->type),
+                          cell_text(report_printf(report, "0x%" PRIx64, code->config[0])),
+                          cell_count(table_row_count(table)), cell_number(event->user),
+                          cell_number(event->kernel), cell_text(list_cpus(report, plan->cpus, code->cpus)));
+    POINTERS_FOR_EACH(const char, note, plan->notes)
+        report_add_note(report, "%s", note);
+    return report;
+}
+
+Report *event_list_report(const Machine *machine)
+{
+    static const Column columns[] = {
+        { "event", "Event", UNIT_TEXT, .key = true },
+        { "pmu", "PMU", UNIT_TEXT },
+        { "config", "Config", UNIT_TEXT },
+        { 0 },
+    };
+    Report *report = report_new("list", "What can be sampled here, with -e");
+    Table *table = report_add_table(report, "events", "Events", VIEW_TABLE, columns);
+    g_autoptr(GPtrArray) names = event_known_names(machine);
+    POINTERS_FOR_EACH(const char, name, names) {
+        g_autoptr(Event) event = event_parse(machine, name, NULL);
+        if (!event || (!*machine->root && !probe_event(event)))
+            continue;
+        const EventCode *code = &g_array_index(event->codes, EventCode, 0);
+        TABLE_ADD_ROW(table, cell_text(name), cell_text(code->pmu),
+                      cell_text(report_printf(report, "0x%" PRIx64, code->config[0])));
+    }
+    Obstacle obstacle = machine_obstacle(machine, NEED_HARDWARE_COUNTERS);
+    if (obstacle.cause)
+        report_add_note(report, "There are no hardware events: %s. %s", obstacle.cause, obstacle.fix);
+    else
+        report_add_note(report,
+                        "Raw codes work too, as in r11 or PMU/event=0x11/. Add :u or :k for one mode.");
+    return report;
+}

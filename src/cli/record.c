@@ -1,0 +1,179 @@
+// `sonde TASK`: plan, collect, report.
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "collect/collector.h"
+#include "collect/probe.h"
+#include "recording/folder.h"
+#include "report/format.h"
+
+#include <signal.h>
+
+// clang-format off
+static const ParamGroup recording_params = { "Recording", (const Param[]){
+    { "output", 'o', PARAM_TEXT, "DIR", "The recording's folder. By default a new one in the current folder" },
+    { "no-report", 0, PARAM_FLAG, NULL, "Only record" },
+    { "dry-run", 0, PARAM_FLAG, NULL, "Only show what would be recorded" },
+    { "machine", 0, PARAM_TEXT, "DIR", "With --dry-run: plan for a snapshot, a folder that holds sys/ and proc/" },
+    { 0 },
+} };
+// clang-format on
+
+typedef struct {
+    const Task *task;
+    const Args *args;
+    const Plan *plan;
+    const char *folder;
+    Recording *so_far; // for sub-reports
+    guint intervals_shown;
+    bool shows_progress;
+} Run;
+
+static bool show_next_interval(Run *run, GError **error)
+{
+    if (run->so_far ? !recording_refresh(run->so_far, error)
+                    : !(run->so_far = recording_open(run->folder, error)))
+        return false;
+    g_autoptr(Report) report =
+        task_report_interval(run->task, run->so_far, run->args, run->intervals_shown, error);
+    if (!report)
+        return false;
+    TextStyle style = text_style_for(run->args, stdout);
+    render_text(report, &style, stdout);
+    printf("\n");
+    fflush(stdout);
+    run->intervals_shown++;
+    return true;
+}
+
+static void clear_progress(const Run *run)
+{
+    if (run->shows_progress)
+        show_progress(run->args, NULL);
+}
+
+// A sub-report that fails now fails again in the final report, which says why.
+static void show_intervals(Run *run, const Progress *progress)
+{
+    const Args *args = run->args;
+    uint64_t interval_ns = run->plan->interval_ns, from_ns = args_integer(args, "from");
+    if (!interval_ns || !output_is_live(args) || args_given(args, "no-report") || args_given(args, "to"))
+        return;
+    while (from_ns + (run->intervals_shown + 1) * interval_ns <= progress->flushed_ns) {
+        clear_progress(run);
+        if (!show_next_interval(run, NULL))
+            return;
+    }
+}
+
+static void collect(Run *run, Collector *collector)
+{
+    for (Progress progress; collector_wait(collector, &progress);) {
+        show_intervals(run, &progress);
+        g_autofree char *samples = format_cell(UNIT_COUNT, cell_count(progress.samples));
+        g_autofree char *line = progress.elapsed_ns
+                                    ? g_strdup_printf("sonde: %.0f s, %s samples. Ctrl-C stops and reports.",
+                                                      floor(seconds_of(progress.elapsed_ns)), samples)
+                                    : g_strdup("sonde: waiting for the delay to pass");
+        if (run->shows_progress)
+            show_progress(run->args, line);
+    }
+    clear_progress(run);
+    g_clear_pointer(&run->so_far, recording_free);
+}
+
+static bool report(const Run *run, GError **error)
+{
+    g_autoptr(Recording) recording = recording_open(run->folder, error);
+    g_autoptr(Report) result =
+        recording ? task_report(run->task, recording, run->args, output_wants_all(run->args), error) : NULL;
+    Destination destination = { run->folder, run->plan->command, run->intervals_shown };
+    return result && output_write(result, run->args, destination, error);
+}
+
+static int conclude(Run *run, Collector *collector, GError **error)
+{
+    const Args *args = run->args;
+    g_autoptr(GError) unsaved = NULL;
+    if (!collector_finish(collector, &unsaved))
+        say(args, LEVEL_WARNING, "%s", unsaved->message);
+    bool is_abandoned = collector_was_abandoned(collector);
+    if (!is_abandoned && !args_given(args, "no-report"))
+        report(run, error);
+    g_autofree char *folder = text_command_line((const char *const[]){ run->folder, NULL });
+    say(args, LEVEL_INFO, "recorded in %s; for more: sonde report -i %s", folder, folder);
+
+    pid_t running = collector_running_workload(collector);
+    if (running)
+        say(args, LEVEL_WARNING,
+            "collection has ended, and the workload (process %d) still runs: waiting for it", running);
+    int status = collector_wait_for_workload(collector);
+    return is_abandoned && !run->plan->command ? 128 + SIGQUIT : status;
+}
+
+static int record(Run *run, const Machine *machine, const char *command_line, GError **error)
+{
+    bool is_new;
+    g_autofree char *folder = folder_make(args_text(run->args, "output"), run->task->name, &is_new, error);
+    if (!folder)
+        return 0;
+    run->folder = folder;
+    g_autoptr(Session) session = session_from_plan(run->task->name, run->plan, machine);
+    session->command_line = g_strdup(command_line);
+
+    g_autoptr(Writer) writer =
+        output_check(run->args, error) ? writer_create(folder, session, run->plan->max_bytes, error) : NULL;
+    g_autoptr(Collector) collector =
+        writer ? collector_start(run->plan, machine, session, writer, error) : NULL;
+    if (!collector) {
+        folder_discard(folder, writer, is_new);
+        return 0;
+    }
+    collect(run, collector);
+    return conclude(run, collector, error);
+}
+
+static Machine *machine_of(const Args *args, bool only_plans, GError **error)
+{
+    if (args_given(args, "machine") && !only_plans) {
+        fail_usage(error, "--machine is for --dry-run: nothing can be recorded on a snapshot");
+        return NULL;
+    }
+    Machine *machine = machine_read(args_text(args, "machine"), error);
+    if (machine && !args_given(args, "machine"))
+        probe_machine(machine);
+    return machine;
+}
+
+static int show(Report *report, const Args *args, GError **error)
+{
+    output_write(report, args, (Destination){ 0 }, error);
+    report_free(report);
+    return 0;
+}
+
+int run_task(const Task *task, char **words, const char *command_line, GError **error)
+{
+    bool lists = g_strcmp0(*words, "list") == 0;
+    g_autoptr(GPtrArray) groups = command_params(&recording_params, task);
+    g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words + lists, error);
+    if (args && args_given(args, "help")) {
+        g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);
+        print_help(usage, task->summary, groups, ARGS_OF_RECORDING, task->examples);
+        return 0;
+    }
+    g_autoptr(Machine) machine = args ? machine_of(args, lists || args_given(args, "dry-run"), error) : NULL;
+    if (machine && lists)
+        return show(event_list_report(machine), args, error);
+    g_autoptr(Plan) plan = machine ? task->plan(args, machine, error) : NULL;
+    if (!plan)
+        return 0;
+    if (args_given(args, "dry-run"))
+        return show(plan_report(task, plan, machine), args, error);
+
+    POINTERS_FOR_EACH(const Event, event, plan->events)
+        say(args, LEVEL_DEBUG, "sampling %s at %u Hz on %u CPUs", event->name, plan->frequency_hz,
+            plan->cpus->len);
+    return record(&(Run){ task, args, plan, .shows_progress = true }, machine, command_line, error);
+}

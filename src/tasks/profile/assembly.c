@@ -1,0 +1,189 @@
+// A profile by instruction, for the functions whose machine code was recorded.
+#include "report/disassembly.h"
+#include "tasks/profile/tables.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INSTRUCTION_BYTES_MAX = 15 };
+
+typedef struct {
+    const Profile *profile;
+    Tallies selves; // by (symbol, offset)
+    Tallies totals;
+    IntMap frames;  // the same, to a frame there
+    IntMap hosts;   // a symbol that is to be listed to its Function *
+    IntMap targets; // (module, address) to the Function * that starts there
+} Annotations;
+
+static void annotations_clear(Annotations *annotations)
+{
+    tallies_clear(&annotations->selves);
+    tallies_clear(&annotations->totals);
+    int_map_clear(&annotations->frames);
+    int_map_clear(&annotations->hosts);
+    int_map_clear(&annotations->targets);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Annotations, annotations_clear)
+
+static uint64_t target_key(Id module, uint64_t address)
+{
+    return address ^ (uint64_t)module << 48;
+}
+
+static void annotate_frame(Annotations *annotations, const GPtrArray *chosen, Id id, const Tally *stack,
+                           bool is_self)
+{
+    const Profile *profile = annotations->profile;
+    const FrameRecord *frame = recording_frame(profile->recording, id);
+    uint64_t key = int_map_pair(frame->symbol, (uint32_t)frame->offset);
+    tallies_add_once(&annotations->totals, key, stack->weight, stack->id);
+    if (is_self)
+        tallies_add(&annotations->selves, key, stack->weight, 0);
+    if (int_map_get(&annotations->frames, key))
+        return;
+
+    int_map_set(&annotations->frames, key, id);
+    const SymbolRecord *symbol = recording_symbol(profile->recording, frame->symbol);
+    Levels levels = functions_of_frame(profile->functions, id);
+    if (symbol->size)
+        int_map_set(&annotations->targets, target_key(symbol->module, symbol->start),
+                    (uintptr_t)levels.levels->function);
+    for (guint i = 0; i < levels.count; i++)
+        if (is_chosen(chosen, levels.levels[i].function))
+            int_map_set(&annotations->hosts, frame->symbol, (uintptr_t)levels.levels->function);
+}
+
+static void annotate(Annotations *annotations, const GPtrArray *chosen)
+{
+    const Recording *recording = annotations->profile->recording;
+    ARRAY_FOR_EACH(const Tally, stack, annotations->profile->stacks.all)
+        for (Id id = (Id)stack->id; id; id = recording_stack(recording, id)->parent)
+            if (recording_stack(recording, id)->frame)
+                annotate_frame(annotations, chosen, recording_stack(recording, id)->frame, stack,
+                               id == stack->id);
+}
+
+static int in_address_order(const void *first, const void *second)
+{
+    const CodeRecord *a = first, *b = second;
+    return a->symbol != b->symbol ? COMPARE(a->symbol, b->symbol) : COMPARE(a->offset, b->offset);
+}
+
+// Joins the records that touch. `symbols` gets the id of each piece's symbol.
+static GArray *gather_pieces(const Annotations *annotations, GArray *symbols)
+{
+    const Recording *recording = annotations->profile->recording;
+    g_autoptr(GArray) records = g_array_copy(recording->records[RECORD_CODE]);
+    g_array_sort(records, in_address_order);
+    GArray *pieces = g_array_new(false, false, sizeof(CodePiece));
+    g_array_set_clear_func(pieces, code_piece_clear);
+
+    CodePiece *piece = NULL;
+    ARRAY_FOR_EACH(const CodeRecord, record, records) {
+        const TextRecord *code = recording_bytes(recording, record->bytes);
+        if (!code->size || !int_map_get(&annotations->hosts, record->symbol))
+            continue;
+        uint64_t address = recording_symbol(recording, record->symbol)->start + record->offset;
+        if (!piece || g_array_index(symbols, Id, symbols->len - 1) != record->symbol ||
+            address - piece->address > piece->bytes->len) {
+            g_array_append_vals(pieces, &(CodePiece){ address, g_byte_array_new() }, 1);
+            g_array_append_val(symbols, record->symbol);
+            piece = &g_array_index(pieces, CodePiece, pieces->len - 1);
+        }
+        uint64_t known = piece->bytes->len - (address - piece->address);
+        if (code->size > known)
+            g_byte_array_append(piece->bytes, (const uint8_t *)code->bytes + known,
+                                code->size - (guint)known);
+    }
+    return pieces;
+}
+
+static const char *with_target(const Annotations *annotations, Id module, const char *text, Report *report)
+{
+    const char *operand = strrchr(text, ' ');
+    char *end = NULL;
+    uint64_t address = operand && g_str_has_prefix(operand, " 0x") ? strtoull(operand, &end, 16) : 0;
+    const Function *target =
+        end && !*end ? (const Function *)int_map_get(&annotations->targets, target_key(module, address))
+                     : NULL;
+    return target ? report_printf(report, "%s <%s>", text, target->name) : text;
+}
+
+// A call's samples are at its last byte, so each byte of an instruction is looked up.
+static void list_instruction(const Annotations *annotations, Id symbol_id, const Instruction *instruction,
+                             uint64_t end, Table *table)
+{
+    const Profile *profile = annotations->profile;
+    const SymbolRecord *symbol = recording_symbol(profile->recording, symbol_id);
+    double self = 0, total = 0;
+    Level level = { 0 };
+    for (uint64_t address = instruction->address; address < end; address++) {
+        uint64_t key = int_map_pair(symbol_id, (uint32_t)(address - symbol->start));
+        const Tally *own = tallies_find(&annotations->selves, key),
+                    *all = tallies_find(&annotations->totals, key);
+        self += own ? own->weight : 0;
+        total += all ? all->weight : 0;
+        if (all)
+            level =
+                *functions_of_frame(profile->functions, (Id)int_map_get(&annotations->frames, key)).levels;
+    }
+    TABLE_ADD_ROW(table, profile_share(profile, self),
+                  profile_share(profile, profile->recording->session->stacks ? total : NAN),
+                  FUNCTION_CELLS((const Function *)int_map_get(&annotations->hosts, symbol_id)),
+                  cell_text(report_printf(table->report, "%" PRIx64, instruction->address)),
+                  cell_text(with_target(annotations, symbol->module, instruction->text, table->report)),
+                  cell_text(recording_text(profile->recording, level.file)), cell_line(level.line));
+}
+
+static void list_piece(const Annotations *annotations, Id symbol_id, const CodePiece *piece, Table *table)
+{
+    const SymbolRecord *symbol = recording_symbol(annotations->profile->recording, symbol_id);
+    uint64_t piece_end = piece->address + piece->bytes->len;
+    // A piece may end within an instruction, whose bytes would be taken for others.
+    uint64_t sure_end =
+        piece_end == symbol->start + symbol->size ? piece_end : piece_end - INSTRUCTION_BYTES_MAX;
+    const GArray *instructions = piece->instructions;
+    for (guint i = 0; i < instructions->len; i++) {
+        const Instruction *instruction = &g_array_index(instructions, Instruction, i);
+        uint64_t end = i + 1 < instructions->len ? instruction[1].address : piece_end;
+        if (instruction->address < sure_end)
+            list_instruction(annotations, symbol_id, instruction,
+                             MIN(end, instruction->address + INSTRUCTION_BYTES_MAX), table);
+    }
+}
+
+void add_assembly_table(const Profile *profile, const GPtrArray *chosen, Report *report)
+{
+    static const Column columns[] = {
+        SELF_SHARE_COLUMN,
+        TOTAL_SHARE_COLUMN,
+        FUNCTION_COLUMNS(true, true),
+        { "address", "Address", UNIT_TEXT, .key = true },
+        { "text", "Instruction", UNIT_CODE },
+        { "file", "Line", UNIT_PATH },
+        { "line", "Line", UNIT_ID },
+        { 0 },
+    };
+    Table *table = report_add_table(report, "assembly", "Assembly", VIEW_LISTING, columns);
+    table->meaning =
+        "A slow instruction's samples fall on the one after it. A large function has only its hot spots.";
+    table->text_rows = chosen ? G_MAXUINT : 0;
+
+    g_auto(Annotations) annotations = { profile, tallies_new(), tallies_new() };
+    annotate(&annotations, chosen);
+    g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id)),
+                      pieces = gather_pieces(&annotations, symbols);
+    if (chosen && !pieces->len)
+        report_add_note(report,
+                        "There is no assembly: a recording keeps the machine code only of functions of a "
+                        "binary that have 0.5%% of the samples in themselves.");
+    g_autoptr(GError) error = NULL;
+    if (pieces->len &&
+        !disassemble(document_string(profile->recording->session->machine, "architecture"), pieces, &error))
+        report_add_note(report, "There is no assembly: %s.", error->message);
+    for (guint i = 0; !error && i < pieces->len; i++)
+        list_piece(&annotations, g_array_index(symbols, Id, i), &g_array_index(pieces, CodePiece, i), table);
+}

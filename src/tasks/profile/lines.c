@@ -1,0 +1,200 @@
+// A profile by source line: the hottest lines, and listings of functions.
+#include "tasks/profile/source_text.h"
+#include "tasks/profile/tables.h"
+
+enum { TOP_LINES = 5, CONTEXT_LINES = 3, GAP_LINES_MAX = 40 };
+
+typedef struct {
+    Level level;
+    bool is_unoptimised;
+} Line;
+
+// Numbers the distinct levels, for tallies.
+typedef struct {
+    GArray *all;      // of Line
+    IntMap positions; // (file, line) to a number of its own
+    IntMap numbers;   // (function, that number) to 1 more than an index in `all`
+} Lines;
+
+static void lines_clear(Lines *lines)
+{
+    g_array_unref(lines->all);
+    int_map_clear(&lines->positions);
+    int_map_clear(&lines->numbers);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
+
+static Line *line_at(const Lines *lines, uint64_t index)
+{
+    return &g_array_index(lines->all, Line, index);
+}
+
+static uint64_t index_of(Lines *lines, Level level)
+{
+    uint64_t position = int_map_get(&lines->positions, int_map_pair(level.file, level.line));
+    if (!position)
+        int_map_set(&lines->positions, int_map_pair(level.file, level.line),
+                    position = lines->positions.count + 1);
+    uint64_t key = int_map_pair(level.function->index, (uint32_t)position);
+    if (!int_map_get(&lines->numbers, key)) {
+        g_array_append_vals(lines->all, &(Line){ level }, 1);
+        int_map_set(&lines->numbers, key, lines->all->len);
+    }
+    return int_map_get(&lines->numbers, key) - 1;
+}
+
+static void sum_self(const Profile *profile, Lines *lines, Tallies *selves)
+{
+    const Recording *recording = profile->recording;
+    ARRAY_FOR_EACH(const Tally, stack, profile->stacks.all) {
+        Level level = profile_innermost(profile, (Id)stack->id);
+        if (!level.file || !level.line)
+            continue;
+        uint64_t index = index_of(lines, level);
+        tallies_add(selves, index, stack->weight, stack->samples);
+        Id frame = recording_stack(recording, (Id)stack->id)->frame;
+        line_at(lines, index)->is_unoptimised |=
+            recording_place_of(recording, frame)->flags & PLACE_UNOPTIMISED;
+    }
+}
+
+void add_lines_table(const Profile *profile, const char *source_folder, Report *report)
+{
+    static const Column columns[] = {
+        SELF_SHARE_COLUMN,
+        SELF_TIME_COLUMN,
+        SAMPLES_COLUMN,
+        FUNCTION_COLUMNS(false, true),
+        { "file", "Line", UNIT_PATH, .key = true },
+        { "line", "Line", UNIT_ID, .key = true },
+        { "text", "Source", UNIT_CODE },
+        { "unoptimised", "Unoptimised", UNIT_FLAG, .detail = true,
+          .meaning = "Whether it is known to have been compiled without optimisation." },
+        { 0 },
+    };
+    Table *table = report_add_table(report, "lines", "Lines", VIEW_TABLE, columns);
+    table->meaning =
+        "The source lines in which the samples fell. A slow instruction's samples fall just after it.";
+    table->text_rows = TOP_LINES;
+
+    g_auto(Lines) lines = { g_array_new(false, false, sizeof(Line)) };
+    g_auto(Tallies) selves = tallies_new();
+    sum_self(profile, &lines, &selves);
+    tallies_sort(&selves);
+    g_autoptr(SourceText) source = source_text_new(profile->recording, source_folder);
+    double unoptimised = 0;
+    ARRAY_FOR_EACH(const Tally, self, selves.all) {
+        const Line *line = line_at(&lines, self->id);
+        Level level = line->level;
+        unoptimised += line->is_unoptimised ? self->weight : 0;
+        TABLE_ADD_ROW(table, profile_share(profile, self->weight), profile_seconds(profile, self->weight),
+                      cell_count(self->samples), FUNCTION_CELLS(level.function),
+                      cell_text(recording_text(profile->recording, level.file)), cell_line(level.line),
+                      cell_text(source_text_line(source, level.file, level.line)),
+                      cell_number(line->is_unoptimised));
+    }
+    report_add_fact(
+        report, FACT_TRUST,
+        (Column){ "unoptimised_share", "Unoptimised", UNIT_RATIO, METHOD_SAMPLED, .detail = true,
+                  .meaning = "The share in code that is known to have been compiled without optimisation." },
+        profile_share(profile, selves.all->len ? unoptimised : NAN));
+}
+
+static void sum_total(const Profile *profile, const GPtrArray *chosen, Lines *lines, Tallies *totals)
+{
+    ARRAY_FOR_EACH(const Tally, stack, profile->stacks.all) {
+        for (Id id = (Id)stack->id; id; id = recording_stack(profile->recording, id)->parent) {
+            Levels levels =
+                functions_of_frame(profile->functions, recording_stack(profile->recording, id)->frame);
+            for (const Level *level = levels.levels; level < levels.levels + levels.count; level++)
+                if (level->file && level->line && is_chosen(chosen, level->function))
+                    tallies_add_once(totals, index_of(lines, *level), stack->weight, stack->id);
+        }
+    }
+}
+
+static int in_source_order(const void *first, const void *second, void *lines)
+{
+    Level a = line_at(lines, ((const Tally *)first)->id)->level,
+          b = line_at(lines, ((const Tally *)second)->id)->level;
+    if (a.function != b.function)
+        return a.function->self != b.function->self ? COMPARE(b.function->self, a.function->self)
+                                                    : COMPARE(a.function->index, b.function->index);
+    return COMPARE(int_map_pair(a.file, a.line), int_map_pair(b.file, b.line));
+}
+
+typedef struct {
+    const Profile *profile;
+    SourceText *source;
+    Table *table;
+    Level last; // the line listed last
+} Listing;
+
+static void list_line(Listing *listing, Level level, double self, double total)
+{
+    const Profile *profile = listing->profile;
+    const char *text = source_text_line(listing->source, level.file, level.line);
+    if (text || total > 0)
+        TABLE_ADD_ROW(listing->table, profile_share(profile, self),
+                      profile_share(profile, profile->recording->session->stacks ? total : NAN),
+                      FUNCTION_CELLS(level.function),
+                      cell_text(recording_text(profile->recording, level.file)), cell_line(level.line),
+                      cell_text(text));
+    listing->last = level;
+}
+
+static void list_lines_after(Listing *listing, uint32_t count)
+{
+    for (Level level = listing->last; level.function && count-- && ++level.line;)
+        list_line(listing, level, 0, 0);
+}
+
+// Lists the lines with no samples that come between the last one and `next`.
+static void list_lead_in(Listing *listing, Level next)
+{
+    bool continues = listing->last.function == next.function && listing->last.file == next.file;
+    if (continues && next.line - listing->last.line <= GAP_LINES_MAX) {
+        list_lines_after(listing, next.line - listing->last.line - 1);
+        return;
+    }
+    list_lines_after(listing, CONTEXT_LINES);
+    const Function *function = next.function;
+    bool is_near_start = !continues && function->line && function->file == next.file &&
+                         next.line - function->line <= GAP_LINES_MAX;
+    uint32_t count = is_near_start ? next.line - function->line : MIN(CONTEXT_LINES, next.line - 1);
+    listing->last = (Level){ next.function, next.file, next.line - count - 1 };
+    list_lines_after(listing, count);
+}
+
+void add_source_table(const Profile *profile, const GPtrArray *chosen, const char *source_folder,
+                      Report *report)
+{
+    static const Column columns[] = {
+        SELF_SHARE_COLUMN,
+        TOTAL_SHARE_COLUMN,
+        FUNCTION_COLUMNS(true, true),
+        { "file", "Line", UNIT_PATH, .key = true },
+        { "line", "Line", UNIT_ID, .key = true },
+        { "text", "Source", UNIT_CODE },
+        { 0 },
+    };
+    g_autoptr(SourceText) source = source_text_new(profile->recording, source_folder);
+    Listing listing = { profile, source,
+                        report_add_table(report, "source", "Source", VIEW_LISTING, columns) };
+    listing.table->meaning = "Each line's own time, and its time with what it calls.";
+    listing.table->text_rows = chosen ? G_MAXUINT : 0;
+
+    g_auto(Lines) lines = { g_array_new(false, false, sizeof(Line)) };
+    g_auto(Tallies) selves = tallies_new(), totals = tallies_new();
+    sum_self(profile, &lines, &selves);
+    sum_total(profile, chosen, &lines, &totals);
+    g_array_sort_with_data(totals.all, in_source_order, &lines);
+    ARRAY_FOR_EACH(const Tally, total, totals.all) {
+        Level level = line_at(&lines, total->id)->level;
+        const Tally *self = tallies_find(&selves, total->id);
+        list_lead_in(&listing, level);
+        list_line(&listing, level, self ? self->weight : 0, total->weight);
+    }
+    list_lines_after(&listing, CONTEXT_LINES);
+}

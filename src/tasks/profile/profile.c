@@ -1,0 +1,61 @@
+#include "tasks/profile/profile.h"
+
+#include "tasks/profile/call_tree.h"
+#include "tasks/profile/unsampled.h"
+
+static void add_sample(const SampleRecord *sample, void *context)
+{
+    Profile *profile = context;
+    SampleRecord as_ours = *sample;
+    as_ours.event = profile->filter.event;
+    if (!filter_takes(&profile->filter, &as_ours))
+        return;
+    if (sample->event != as_ours.event) {
+        profile->other_samples++;
+        return;
+    }
+    profile->samples++;
+    profile->sampled_weight += (double)sample->weight;
+    tallies_add(&profile->stacks, sample->stack, (double)sample->weight, 1);
+    tallies_add(&profile->threads, sample->thread, (double)sample->weight, 1);
+}
+
+Profile *profile_new(const Query *query, uint32_t event, GError **error)
+{
+    Recording *recording = query->recording;
+    g_autoptr(Profile) profile = g_new(Profile, 1);
+    *profile = (Profile){
+        .recording = recording,
+        .filter = filter_of_query(query, event),
+        .event = &g_array_index(recording->session->events, SessionEvent, event),
+        .totals = recording_totals(recording, query->from_ns, query->to_ns),
+        .unsampled = g_array_new(false, false, sizeof(Unsampled)),
+        .stacks = tallies_new(),
+        .threads = tallies_new(),
+        .functions = functions_new(recording, !args_given(query->args, "no-inline")),
+        .nodes = g_array_new(false, true, sizeof(CallNode)),
+    };
+    if (!recording_read_samples(recording, query->from_ns, query->to_ns, add_sample, profile, error))
+        return NULL;
+
+    unsampled_account(profile);
+    call_tree_build(profile);
+    functions_name_variants(profile->functions);
+    return g_steal_pointer(&profile);
+}
+
+void profile_free(Profile *profile)
+{
+    g_array_unref(profile->nodes);
+    functions_free(profile->functions);
+    tallies_clear(&profile->threads);
+    tallies_clear(&profile->stacks);
+    g_array_unref(profile->unsampled);
+    g_free(profile);
+}
+
+Level profile_innermost(const Profile *profile, Id stack)
+{
+    Levels levels = functions_of_frame(profile->functions, recording_stack(profile->recording, stack)->frame);
+    return levels.levels[levels.count - 1];
+}

@@ -1,0 +1,117 @@
+#include "tasks/profile/sampling.h"
+
+#include <string.h>
+
+enum { EVENTS_MAX = 32, FREQUENCY_HZ_MAX = 100000 };
+
+// clang-format off
+const ParamGroup sampling_params = { "Sampling", (const Param[]){
+    { "frequency", 'f', PARAM_INTEGER, "HZ", "Samples a second on each busy CPU", "999",
+      .least = 1, .most = G_MAXINT, .only_recording = true },
+    { "event", 'e', PARAM_TEXT_LIST, "LIST",
+      "What to sample: generic events, sysfs aliases, raw codes such as r11, or PMU/TERMS/. By default cycles, "
+      "or a timer where there is no PMU" },
+    { "collection-range", 'r', PARAM_CHOICE, "user|kernel|all", "The modes to sample, or to report", "all" },
+    { "no-stacks", 0, PARAM_FLAG, NULL, "Record only where each sample fell", .only_recording = true },
+    { "src-dir", 's', PARAM_TEXT, "DIR", "Where the source is, if not where it was built" },
+    { "dwarf", 0, PARAM_FLAG, NULL, "Accepted for DevKit's sake: debug information is always used" },
+    { 0 },
+} };
+// clang-format on
+
+static const char timer_event[] = "cpu-clock";
+
+static bool choose_range(const Args *args, const Machine *machine, Plan *plan, Event *event, GError **error)
+{
+    bool wants_all = !event->user && !event->kernel && args_is(args, "collection-range", "all");
+    if (!event->user && !event->kernel) {
+        event->user = !args_is(args, "collection-range", "kernel");
+        event->kernel = !args_is(args, "collection-range", "user");
+    }
+    plan->user_only_by_choice |= !event->kernel;
+    Obstacle obstacle = machine_obstacle(machine, NEED_KERNEL_SAMPLES);
+    if (wants_all && obstacle.cause) {
+        event->kernel = false;
+        plan_add_note(plan, "Only user mode was sampled: %s. %s", obstacle.cause, obstacle.fix);
+    } else if (event->kernel && (obstacle = machine_obstacle(machine, NEED_KERNEL_SYMBOLS)).cause) {
+        plan_add_note(plan, "The kernel's functions have no names: %s. %s", obstacle.cause, obstacle.fix);
+    }
+    return !event->kernel || machine_require(machine, NEED_KERNEL_SAMPLES, "sample the kernel", error);
+}
+
+static bool add_event(const Args *args, const Machine *machine, const char *name, Plan *plan, GError **error)
+{
+    g_autofree char *bare = g_ascii_strdown(name, (gssize)strcspn(name, ":"));
+    g_autofree char *stand_in = NULL;
+    Obstacle obstacle = machine_obstacle(machine, NEED_HARDWARE_COUNTERS);
+    if (obstacle.cause && (g_str_equal(bare, "cycles") || g_str_equal(bare, "cpu-cycles"))) {
+        const char *modifiers = name + strlen(bare);
+        name = stand_in = g_strdup_printf("%s%.*s", timer_event, (int)strspn(modifiers, ":uk"), modifiers);
+        plan_add_note(plan, "Time was sampled with a timer, and not by cycles: %s.", obstacle.cause);
+    }
+
+    g_autoptr(Event) event = event_parse(machine, name, error);
+    if (!event || !choose_range(args, machine, plan, event, error))
+        return false;
+    POINTERS_FOR_EACH(const Event, other, plan->events)
+        if (g_str_equal(other->name, event->name))
+            return true;
+    g_ptr_array_add(plan->events, g_steal_pointer(&event));
+    return true;
+}
+
+bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError **error)
+{
+    if (!machine_require(machine, NEED_PERF_EVENTS, "sample", error))
+        return false;
+    plan->stacks = !args_given(args, "no-stacks");
+    plan->source_folder = g_strdup(args_text(args, "src-dir"));
+    if (args_given(args, "dwarf"))
+        plan_add_note(plan, "--dwarf changes nothing: debug information is always used.");
+    guint allowed_hz = (guint)CLAMP(machine->max_sample_rate, 1, FREQUENCY_HZ_MAX);
+    plan->frequency_hz = (guint)MIN(args_integer(args, "frequency"), allowed_hz);
+    if (plan->frequency_hz < args_integer(args, "frequency"))
+        plan_add_note(
+            plan,
+            "The rate was lowered to %u Hz, which is all that kernel.perf_event_max_sample_rate allows.",
+            plan->frequency_hz);
+
+    g_autoptr(GPtrArray) names =
+        event_split_list(args_given(args, "event") ? args_text(args, "event") : "cycles");
+    if (!names->len || names->len > EVENTS_MAX)
+        return fail_usage(error, "--event takes from 1 to %d events", EVENTS_MAX);
+    POINTERS_FOR_EACH(const char, name, names)
+        if (!add_event(args, machine, name, plan, error))
+            return false;
+    return true;
+}
+
+static bool fail_no_such_event(const GArray *events, const char *name, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    ARRAY_FOR_EACH(const SessionEvent, event, events)
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", event->name);
+    return fail_usage(error, "the recording has no event '%s', only %s", name, list->str);
+}
+
+GArray *sampling_reported_events(const Query *query, GError **error)
+{
+    const GArray *events = query->recording->session->events;
+    g_autoptr(GArray) indexes = g_array_new(false, false, sizeof(uint32_t));
+    bool chooses = args_kind(query->args) == ARGS_OF_REPORT && args_given(query->args, "event");
+    g_autoptr(GPtrArray) names = event_split_list(chooses ? args_text(query->args, "event") : "");
+    for (uint32_t index = 0; !names->len && index < events->len; index++)
+        g_array_append_val(indexes, index);
+    POINTERS_FOR_EACH(const char, name, names) {
+        uint32_t index = 0;
+        while (index < events->len &&
+               g_ascii_strcasecmp(g_array_index(events, SessionEvent, index).name, name) != 0)
+            index++;
+        if (index == events->len) {
+            fail_no_such_event(events, name, error);
+            return NULL;
+        }
+        g_array_append_val(indexes, index);
+    }
+    return g_steal_pointer(&indexes);
+}

@@ -1,0 +1,30 @@
+// Sums of samples by a 64-bit key.
+#pragma once
+
+#include "base/common.h"
+#include "base/int_map.h"
+
+// The samples that share something: `id` says what.
+typedef struct {
+    uint64_t id;
+    double weight;
+    uint64_t samples;
+    uint64_t last_stack; // for tallies_add_once()
+} Tally;
+
+typedef struct {
+    GArray *all; // of Tally
+    IntMap places;
+} Tallies;
+
+Tallies tallies_new(void);
+void tallies_clear(Tallies *tallies);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tallies, tallies_clear)
+// Valid until the next call.
+Tally *tallies_add(Tallies *tallies, uint64_t id, double weight, uint64_t samples);
+// Adds nothing if the last addition to it was for the same `stack`, which is not 0: recursion counts once.
+void tallies_add_once(Tallies *tallies, uint64_t id, double weight, uint64_t stack);
+// NULL if there is none.
+const Tally *tallies_find(const Tallies *tallies, uint64_t id);
+// Heaviest first. Nothing can be added or found after it.
+void tallies_sort(Tallies *tallies);

@@ -1,0 +1,98 @@
+#include "tasks/task.h"
+
+#include "report/advice.h"
+#include "tasks/context.h"
+#include "tasks/hotspot.h"
+
+enum { INTERVALS_MAX = 100000 };
+
+const Task *const tasks[] = { &hotspot_task, NULL };
+
+const Task *task_find(const char *name)
+{
+    for (const Task *const *task = tasks; *task; task++)
+        if (g_str_equal((*task)->name, name))
+            return *task;
+    return NULL;
+}
+
+// In a report of an earlier recording, --delay and --duration choose a part of it, as --from and --to do.
+static Query whole_query(Recording *recording, const Args *args)
+{
+    bool is_later = args_kind(args) == ARGS_OF_REPORT;
+    Query query = { recording, args, args_integer(args, "from"), UINT64_MAX, EXTENT_USUAL };
+    if (is_later && args_given(args, "delay"))
+        query.from_ns = args_integer(args, "delay");
+    if (is_later && args_given(args, "duration"))
+        query.to_ns = query.from_ns + MIN(args_integer(args, "duration"), UINT64_MAX - query.from_ns);
+    if (args_given(args, "to"))
+        query.to_ns = args_integer(args, "to");
+    return query;
+}
+
+static uint64_t interval_of(const Query *query)
+{
+    const Args *args = query->args;
+    return args_given(args, "interval") ? args_integer(args, "interval")
+                                        : query->recording->session->interval_ns;
+}
+
+static Report *answer(const Task *task, const Query *query, const char *title, GError **error)
+{
+    g_autoptr(Report) report = report_new(task->name, title);
+    context_add_facts(query, report);
+    return task->report(query, report, error) ? g_steal_pointer(&report) : NULL;
+}
+
+Report *task_report_interval(const Task *task, Recording *recording, const Args *args, guint index,
+                             GError **error)
+{
+    Query query = whole_query(recording, args);
+    query.extent = EXTENT_BRIEF;
+    query.from_ns += index * interval_of(&query);
+    query.to_ns = MIN(query.to_ns, query.from_ns + interval_of(&query));
+    g_autofree char *title = g_strdup_printf("%s Summary Report-%u", task->title, index + 1);
+    return answer(task, &query, title, error);
+}
+
+static bool add_intervals(const Task *task, const Query *query, Report *report, GError **error)
+{
+    uint64_t end_ns = MIN(query->to_ns, query->recording->elapsed_ns), interval_ns = interval_of(query);
+    uint64_t count = (end_ns - MIN(end_ns, query->from_ns) + interval_ns - 1) / interval_ns;
+    if (count > INTERVALS_MAX)
+        return fail_usage(error, "that would be over %d sub-reports: choose a longer --interval",
+                          INTERVALS_MAX);
+    for (guint index = 0; index < count; index++) {
+        Report *interval = task_report_interval(task, query->recording, query->args, index, error);
+        if (!interval)
+            return false;
+        g_ptr_array_add(report->intervals, interval);
+    }
+    return true;
+}
+
+Report *task_report(const Task *task, Recording *recording, const Args *args, bool is_full, GError **error)
+{
+    Query query = whole_query(recording, args);
+    query.extent = is_full ? EXTENT_FULL : EXTENT_USUAL;
+    if (query.to_ns <= query.from_ns) {
+        fail_usage(error, "the time range ends before it starts");
+        return NULL;
+    }
+    if (query.from_ns > recording->elapsed_ns) {
+        fail_usage(error, "the time range starts after the recording's end, at %.3f s",
+                   seconds_of(recording->elapsed_ns));
+        return NULL;
+    }
+
+    const char *target = recording->session->target;
+    g_autofree char *title = interval_of(&query)
+                                 ? g_strdup_printf("%s Summary Report-ALL: %s", task->title, target)
+                                 : g_strdup_printf("%s report: %s", task->title, target);
+    g_autoptr(Report) report = answer(task, &query, title, error);
+    if (!report || !advice_apply(report, error) ||
+        (interval_of(&query) && !add_intervals(task, &query, report, error)))
+        return NULL;
+    context_add_notes(&query, report);
+    return g_steal_pointer(&report);
+}

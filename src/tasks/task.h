@@ -1,0 +1,50 @@
+// A task says what to record, and fills a report from a recording. It opens no device and prints nothing.
+#pragma once
+
+#include "machine/obstacle.h"
+#include "recording/recording.h"
+#include "report/report.h"
+#include "tasks/args.h"
+
+// Something that a task measures, for `sonde doctor`.
+typedef struct {
+    const char *what;
+    Need need;
+    const char *otherwise; // what the task does without it, or NULL
+} Feature;
+
+// What a report is wanted of.
+typedef struct {
+    Recording *recording;
+    const Args *args;
+    uint64_t from_ns;
+    uint64_t to_ns;
+    enum {
+        EXTENT_BRIEF, // a sub-report
+        EXTENT_USUAL,
+        EXTENT_FULL, // also what is for browsing: every stack, time series, listings
+    } extent;
+} Query;
+
+typedef struct {
+    const char *name;
+    const char *title; // as in "Hotspot"
+    const char *summary;
+    const char *examples;
+    const ParamGroup *const *groups; // ends with NULL
+    const Feature *features;         // ends with one that has no `what`
+    Plan *(*plan)(const Args *args, const Machine *machine, GError **error);
+    bool (*report)(const Query *query, Report *report, GError **error);
+} Task;
+
+// Ends with NULL.
+extern const Task *const tasks[];
+
+const Task *task_find(const char *name);
+
+// With findings, and with a sub-report for each interval.
+Report *task_report(const Task *task, Recording *recording, const Args *args, bool is_full, GError **error);
+
+// The sub-report of one interval, counted from 0.
+Report *task_report_interval(const Task *task, Recording *recording, const Args *args, guint index,
+                             GError **error);
