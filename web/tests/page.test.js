@@ -10,18 +10,10 @@ const MARKUP = `</script><!--<img src=x onerror=alert(1)>&amp;"'`;
 const url = sampleReport("views");
 const views = testsOf(url);
 
-async function visitEveryPage(reader, visit) {
-    for (const link of await reader.page.locator("nav a").all()) {
-        await link.click();
-        await soon(() => link.getAttribute("aria-current"), "page");
-        await visit(await link.getAttribute("title"));
-    }
-}
-
 views("markup in names, notes, commands and source stays text", "", async (reader) => {
     assert.equal(await reader.page.title(), `Sample </title>${MARKUP} - Sonde`);
     const showing = [];
-    await visitEveryPage(reader, async (title) => {
+    await reader.visitEveryPage(async (title) => {
         if ((await reader.texts("main"))[0].includes(MARKUP)) showing.push(title);
         assert.equal(await reader.page.locator("img").count(), 0);
     });
@@ -150,7 +142,7 @@ views(
     "on a phone, only widgets scroll sideways",
     "",
     (reader) =>
-        visitEveryPage(reader, async (title) => {
+        reader.visitEveryPage(async (title) => {
             const spill = await reader.page
                 .locator("html, main")
                 .evaluateAll((all) => all.map((element) => element.scrollWidth - element.clientWidth));
@@ -161,7 +153,7 @@ views(
 
 testsOf(sampleReport("empty"))("a table with no rows says so, whatever its view", "", async (reader) => {
     const saying = [];
-    await visitEveryPage(reader, async (title) => {
+    await reader.visitEveryPage(async (title) => {
         if ((await reader.texts(".empty"))[0] === "This table has no rows.") saying.push(title);
     });
     assert.deepEqual(saying, ["table", "tree", "flame", "series", "matrix", "timeline", "listing"]);

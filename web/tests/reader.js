@@ -39,6 +39,14 @@ class Reader {
         await this.open(await this.page.evaluate("location.hash.slice(1)"));
     }
 
+    async visitEveryPage(visit) {
+        for (const link of await this.page.locator("nav a").all()) {
+            await link.click();
+            await soon(() => link.getAttribute("aria-current"), "page");
+            await visit(await link.getAttribute("title"));
+        }
+    }
+
     async press(...keys) {
         for (const key of keys) await this.page.keyboard.press(key);
     }

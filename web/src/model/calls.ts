@@ -64,10 +64,13 @@ export class Calls {
     selves(): Float64Array[] {
         return this.totals.map((totals) => {
             const selves = totals.slice();
-            this.tree.parents.forEach((parent, row) => {
+            // Backwards, a row is reached after all its children.
+            for (let row = selves.length - 1; row >= 0; row--) {
+                const parent = this.tree.parents[row]!;
                 if (parent !== TOP) selves[parent]! -= totals[row]! || 0;
-            });
-            return selves.map((self, row) => (self > totals[row]! * ROUNDING ? self : NaN));
+                if (!(selves[row]! > totals[row]! * ROUNDING)) selves[row] = NaN;
+            }
+            return selves;
         });
     }
 
