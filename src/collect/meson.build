@@ -23,6 +23,7 @@ sources += files(
   'scope.c',
   'signals.c',
   'source_quoter.c',
+  'stack_base.c',
   'stack_walk.c',
   'workload.c',
 )

@@ -14,6 +14,7 @@ static bool push(Walker *walker, Site *site)
     Walk *walk = walker->walk;
     if (walk->depth == STACK_DEPTH_MAX)
         return false;
+    walk->sps[walk->depth] = 0;
     walk->sites[walk->depth++] = site;
     return true;
 }
@@ -118,6 +119,7 @@ static bool unwind(Walker *walker, const StackCopy *stack, Registers *registers,
         if (!site || (!is_known && !push(walker, site)))
             return false;
         walker->walk->has_user_part = true;
+        walker->walk->sps[walker->walk->depth - 1] = *registers_sp(registers);
         StepResult result = step(walker, site, address, stack, registers);
         if (result != STEP_TO_CALLER)
             return result == STEP_AT_ROOT;
@@ -128,6 +130,7 @@ void stack_walk(const Modules *modules, Process *process, Architecture architect
                 Walk *walk)
 {
     walk->depth = 0;
+    walk->copied_bytes = cursor_left(&record->sample.stack);
     walk->has_user_part = false;
     if (process->jit)
         module_update_jit_names(process->jit, record->time_ns);

@@ -10,6 +10,7 @@ enum { INSTRUCTION_BYTES_MAX = 15 };
 
 typedef struct {
     const Profile *profile;
+    const GPtrArray *chosen;
     Tallies selves; // by (symbol, offset)
     Tallies totals;
     IntMap frames;  // the same, to a frame there
@@ -33,8 +34,7 @@ static uint64_t target_key(Id module, uint64_t address)
     return address ^ (uint64_t)module << 48;
 }
 
-static void annotate_frame(Annotations *annotations, const GPtrArray *chosen, Id id, const Tally *stack,
-                           bool is_self)
+static void annotate_frame(Annotations *annotations, Id id, const Tally *stack, bool is_self)
 {
     const Profile *profile = annotations->profile;
     const FrameRecord *frame = recording_frame(profile->recording, id);
@@ -52,18 +52,17 @@ static void annotate_frame(Annotations *annotations, const GPtrArray *chosen, Id
         int_map_set(&annotations->targets, target_key(symbol->module, symbol->start),
                     (uintptr_t)levels.levels->function);
     for (guint i = 0; i < levels.count; i++)
-        if (is_chosen(chosen, levels.levels[i].function))
+        if (is_chosen(annotations->chosen, levels.levels[i].function))
             int_map_set(&annotations->hosts, frame->symbol, (uintptr_t)levels.levels->function);
 }
 
-static void annotate(Annotations *annotations, const GPtrArray *chosen)
+static void annotate(Annotations *annotations)
 {
     const Recording *recording = annotations->profile->recording;
     ARRAY_FOR_EACH(const Tally, stack, annotations->profile->stacks.all)
         for (Id id = (Id)stack->id; id; id = recording_stack(recording, id)->parent)
             if (recording_stack(recording, id)->frame)
-                annotate_frame(annotations, chosen, recording_stack(recording, id)->frame, stack,
-                               id == stack->id);
+                annotate_frame(annotations, recording_stack(recording, id)->frame, stack, id == stack->id);
 }
 
 static int in_address_order(const void *first, const void *second)
@@ -112,6 +111,16 @@ static const char *with_target(const Annotations *annotations, Id module, const 
     return target ? report_printf(report, "%s <%s>", text, target->name) : text;
 }
 
+// An instruction's line is one of the function that was asked for, though that be inlined.
+static Level listed_level(const Annotations *annotations, Id frame)
+{
+    Levels levels = functions_of_frame(annotations->profile->functions, frame);
+    for (guint i = 0; i < levels.count; i++)
+        if (is_chosen(annotations->chosen, levels.levels[i].function))
+            return levels.levels[i];
+    return *levels.levels;
+}
+
 // A call's samples are at its last byte, so each byte of an instruction is looked up.
 static void list_instruction(const Annotations *annotations, Id symbol_id, const Instruction *instruction,
                              uint64_t end, Table *table)
@@ -127,8 +136,7 @@ static void list_instruction(const Annotations *annotations, Id symbol_id, const
         self += own ? own->weight : 0;
         total += all ? all->weight : 0;
         if (all)
-            level =
-                *functions_of_frame(profile->functions, (Id)int_map_get(&annotations->frames, key)).levels;
+            level = listed_level(annotations, (Id)int_map_get(&annotations->frames, key));
     }
     TABLE_ADD_ROW(table, profile_share(profile, self),
                   profile_share(profile, profile->recording->session->stacks ? total : NAN),
@@ -172,8 +180,8 @@ void add_assembly_table(const Profile *profile, const GPtrArray *chosen, Report 
         "A slow instruction's samples fall on the one after it. A large function has only its hot spots.";
     table->text_rows = chosen ? G_MAXUINT : 0;
 
-    g_auto(Annotations) annotations = { profile, tallies_new(), tallies_new() };
-    annotate(&annotations, chosen);
+    g_auto(Annotations) annotations = { profile, chosen, tallies_new(), tallies_new() };
+    annotate(&annotations);
     g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id)),
                       pieces = gather_pieces(&annotations, symbols);
     if (chosen && !pieces->len)
