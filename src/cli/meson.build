@@ -1,6 +1,7 @@
 program_sources = files(
   'doctor.c',
   'help.c',
+  'input.c',
   'main.c',
   'output.c',
   'plan_report.c',

@@ -1,5 +1,6 @@
 // `sonde report`.
 #include "cli/commands.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 
@@ -76,7 +77,7 @@ int run_report(char **words, GError **error)
         return 0;
     }
     const char *input = args ? input_of(args, error) : NULL;
-    g_autoptr(Recording) recording = input ? recording_open(input, error) : NULL;
+    g_autoptr(Recording) recording = input ? input_open(input, args, error) : NULL;
     if (recording)
         report_recording(recording, words, error);
     return 0;

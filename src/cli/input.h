@@ -1,0 +1,9 @@
+// Whatever the user names as an input, as a recording.
+#pragma once
+
+#include "recording/recording.h"
+#include "tasks/args.h"
+
+// `path` is a recording, or a perf.data file, which "-" reads from standard input. That is converted, and
+// the result has no `folder` and leaves nothing on disk, unless `args` have --output. They may be NULL.
+Recording *input_open(const char *path, const Args *args, GError **error);
