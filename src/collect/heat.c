@@ -3,15 +3,15 @@
 // Hot is a share of all samples, or a larger one of the latest: a short phase of a long run matters too.
 #define SOURCE_SHARE 0.002
 #define CODE_SHARE 0.005
-#define INSTRUCTION_SHARE 0.001
+#define INSTRUCTION_SHARE 0.002
 #define RECENT_SHARE 0.05
 
 enum {
     HITS_MIN = 3,
-    // Code would outweigh the samples. A large function must earn its bytes, and until then gives its hot
-    // spots.
+    // Code would outweigh the samples, so they earn its bytes. A large function starts with its hot spots.
+    FREE_CODE_BYTES = 1536,
+    CODE_BYTES_PER_SAMPLE = 1,
     SMALL_FUNCTION_BYTES = 1024,
-    BYTES_PER_HIT = 2,
     FUNCTION_BYTES_MAX = 1 << 20,
     SPOT_BYTES = 40, // either side
 };
@@ -47,18 +47,19 @@ static void quote_source(Routine *routine)
         resolver_locate(module->resolver, module->resolved, site->address, 0, true);
 }
 
-static void quote_code(const Routine *routine, uint64_t start, uint64_t end)
+static void quote_code(Heat *heat, const Routine *routine, uint64_t start, uint64_t end)
 {
     Writer *writer = routine->module->writer;
     const uint8_t *code = binary_code(routine->module->file.binary, start, end - start);
     if (!code)
         return;
+    heat->code_bytes += end - start;
     Id bytes = writer_bytes(writer, code, end - start);
     writer_add(writer, RECORD_CODE, &(CodeRecord){ routine->symbol, start - routine->start, bytes });
 }
 
 // Instructions vary in length, so a piece of code can start only where a sample has shown one to.
-static void quote_spot(const Routine *routine, const Site *hot)
+static void quote_spot(Heat *heat, const Routine *routine, const Site *hot)
 {
     uint64_t start = hot->address, end = MIN(hot->address + SPOT_BYTES, routine->start + routine->size);
     for (Site *site = routine->sites; site; site = site->next) {
@@ -67,23 +68,35 @@ static void quote_spot(const Routine *routine, const Site *hot)
         start = MIN(start, site->address);
         site->code_quoted = true;
     }
-    quote_code(routine, start, end);
+    quote_code(heat, routine, start, end);
 }
 
-static void quote_hot_code(const Heat *heat, Routine *routine)
+static bool can_afford(const Heat *heat, uint64_t bytes)
 {
-    if (routine->size <= MIN(SMALL_FUNCTION_BYTES + routine->self_hits * BYTES_PER_HIT, FUNCTION_BYTES_MAX)) {
+    return heat->code_bytes + bytes <= FREE_CODE_BYTES + heat->samples * CODE_BYTES_PER_SAMPLE;
+}
+
+static void quote_hot_code(Heat *heat, Routine *routine)
+{
+    uint64_t earned = SMALL_FUNCTION_BYTES + routine->self_hits * CODE_BYTES_PER_SAMPLE;
+    if (routine->size <= MIN(earned, FUNCTION_BYTES_MAX) && can_afford(heat, routine->size)) {
         routine->code_quoted = true;
-        quote_code(routine, routine->start, routine->start + routine->size);
+        quote_code(heat, routine, routine->start, routine->start + routine->size);
         return;
     }
-    for (const Site *site = routine->sites; site; site = site->next)
+    for (const Site *site = routine->sites; site && can_afford(heat, 2 * SPOT_BYTES); site = site->next)
         if (!site->code_quoted && has_share(site->hits, INSTRUCTION_SHARE, heat->samples))
-            quote_spot(routine, site);
+            quote_spot(heat, routine, site);
+}
+
+static int hotter_first(const void *a, const void *b)
+{
+    return COMPARE((*(Routine *const *)b)->self_hits, (*(Routine *const *)a)->self_hits);
 }
 
 void heat_quote(Heat *heat)
 {
+    g_ptr_array_sort(heat->recent, hotter_first);
     POINTERS_FOR_EACH(Routine, routine, heat->recent) {
         bool is_hot_now = has_share(routine->recent_hits, RECENT_SHARE, heat->recent_samples);
         if (!routine->source_quoted &&

@@ -7,6 +7,7 @@
 typedef struct {
     uint64_t samples;
     uint64_t recent_samples;
+    uint64_t code_bytes;
     GPtrArray *recent; // of Routine *: those hit since the last call of heat_quote()
 } Heat;
 

@@ -37,11 +37,12 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         TEXT(FunctionRecord, name),
         TEXT(FunctionRecord, file),
         NUMBER(FunctionRecord, line, CODING_PLAIN) } },
+    // See location_encode().
     [RECORD_LOCATION] = { sizeof(LocationRecord), {
         REFERENCE(LocationRecord, caller, CODING_FRESH, RECORD_LOCATION),
         REFERENCE(LocationRecord, function, CODING_FRESH, RECORD_FUNCTION),
-        TEXT(LocationRecord, file),
-        NUMBER(LocationRecord, line, CODING_DELTA) } },
+        NUMBER(LocationRecord, file, CODING_PLAIN),
+        NUMBER(LocationRecord, line, CODING_PLAIN) } },
     [RECORD_PLACE] = { sizeof(PlaceRecord), {
         REFERENCE(PlaceRecord, frame, CODING_DELTA, RECORD_FRAME),
         REFERENCE(PlaceRecord, location, CODING_FRESH, RECORD_LOCATION),
@@ -115,4 +116,19 @@ uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t 
     else
         *(uint64_t *)member = value;
     return value;
+}
+
+LocationRecord location_encode(LocationRecord location, const FunctionRecord *function)
+{
+    uint32_t difference = location.line - function->line;
+    location.file ^= function->file;
+    location.line = difference << 1 ^ -(difference >> 31);
+    return location;
+}
+
+LocationRecord location_decode(LocationRecord stored, const FunctionRecord *function)
+{
+    stored.file ^= function->file;
+    stored.line = function->line + (stored.line >> 1 ^ -(stored.line & 1));
+    return stored;
 }

@@ -56,3 +56,8 @@ extern const Layout layouts[RECORD_KIND_COUNT];
 // `state` starts at 0 for each column of each chunk of samples, and of the whole stream of definitions.
 uint64_t field_encode(const Field *field, const void *record, uint64_t *state);
 uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t *state);
+
+// A location is mostly in its function's file and just after its line, so it is stored as the difference: the
+// files' ids by exclusive or, and the lines as in CODING_DELTA.
+LocationRecord location_encode(LocationRecord location, const FunctionRecord *function);
+LocationRecord location_decode(LocationRecord stored, const FunctionRecord *function);

@@ -104,6 +104,12 @@ static bool read_text_bytes(DataFile *data, Section *section, TextRecord *text)
     return true;
 }
 
+static bool restore_location(const Recording *recording, LocationRecord *location)
+{
+    *location = location_decode(*location, recording_function(recording, location->function));
+    return location->file < recording_id_limit(recording, RECORD_TEXT);
+}
+
 static bool read_definitions(Recording *recording, const ChunkHeader *header)
 {
     DataFile *data = recording->data;
@@ -113,9 +119,11 @@ static bool read_definitions(Recording *recording, const ChunkHeader *header)
             union {
                 uint64_t words[FIELDS_MAX];
                 TextRecord text;
+                LocationRecord location;
             } record = { 0 };
             if (!decode_row(recording, &section, data->states[section.kind], &record) ||
-                (section.kind == RECORD_TEXT && !read_text_bytes(data, &section, &record.text)))
+                (section.kind == RECORD_TEXT && !read_text_bytes(data, &section, &record.text)) ||
+                (section.kind == RECORD_LOCATION && !restore_location(recording, &record.location)))
                 return false;
             g_array_append_vals(recording->records[section.kind], &record, 1);
         }

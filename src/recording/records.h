@@ -125,7 +125,7 @@ typedef struct {
 
 #define SAMPLE_CPU_UNKNOWN UINT32_MAX
 // A sample's time is stored in steps of this.
-#define SAMPLE_TIME_STEP_NS 10000
+#define SAMPLE_TIME_STEP_NS 100000
 
 typedef struct {
     uint64_t time_ns;

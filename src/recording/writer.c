@@ -45,6 +45,7 @@ struct Writer {
     char *end_cause;
 
     Section sections[RECORD_KIND_COUNT];
+    GArray *functions;  // of FunctionRecord, by id
     IntMap stacks;      // (parent, frame) to id
     GArray *last_stack; // of Step, from the root: most of the next stack is the same
     ZSTD_CCtx *definitions_packer;
@@ -85,6 +86,7 @@ Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, 
     writer->session = session;
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
         section_init(&writer->sections[kind], kind);
+    writer->functions = g_array_set_size(g_array_new(false, true, sizeof(FunctionRecord)), 1);
     writer->last_stack = g_array_new(false, false, sizeof(Step));
     writer->definitions_packer = packer_new(7, 20);
     writer->samples_packer = packer_new(5, 16);
@@ -118,6 +120,7 @@ void writer_free(Writer *writer)
     }
     int_map_clear(&writer->stacks);
     g_array_unref(writer->last_stack);
+    g_array_unref(writer->functions);
     ZSTD_freeCCtx(writer->definitions_packer);
     ZSTD_freeCCtx(writer->samples_packer);
     close_descriptor(&writer->fd);
@@ -140,6 +143,15 @@ static guint append_varint(GByteArray *bytes, uint64_t value)
 
 static Id add_record(Writer *writer, RecordKind kind, const void *record)
 {
+    LocationRecord stored;
+    if (kind == RECORD_FUNCTION)
+        g_array_append_vals(writer->functions, record, 1);
+    if (kind == RECORD_LOCATION) {
+        stored = *(const LocationRecord *)record;
+        stored = location_encode(stored, &g_array_index(writer->functions, FunctionRecord, stored.function));
+        record = &stored;
+    }
+
     Section *section = &writer->sections[kind];
     ColumnBuffer *column = section->columns;
     for (const Field *field = layouts[kind].fields; field->size; field++, column++)

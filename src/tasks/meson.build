@@ -7,6 +7,7 @@ sources += files(
   'profile/filter.c',
   'profile/functions.c',
   'profile/lines.c',
+  'profile/machine_code.c',
   'profile/paths.c',
   'profile/profile.c',
   'profile/sampling.c',

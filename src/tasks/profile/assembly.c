@@ -1,5 +1,6 @@
 // A profile by instruction, for the functions whose machine code was recorded.
 #include "report/disassembly.h"
+#include "tasks/profile/machine_code.h"
 #include "tasks/profile/tables.h"
 
 #include <inttypes.h>
@@ -63,41 +64,6 @@ static void annotate(Annotations *annotations)
         for (Id id = (Id)stack->id; id; id = recording_stack(recording, id)->parent)
             if (recording_stack(recording, id)->frame)
                 annotate_frame(annotations, recording_stack(recording, id)->frame, stack, id == stack->id);
-}
-
-static int in_address_order(const void *first, const void *second)
-{
-    const CodeRecord *a = first, *b = second;
-    return a->symbol != b->symbol ? COMPARE(a->symbol, b->symbol) : COMPARE(a->offset, b->offset);
-}
-
-// Joins the records that touch. `symbols` gets the id of each piece's symbol.
-static GArray *gather_pieces(const Annotations *annotations, GArray *symbols)
-{
-    const Recording *recording = annotations->profile->recording;
-    g_autoptr(GArray) records = g_array_copy(recording->records[RECORD_CODE]);
-    g_array_sort(records, in_address_order);
-    GArray *pieces = g_array_new(false, false, sizeof(CodePiece));
-    g_array_set_clear_func(pieces, code_piece_clear);
-
-    CodePiece *piece = NULL;
-    ARRAY_FOR_EACH(const CodeRecord, record, records) {
-        const TextRecord *code = recording_bytes(recording, record->bytes);
-        if (!code->size || !int_map_get(&annotations->hosts, record->symbol))
-            continue;
-        uint64_t address = recording_symbol(recording, record->symbol)->start + record->offset;
-        if (!piece || g_array_index(symbols, Id, symbols->len - 1) != record->symbol ||
-            address - piece->address > piece->bytes->len) {
-            g_array_append_vals(pieces, &(CodePiece){ address, g_byte_array_new() }, 1);
-            g_array_append_val(symbols, record->symbol);
-            piece = &g_array_index(pieces, CodePiece, pieces->len - 1);
-        }
-        uint64_t known = piece->bytes->len - (address - piece->address);
-        if (code->size > known)
-            g_byte_array_append(piece->bytes, (const uint8_t *)code->bytes + known,
-                                code->size - (guint)known);
-    }
-    return pieces;
 }
 
 static const char *with_target(const Annotations *annotations, Id module, const char *text, Report *report)
@@ -182,12 +148,12 @@ void add_assembly_table(const Profile *profile, const GPtrArray *chosen, Report 
 
     g_auto(Annotations) annotations = { profile, chosen, tallies_new(), tallies_new() };
     annotate(&annotations);
-    g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id)),
-                      pieces = gather_pieces(&annotations, symbols);
+    g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id));
+    g_autoptr(GArray) pieces = machine_code_gather(profile->recording, &annotations.hosts, chosen, symbols);
     if (chosen && !pieces->len)
         report_add_note(report,
-                        "There is no assembly: a recording keeps the machine code only of functions of a "
-                        "binary that have 0.5%% of the samples in themselves.");
+                        "There is no assembly: the recording has only the hottest machine code, and the same "
+                        "build of the binary is not at its path.");
     g_autoptr(GError) error = NULL;
     if (pieces->len &&
         !disassemble(document_string(profile->recording->session->machine, "architecture"), pieces, &error))
