@@ -22,7 +22,8 @@ Converter *converter_new(Writer *writer, const ConverterOptions *options)
     converter->writer = writer;
     converter->options = *options;
     converter->resolver = resolver_new(writer, options->source_folder);
-    converter->modules = modules_new(writer, converter->resolver);
+    converter->modules =
+        modules_new(writer, converter->resolver, options->origin ? options->origin : &live_origin);
     converter->processes = processes_new(converter->modules, options->only_family);
     converter->heat.recent = g_ptr_array_new();
     converter->bases = stack_bases_new();
@@ -46,6 +47,16 @@ Processes *converter_processes(Converter *converter)
     return converter->processes;
 }
 
+Modules *converter_modules(Converter *converter)
+{
+    return converter->modules;
+}
+
+void converter_start_at(Converter *converter, uint64_t origin_ns)
+{
+    converter->options.origin_ns = origin_ns;
+}
+
 // A timer on a whole CPU also fires while it idles. Tasks outside Sonde's PID namespace have the id 0 as
 // well.
 static bool is_idle(const PerfRecord *record, const Walk *walk)
@@ -66,7 +77,7 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
         return false;
     Walk *walk = &converter->walk;
     stack_walk(converter->modules, process, options->architecture, record, walk);
-    if (is_idle(record, walk))
+    if (!options->keeps_idle && is_idle(record, walk))
         return false;
     if (!options->stacks)
         walk->depth = 1;

@@ -6,9 +6,11 @@
 typedef struct Converter Converter;
 
 typedef struct {
+    const Origin *origin; // NULL for a live run
     Architecture architecture;
     uint64_t origin_ns; // the records' time at which the recording starts
     bool stacks;
+    bool keeps_idle;
     bool only_family; // see collect/processes.h
     const char *source_folder;
 } ConverterOptions;
@@ -18,6 +20,10 @@ Converter *converter_new(Writer *writer, const ConverterOptions *options);
 void converter_free(Converter *converter);
 
 Processes *converter_processes(Converter *converter);
+Modules *converter_modules(Converter *converter);
+
+// Sets `origin_ns`, where only the records tell it. It must come before the first sample.
+void converter_start_at(Converter *converter, uint64_t origin_ns);
 
 // `event` is the index of a sample's event in the session. True if a sample was written.
 bool converter_take(Converter *converter, const PerfRecord *record, uint32_t event);

@@ -9,7 +9,7 @@
 
 typedef struct {
     const PerfMapping *mapping;
-    uint64_t mapped_ns;
+    int64_t mapped_us; // since 1970
     char *path;
     FileView *view;
     bool is_own_view; // the process's, and not an ancestor's
@@ -55,7 +55,7 @@ static int64_t microseconds_of(struct timespec time)
 static bool is_same_inode(const Search *search, int fd, const struct stat *status)
 {
     // Overlayfs may put its layer's number in the upper bits.
-    if ((uint32_t)status->st_ino != (uint32_t)search->mapping->inode)
+    if (search->mapping->inode && (uint32_t)status->st_ino != (uint32_t)search->mapping->inode)
         return false;
     long generation = 0;
     if (search->mapping->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
@@ -64,8 +64,7 @@ static bool is_same_inode(const Search *search, int fd, const struct stat *statu
 
     // A file server's clock may be ahead, so only a change dated between then and now counts.
     int64_t now_us = g_get_real_time(), modified_us = microseconds_of(status->st_mtim);
-    int64_t mapped_us = now_us - (int64_t)((monotonic_ns() - search->mapped_ns) / NS_PER_US);
-    return modified_us <= mapped_us || modified_us > now_us;
+    return modified_us <= search->mapped_us || modified_us > now_us;
 }
 
 // Takes `fd`.
@@ -103,8 +102,7 @@ static bool try_through_process(Search *search, pid_t pid)
     return false;
 }
 
-// Every 64-bit process has the same one as Sonde.
-static MappedFile open_vdso(const PerfMapping *mapping)
+MappedFile mapped_file_own_vdso(const PerfMapping *mapping)
 {
     const Elf64_Ehdr *own = (const void *)getauxval(AT_SYSINFO_EHDR);
     if (!own || mapping->start <= UINT32_MAX)
@@ -116,14 +114,27 @@ static MappedFile open_vdso(const PerfMapping *mapping)
 MappedFile mapped_file_open(const PerfMapping *mapping, uint64_t mapped_ns, const Lineage *lineage)
 {
     if (g_str_equal(mapping->path, "[vdso]"))
-        return open_vdso(mapping);
+        return mapped_file_own_vdso(mapping);
     g_autofree char *path = mapped_file_path(mapping);
-    Search search = { mapping, mapped_ns, path };
+    int64_t mapped_us = g_get_real_time() - (int64_t)((monotonic_ns() - mapped_ns) / NS_PER_US);
+    Search search = { mapping, mapped_us, path };
     g_autoptr(FileView) view = search.view = lineage_view(lineage, &search.is_own_view);
 
     int fd = file_view_open(view, path);
     search.found.problem = fd < 0 && errno == EACCES ? "this user may not read it" : "it was gone too soon";
     if (!try_file(&search, fd))
         try_through_process(&search, lineage->pids[0]);
+    return search.found;
+}
+
+MappedFile mapped_file_open_at(const PerfMapping *mapping, const char *place, int64_t mapped_us)
+{
+    g_autofree char *path = mapped_file_path(mapping);
+    g_autoptr(FileView) view = file_view_of_self();
+    Search search = { mapping, mapped_us, path, view };
+    int fd = file_view_open(view, place);
+    search.found.problem =
+        fd < 0 && errno == EACCES ? "this user may not read it" : "it is not on this machine";
+    try_file(&search, fd);
     return search.found;
 }

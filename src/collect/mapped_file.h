@@ -1,4 +1,4 @@
-// Opens the very file that a running process has mapped, though it be deleted, replaced or in a container.
+// Opens the very file that a process has mapped, though it be deleted, replaced or in a container.
 #pragma once
 
 #include "collect/perf_record.h"
@@ -19,6 +19,13 @@ typedef struct {
 
 // `mapped_ns` is the monotonic time at which the file was known to be mapped.
 MappedFile mapped_file_open(const PerfMapping *mapping, uint64_t mapped_ns, const Lineage *lineage);
+
+// For a mapping of the past, made no later than `mapped_us` since 1970: the file at `place`, if it is the
+// same. With no build ID or inode, only its time is checked.
+MappedFile mapped_file_open_at(const PerfMapping *mapping, const char *place, int64_t mapped_us);
+
+// Sonde's own vDSO, which every 64-bit process on this kernel has.
+MappedFile mapped_file_own_vdso(const PerfMapping *mapping);
 
 // The mapping's path without the kernel's " (deleted)".
 char *mapped_file_path(const PerfMapping *mapping);

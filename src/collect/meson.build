@@ -9,6 +9,7 @@ sources += files(
   'mapped_file.c',
   'module.c',
   'modules.c',
+  'origin.c',
   'perf_event.c',
   'perf_record.c',
   'pipeline.c',

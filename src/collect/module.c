@@ -110,8 +110,7 @@ static Routine *routine_at(Module *module, uint64_t address)
         return routine;
 
     if (module->file.problem)
-        writer_note(module->writer, "%s has no names or unwind tables here: %s.", module->path,
-                    module->file.problem);
+        module->origin->miss_file(module->origin, module->writer, module->path, module->file.problem);
     routine = g_new(Routine, 1);
     *routine = (Routine){
         .module = module,

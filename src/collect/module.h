@@ -5,7 +5,7 @@
 
 #include "base/int_map.h"
 #include "collect/address_space.h"
-#include "collect/mapped_file.h"
+#include "collect/origin.h"
 #include "collect/resolver.h"
 #include "symbols/cfi.h"
 #include "symbols/jit_map.h"
@@ -53,6 +53,7 @@ struct Module {
     IntMap sites;    // a file offset, or an address where there is no file, to Site *
     IntMap routines; // an address to Routine *
 
+    const Origin *origin; // of its file
     MappedFile file;
     Cfi *cfi;
     ResolvedBinary *resolved;

@@ -7,25 +7,31 @@ enum { SITES_MAX = 1 << 17 };
 
 static const char jit_path[] = "[jit]";
 
-Modules *modules_new(Writer *writer, Resolver *resolver)
+Modules *modules_new(Writer *writer, Resolver *resolver, const Origin *origin)
 {
     Modules *modules = g_new(Modules, 1);
     *modules = (Modules){
         .writer = writer,
         .resolver = resolver,
+        .origin = origin,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)module_free),
         .kernel = module_new(writer, resolver, MODULE_KERNEL, "[kernel]"),
         .guest = module_new(writer, resolver, MODULE_UNKNOWN, "[guest]"),
         .unknown = module_new(writer, resolver, MODULE_UNKNOWN, "[unknown]"),
         .anonymous = module_new(writer, resolver, MODULE_JIT, jit_path),
+        .kernel_regions = g_array_new(false, false, sizeof(Region)),
+        .kernel_parts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)module_free),
     };
-    modules->kernel->kernel_symbols = kernel_symbols_new("/proc/kallsyms");
+    if (origin->is_live)
+        modules->kernel->kernel_symbols = kernel_symbols_new("/proc/kallsyms");
     return modules;
 }
 
 void modules_free(Modules *modules)
 {
     g_hash_table_unref(modules->files);
+    g_hash_table_unref(modules->kernel_parts);
+    g_array_unref(modules->kernel_regions);
     module_free(modules->kernel);
     module_free(modules->guest);
     module_free(modules->unknown);
@@ -44,7 +50,7 @@ static bool is_anonymous(const char *path)
 
 static void open_file(Module *module, const PerfMapping *mapping, uint64_t time_ns, const Lineage *lineage)
 {
-    module->file = mapped_file_open(mapping, time_ns, lineage);
+    module->file = module->origin->open_file(module->origin, mapping, time_ns, lineage);
     Binary *binary = module->file.binary;
     g_free(module->build_id);
     module->build_id = binary ? g_strdup(binary_build_id(binary)) : build_id_text(mapping->build_id);
@@ -81,19 +87,30 @@ Module *modules_of_mapping(Modules *modules, const PerfMapping *mapping, uint64_
     bool is_new = !module;
     if (is_new) {
         module = module_new(modules->writer, modules->resolver, MODULE_FILE, path);
+        module->origin = modules->origin;
         g_hash_table_insert(modules->files, g_steal_pointer(&identity), module);
     }
     // Another process may live long enough to show the file that an earlier one could not.
-    if (is_new || (module->kind == MODULE_FILE && !module->file.binary))
+    if (is_new || (modules->origin->is_live && module->kind == MODULE_FILE && !module->file.binary))
         open_file(module, mapping, time_ns, lineage);
     module->used_ns = MAX(module->used_ns, time_ns);
     return module->kind == MODULE_JIT ? modules->anonymous : module;
 }
 
+Module *modules_kernel_part(Modules *modules, const char *name)
+{
+    Module *part = g_hash_table_lookup(modules->kernel_parts, name);
+    if (!part) {
+        part = module_new(modules->writer, modules->resolver, MODULE_KERNEL, name);
+        g_hash_table_insert(modules->kernel_parts, part->path, part);
+    }
+    return part;
+}
+
 Module *modules_new_jit(Modules *modules, const Lineage *lineage)
 {
     Module *module = module_new(modules->writer, modules->resolver, MODULE_JIT, jit_path);
-    g_autoptr(FileView) view = file_view_of_process(lineage->pids[0]);
+    g_autoptr(FileView) view = modules->origin->is_live ? file_view_of_process(lineage->pids[0]) : NULL;
     module->jit_map = view ? jit_map_new(view) : NULL;
     return module;
 }

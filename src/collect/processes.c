@@ -10,6 +10,9 @@
 // A build runs the same few programs again and again.
 #define MODULE_LINGERS_NS (10 * NS_PER_S)
 
+// perf makes up a fork for each task that is there before it starts, and lists its mappings after that.
+enum { MISC_FORK_IS_MADE_UP = 1 << 13 };
+
 typedef struct {
     char name[16];
     Id id; // 0 until it is sampled under this name
@@ -62,6 +65,11 @@ static Process *add(Processes *processes, uint32_t pid)
     return process;
 }
 
+static bool is_live(const Processes *processes)
+{
+    return processes->modules->origin->is_live;
+}
+
 static bool is_real(uint32_t pid)
 {
     return pid && pid != TASK_ID_NONE;
@@ -75,10 +83,10 @@ static Thread *thread_of(Process *process, uint32_t tid)
     return thread;
 }
 
-static const char *name_of(Process *process, uint32_t tid)
+static const char *name_of(const Processes *processes, Process *process, uint32_t tid)
 {
     Thread *thread = thread_of(process, tid);
-    if (!*thread->name && is_real(tid)) {
+    if (!*thread->name && is_real(tid) && is_live(processes)) {
         g_autofree char *name = file_text("/proc/%u/task/%u/comm", process->pid, tid);
         g_strlcpy(thread->name, name ? name : "", sizeof thread->name);
     }
@@ -116,7 +124,7 @@ static void map(const PerfMapping *mapping, void *context)
 
 static void refresh(Processes *processes, Process *process, uint32_t tid)
 {
-    if (process->is_stale && !process->is_foreign && is_real(tid))
+    if (process->is_stale && !process->is_foreign && is_real(tid) && is_live(processes))
         proc_visit_code((pid_t)tid, map, &(Mapper){ processes, process, monotonic_ns() });
     process->is_stale = false;
 }
@@ -178,7 +186,7 @@ Id processes_thread_id(Processes *processes, Process *process, uint32_t tid)
     Thread *thread = thread_of(process, tid);
     if (!thread->id) {
         Writer *writer = processes->modules->writer;
-        const char *name = name_of(process, tid);
+        const char *name = name_of(processes, process, tid);
         ThreadRecord record = { process->pid, tid, writer_text(writer, *name ? name : NULL) };
         thread->id = writer_add(writer, RECORD_THREAD, &record);
     }
@@ -215,7 +223,7 @@ static void fork_task(Processes *processes, const PerfRecord *record)
         child->jit = parent->jit ? modules_new_jit(processes->modules, &lineage) : NULL;
     }
     if (!child->is_foreign) {
-        g_autofree char *name = g_strdup(name_of(parent, record->parent.tid));
+        g_autofree char *name = g_strdup(name_of(processes, parent, record->parent.tid));
         rename_thread(child, record->tid, name);
     }
 }
@@ -241,7 +249,7 @@ void processes_update(Processes *processes, const PerfRecord *record)
     if (type == PERF_RECORD_LOST) {
         processes->forks_were_lost = true;
         g_hash_table_foreach_remove(processes->by_pid, mark_stale_or_drop, NULL);
-    } else if (type == PERF_RECORD_FORK) {
+    } else if (type == PERF_RECORD_FORK && !(record->misc & MISC_FORK_IS_MADE_UP)) {
         fork_task(processes, record);
     }
     bool is_mapping =
@@ -287,16 +295,29 @@ static gboolean thread_is_over(G_GNUC_UNUSED void *tid, void *value, void *time_
 }
 
 // Records wait their turn, so a process that is gone now stays until they have caught up with the present.
-static gboolean process_is_over(G_GNUC_UNUSED void *pid, void *value, void *context)
+static bool live_process_is_over(Process *process, uint64_t time_ns)
 {
-    Process *process = value;
-    uint64_t time_ns = *(uint64_t *)context;
     if (process->gone_ns && process->gone_ns < time_ns)
         return true;
     if (!process->gone_ns && is_real(process->pid) && kill((pid_t)process->pid, 0) != 0 && errno == ESRCH)
         process->gone_ns = monotonic_ns();
+    return false;
+}
 
-    g_hash_table_foreach_remove(process->threads, thread_is_over, &time_ns);
+typedef struct {
+    bool is_live;
+    uint64_t time_ns;
+} Sweep;
+
+static gboolean process_is_over(G_GNUC_UNUSED void *pid, void *value, void *context)
+{
+    Process *process = value;
+    const Sweep *sweep = context;
+    uint64_t time_ns = sweep->time_ns;
+    bool lost_last_thread = g_hash_table_foreach_remove(process->threads, thread_is_over, &time_ns) &&
+                            !g_hash_table_size(process->threads);
+    if (sweep->is_live ? live_process_is_over(process, time_ns) : lost_last_thread)
+        return true;
     ARRAY_FOR_EACH(const Region, region, process->regions)
         region->module->used_ns = MAX(region->module->used_ns, time_ns);
     return false;
@@ -304,6 +325,6 @@ static gboolean process_is_over(G_GNUC_UNUSED void *pid, void *value, void *cont
 
 void processes_sweep(Processes *processes, uint64_t time_ns)
 {
-    g_hash_table_foreach_remove(processes->by_pid, process_is_over, &time_ns);
+    g_hash_table_foreach_remove(processes->by_pid, process_is_over, &(Sweep){ is_live(processes), time_ns });
     modules_sweep(processes->modules, time_ns - MIN(time_ns, MODULE_LINGERS_NS));
 }

@@ -1,6 +1,6 @@
 // The processes and threads that samples come from, kept up to date from the kernel's records.
 //
-// One that was there before the records began is read from /proc when it is first met.
+// In a live run, one that was there before the records began is read from /proc when it is first met.
 #pragma once
 
 #include "collect/modules.h"

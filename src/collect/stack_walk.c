@@ -42,7 +42,7 @@ static Site *site_in_context(Walker *walker, uint64_t context, uint64_t address)
 {
     const Modules *modules = walker->modules;
     if (context == (uint64_t)PERF_CONTEXT_KERNEL)
-        return module_site(modules->kernel, address);
+        return module_site(modules_kernel_at(modules, address), address);
     if (context != (uint64_t)PERF_CONTEXT_USER)
         return module_site(modules->guest, 0);
     walker->walk->has_user_part = true;
