@@ -1,5 +1,5 @@
 // Made-up reports for the viewer's tests and benchmark, written as HTML to standard output:
-// sample_report views | diff | empty | stacks COUNT
+// sample_report views | diff | inlined | empty | stacks COUNT
 #include "report/render.h"
 
 #include <stdlib.h>
@@ -138,6 +138,26 @@ static void add_listings(Report *report)
     add_code(assembly, cell_count(12), "1004", "mulsd xmm1, [rdx]", 0.3);
     add_code(assembly, cell_count(11), "1008", "add rax, 8", 0.1);
     add_code(assembly, cell_count(12), "100c", "addsd xmm0, xmm1", 0.1);
+}
+
+// A function with source but no instructions of its own, and a host of which only two pieces are listed.
+static void fill_inlined(Report *report)
+{
+    Column share = SAMPLED("self_share", "Self", UNIT_RATIO), line = PLAIN("line", "Line", UNIT_ID);
+    Table *table = ADD_TABLE(report, "functions", "Functions", VIEW_TABLE, FUNCTION_COLUMNS,
+                             PLAIN("inlined_in", "Inlined in", UNIT_FUNCTION));
+    TABLE_ADD_ROW(table, FUNCTION_CELLS(multiply), cell_text(solve.name));
+
+    table = ADD_TABLE(report, "source", "Source", VIEW_LISTING, FUNCTION_COLUMNS, share, line);
+    TABLE_ADD_ROW(table, FUNCTION_CELLS(multiply), cell_number(0.5), cell_count(3));
+    TABLE_ADD_ROW(table, FUNCTION_CELLS(solve), cell_number(0), cell_count(20));
+
+    table = ADD_TABLE(report, "assembly", "Assembly", VIEW_LISTING, FUNCTION_COLUMNS, share, line,
+                      KEY("address", "Address", UNIT_TEXT), PLAIN("inlined_line", "Inlined line", UNIT_ID));
+    TABLE_ADD_ROW(table, FUNCTION_CELLS(solve), cell_number(0), cell_count(20), cell_text("10"),
+                  cell_count(2));
+    TABLE_ADD_ROW(table, FUNCTION_CELLS(solve), cell_number(0.5), cell_count(20), cell_text("90"),
+                  cell_count(3));
 }
 
 static void add_tree(Report *report)
@@ -286,12 +306,14 @@ int main(int argc, char **argv)
         fill_views(report);
     } else if (argc == 2 && g_str_equal(argv[1], "diff")) {
         fill_diff(report);
+    } else if (argc == 2 && g_str_equal(argv[1], "inlined")) {
+        fill_inlined(report);
     } else if (argc == 2 && g_str_equal(argv[1], "empty")) {
         fill_empty(report);
     } else if (argc == 3 && g_str_equal(argv[1], "stacks")) {
         fill_stacks(report, MAX(1, (guint)strtoul(argv[2], NULL, 10)));
     } else {
-        fputs("usage: sample_report views | diff | empty | stacks COUNT\n", stderr);
+        fputs("usage: sample_report views | diff | inlined | empty | stacks COUNT\n", stderr);
         return 2;
     }
     render_html(report, stdout);

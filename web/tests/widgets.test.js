@@ -4,6 +4,7 @@ import { sampleReport } from "./browser.js";
 import { soon, testsOf } from "./reader.js";
 
 const views = testsOf(sampleReport("views"));
+const inlined = testsOf(sampleReport("inlined"));
 const diff = testsOf(sampleReport("diff"));
 
 views("table: missing sorts last both ways, and is not 0", "table=functions", async (reader) => {
@@ -111,6 +112,18 @@ views("listing: a line marks its instructions, and the reverse", "table=source",
         .evaluateAll((rows) => rows.map((row) => Number(row.style.getPropertyValue("--heat"))));
     assert.deepEqual(heats, [0, Math.sqrt(0.1 / 0.4), 1]);
 });
+
+inlined(
+    "listing: an inlined function has its host's instructions",
+    "page=function&function=multiply",
+    async (reader) => {
+        const marked = (kind) => () => reader.texts(`[aria-label=Assembly] .${kind}`);
+        await soon(marked("linked"), ["50.0% 3 90"]);
+        await soon(marked("gap"), ["50.0% 3 90"]);
+        await reader.open("page=function&function=solve");
+        await soon(marked("linked"), ["20 10", "50.0% 20 90"]);
+    },
+);
 
 views("series: gives the values under the pointer, and zooms", "table=traffic", async (reader) => {
     const values = () => reader.texts(".u-value");

@@ -1,16 +1,18 @@
 // All that the report knows of one function.
 import { useMemo } from "preact/hooks";
 import { Calls } from "../model/calls";
-import { formatCell, shortFunction } from "../model/format";
+import { shortFunction } from "../model/format";
+import { functionTest, hasRowPerFunction, namesFunctions, type FunctionName } from "../model/functions";
+import { listingsOf } from "../model/listing";
 import {
-    functionColumns,
-    functionTest,
-    hasRowPerFunction,
-    namesFunctions,
-    type FunctionName,
-} from "../model/functions";
-import { listingsOf, listingTables } from "../model/listing";
-import { eventOf, measuredColumns, type Report, type Table } from "../model/report";
+    cellAt,
+    eventOf,
+    findColumn,
+    isAllMissing,
+    measuredColumns,
+    type Report,
+    type Table,
+} from "../model/report";
 import { allRows } from "../model/rows";
 import { Menu } from "../ui/controls";
 import { FigureCards, figuresAt } from "../ui/figures";
@@ -33,22 +35,19 @@ function gather(report: Report, name: FunctionName, event: string) {
         own: own && { table: own.table, row: own.rows[0]! },
         flame,
         calls: calls?.map((table) => ({ table, rows: allRows(table) })) ?? [],
-        listings: listingsOf(listingTables(report, event), name),
+        listings: listingsOf(report, event, name),
         mentions: mentions.filter((mention) => mention !== own),
     };
 }
 
-/** Where the function is: its module, and whatever else its row says that is not a measurement. */
 function whereabouts(name: FunctionName, own: { table: Table; row: number } | undefined): string[] {
-    if (!own) return [name.module ?? "", name.variant ?? ""].filter(Boolean);
-    const columns = own.table.columns.filter(
-        (column) => !column.method && column !== functionColumns(own.table)[0],
-    );
-    return figuresAt(columns, own.row)
-        .filter(({ value, unit }) => value !== null && (unit !== "flag" || value))
-        .map((figure) =>
-            figure.unit === "flag" ? figure.title : `${figure.title}: ${formatCell(figure.value, figure)}`,
-        );
+    const part = (id: string) => (own ? cellAt(findColumn(own.table, id), own.row) : null);
+    const [file, line, host] = ["file", "line", "inlined_in"].map(part);
+    return [
+        String(part("module") ?? name.module ?? ""),
+        file ? [file, line].filter(Boolean).join(":") : "",
+        host ? `inlined in ${shortFunction(String(host))}` : "",
+    ].filter(Boolean);
 }
 
 function Excerpt({ table, rows }: { table: Table; rows: Uint32Array }) {
@@ -78,7 +77,9 @@ export function FunctionPage({ report }: { report: Report }) {
         <main class="function-page" tabIndex={-1}>
             <header>
                 <div>
-                    <h2>{shortFunction(fullName)}</h2>
+                    <h2>
+                        {shortFunction(fullName)} {variant && <span class="faint">{variant}</span>}
+                    </h2>
                     {shortFunction(fullName) !== fullName && <p class="full-name">{fullName}</p>}
                     <p class="meaning">{whereabouts(name, own).join("  ·  ")}</p>
                 </div>
@@ -92,7 +93,14 @@ export function FunctionPage({ report }: { report: Report }) {
                     />
                 )}
             </header>
-            {own && <FigureCards figures={figuresAt(measuredColumns(own.table), own.row)} />}
+            {own && (
+                <FigureCards
+                    figures={figuresAt(
+                        measuredColumns(own.table).filter((column) => !isAllMissing(column)),
+                        own.row,
+                    )}
+                />
+            )}
             {calls.length > 0 && (
                 <div class="pair">
                     {calls.map((excerpt) => (

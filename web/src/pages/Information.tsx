@@ -8,6 +8,11 @@ const GROUPS: [Fact["group"], string][] = [
     ["trust", "How far to trust it"],
 ];
 
+/** A measurement that is missing is news. A setting that was not given is not. */
+export function isWorthShowing(fact: Fact): boolean {
+    return fact.value !== null || fact.method !== undefined;
+}
+
 export function Notes({ notes }: { notes: string[] }) {
     if (!notes.length) return null;
     return (
@@ -25,7 +30,7 @@ export function Notes({ notes }: { notes: string[] }) {
 export function Information({ report }: { report: Report }) {
     const groups = GROUPS.map(([group, title]) => ({
         title,
-        facts: report.facts.filter((fact) => fact.group === group),
+        facts: report.facts.filter((fact) => fact.group === group && isWorthShowing(fact)),
     }));
     return (
         <main tabIndex={-1}>

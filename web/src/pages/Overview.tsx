@@ -6,7 +6,7 @@ import { allRows } from "../model/rows";
 import { FigureCards, FigureList } from "../ui/figures";
 import { useNavigation } from "../ui/place";
 import { TableExcerpt } from "../views/TableView";
-import { Notes } from "./Information";
+import { isWorthShowing, Notes } from "./Information";
 
 const LEADING_ROWS = 8;
 
@@ -50,7 +50,8 @@ function LeadingRows({ table }: { table: Table }) {
 }
 
 export function Overview({ report }: { report: Report }) {
-    const trust = report.facts.filter((fact) => fact.group === "trust");
+    const facts = report.facts.filter((fact) => !fact.detail && isWorthShowing(fact));
+    const trust = facts.filter((fact) => fact.group === "trust");
     const leading = report.tables.find((table) => table.view === "table" && table.rowCount > 0);
     return (
         <main tabIndex={-1}>
@@ -63,7 +64,7 @@ export function Overview({ report }: { report: Report }) {
                     ))}
                 </section>
             )}
-            <FigureCards figures={report.facts.filter((fact) => fact.group === "headline")} />
+            <FigureCards figures={facts.filter((fact) => fact.group === "headline")} />
             {leading && <LeadingRows table={leading} />}
             {trust.length > 0 && (
                 <section>

@@ -36,6 +36,11 @@ interface Props {
 const LEAST_DRAG = 5;
 const TIP_GAP = 14;
 
+/** A canvas blurs unless it covers a whole number of them. */
+function devicePixels(length: number): number {
+    return Math.floor(length * devicePixelRatio);
+}
+
 function Tip({ event, children }: { event: MouseEvent; children: ComponentChildren }) {
     const { clientX: x, clientY: y } = event;
     const style = {
@@ -70,8 +75,8 @@ export function Surface({
 
     useLayoutEffect(() => {
         const element = canvas.current!;
-        element.width = width * devicePixelRatio;
-        element.height = height * devicePixelRatio;
+        element.width = devicePixels(width);
+        element.height = devicePixels(height);
         const context = element.getContext("2d")!;
         context.scale(devicePixelRatio, devicePixelRatio);
         context.translate(0, -scrollTop);
@@ -130,7 +135,11 @@ export function Surface({
             <div style={{ height: contentHeight }}>
                 <canvas
                     ref={canvas}
-                    style={{ width, height, cursor: tip ? "pointer" : "default" }}
+                    style={{
+                        width: devicePixels(width) / devicePixelRatio,
+                        height: devicePixels(height) / devicePixelRatio,
+                        cursor: tip ? "pointer" : "default",
+                    }}
                     onPointerDown={press}
                     onPointerUp={release}
                     onPointerMove={setPointer}

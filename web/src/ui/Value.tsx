@@ -46,7 +46,13 @@ export function FunctionLink({
 }
 
 /** The columns that a function's cell shows, so that they need no room of their own. */
-export const FOLDED_INTO_FUNCTION = ["variant", "inlined"];
+export const FOLDED_INTO_FUNCTION = ["variant", "inlined", "inlined_in"];
+
+/** A file's cell has its line too. */
+export function shortTextAt(table: Table, column: Column, row: number): string {
+    const line = column.id === "file" ? cellAt(findColumn(table, "line"), row) : null;
+    return formatShort(cellAt(column, row), column) + (line === null ? "" : `:${line}`);
+}
 
 function RowFunction({ table, row }: { table: Table; row: number }) {
     return (
@@ -57,6 +63,8 @@ function RowFunction({ table, row }: { table: Table; row: number }) {
     );
 }
 
+const PATH_CUT = "…";
+
 function CallPath({ path, table }: { path: string; table: Table }) {
     return (
         <span class="call-path">
@@ -65,7 +73,7 @@ function CallPath({ path, table }: { path: string; table: Table }) {
                     .split(CALL_PATH_SEPARATOR)
                     .map((name, index) => [
                         index > 0 && CALL_PATH_SEPARATOR,
-                        <FunctionLink name={{ function: name }} table={table} />,
+                        name === PATH_CUT ? name : <FunctionLink name={{ function: name }} table={table} />,
                     ])}
             </bdi>
         </span>
@@ -82,7 +90,7 @@ export function Value({ table, column, row }: { table: Table; column: Column; ro
         if (column.unit === "function") return <FunctionLink name={{ function: cell }} table={table} />;
         return (
             <span class={column.unit} title={cell}>
-                {formatShort(cell, column)}
+                {shortTextAt(table, column, row)}
             </span>
         );
     }

@@ -1,5 +1,4 @@
 // The columns of a table as the columns of a grid.
-import { formatShort } from "../model/format";
 import { namesFunctions } from "../model/functions";
 import {
     cellAt,
@@ -7,13 +6,14 @@ import {
     isAllMissing,
     isChange,
     isText,
+    measuredColumns,
     numberAt,
     type Column,
     type Table,
 } from "../model/report";
 import type { Order } from "../model/rows";
 import type { GridColumn } from "./Grid";
-import { FOLDED_INTO_FUNCTION, Value } from "./Value";
+import { FOLDED_INTO_FUNCTION, shortTextAt, Value } from "./Value";
 import { clamp } from "./viewport";
 
 export interface Sorting {
@@ -32,13 +32,14 @@ export function orderOf(table: Table, sort: string | undefined): Order | undefin
     return column && { column, descending: sort !== column.id };
 }
 
-/** Without `details`, it leaves out the detail columns, and those of text that is missing in every row. */
+/** Without `details`, it leaves out the detail columns, and lesser ones that are missing in every row. */
 export function shownColumns(table: Table, details: boolean): Column[] {
-    const isBlank = (column: Column) => isText(column) && table.rowCount > 0 && isAllMissing(column);
+    const [main] = measuredColumns(table);
+    const isBlank = (column: Column) => column !== main && table.rowCount > 0 && isAllMissing(column);
     const isFolded = ({ id }: Column) => namesFunctions(table) && FOLDED_INTO_FUNCTION.includes(id);
-    return table.columns.filter(
-        (column) => details || !(column.detail || isFolded(column) || isBlank(column)),
-    );
+    return table.columns
+        .filter(({ id }) => id !== "line" || !findColumn(table, "file"))
+        .filter((column) => details || !(column.detail || isFolded(column) || isBlank(column)));
 }
 
 /** The length of the longest cell, judged from the first rows and from some all through the table. */
@@ -46,7 +47,7 @@ function typicalLength(table: Table, column: Column): number {
     let length = 0;
     const stride = Math.ceil(table.rowCount / SAMPLED_ROWS);
     for (let row = 0; row < table.rowCount; row += row < SAMPLED_ROWS ? 1 : stride) {
-        length = Math.max(length, formatShort(cellAt(column, row), column).length);
+        length = Math.max(length, shortTextAt(table, column, row).length);
     }
     return length;
 }
@@ -70,7 +71,7 @@ export function gridColumn(table: Table, column: Column, sorting?: Sorting): Gri
     const least = Math.max(
         column.title.length + 1,
         column.method?.length ?? 0,
-        text ? Math.min(length, 14) : length,
+        text ? Math.min(length, column.id === "function" ? 22 : 14) : length,
     );
     const order = orderOf(table, sorting?.sort);
     const hasBar = column.unit === "ratio" && !isChange(column);

@@ -1,10 +1,11 @@
 import { useMemo } from "preact/hooks";
-import { basename, formatCell } from "../model/format";
+import { basename, formatCell, shortFunction } from "../model/format";
 import { functionAt, functionColumns, functionTest } from "../model/functions";
 import {
+    followsGap,
     heatAt,
     hottestRow,
-    isSameLine,
+    linkedRows,
     listingsOf,
     listingTables,
     type CodeRow,
@@ -62,7 +63,13 @@ function codeColumns(listing: Listing): GridColumn[] {
                 ),
         };
     };
-    const ids = [filesOf(listing).length > 1 ? "file" : "", "line", "address", "text"];
+    const place =
+        listing.host && findColumn(table, "inlined_line")
+            ? "inlined_line"
+            : filesOf(listing).length > 1
+              ? "file"
+              : "line";
+    const ids = [place, "address", "text"];
     const others = ids
         .flatMap((id) => findColumn(table, id) ?? [])
         .filter((column) => rows.some((row) => cellAt(column, row) !== null));
@@ -74,18 +81,20 @@ function Pane({ listing, chosen }: { listing: Listing; chosen: CodeRow }) {
     const { table, rows } = listing;
     const columns = useMemo(() => codeColumns(listing), [listing]);
     const hottest = useMemo(() => hottestRow(table, rows)!, [table, rows]);
-    const linked = rows.filter((row) => isSameLine({ table, row }, chosen));
+    const linked = linkedRows(listing, chosen);
     const selected = chosen.table === table ? chosen.row : undefined;
     const [file] = filesOf(listing);
+    const hasText = rows.some((row) => cellAt(findColumn(table, "text"), row) !== null);
     return (
         <section class="pane">
             <h3>
                 {table.title}{" "}
-                {file && (
-                    <span class="faint" title={file}>
-                        {basename(file)}
-                    </span>
-                )}
+                <span class="faint" title={file}>
+                    {listing.host
+                        ? `of ${shortFunction(listing.host)}, which inlines it`
+                        : basename(file ?? "")}
+                    {!hasText && ": the recording lacks its text"}
+                </span>
             </h3>
             <Grid
                 label={table.title}
@@ -93,10 +102,10 @@ function Pane({ listing, chosen }: { listing: Listing; chosen: CodeRow }) {
                 rows={rows}
                 rowHeight={ROW_HEIGHT}
                 selected={selected}
-                shown={selected ?? hottestRow(table, linked)}
+                shown={selected ?? hottestRow(table, linked) ?? hottest}
                 onSelect={(row) => adjust({ code: `${row}:${table.id}` })}
                 rowAttributes={(row) => ({
-                    class: linked.includes(row) ? "row linked" : "row",
+                    class: `row${linked.includes(row) ? " linked" : ""}${followsGap(listing, row) ? " gap" : ""}`,
                     style: { "--heat": Math.sqrt(heatAt(table, row) / heatAt(table, hottest)) || 0 },
                 })}
             />
@@ -128,7 +137,8 @@ export function Code({ listings, start }: { listings: Listing[]; start?: CodeRow
 
 /** The functions that any of the listings has, hottest first. */
 function listedFunctions(tables: Table[]) {
-    const all = tables.flatMap((table) =>
+    // The last entry for a function wins, and should be the first table's: its assembly includes what it inlines.
+    const all = tables.toReversed().flatMap((table) =>
         groupRows(table, functionColumns(table)).map(({ label, rows }) => ({
             label,
             name: functionAt(table, rows[0]),
@@ -157,7 +167,10 @@ export function ListingView({ report, table }: { report: Report; table: Table })
         ),
     );
     const name = functions[index]?.name;
-    const listings = useMemo(() => (name ? listingsOf(tables, name) : []), [tables, name]);
+    const listings = useMemo(
+        () => (name ? listingsOf(report, eventOf(table), name) : []),
+        [report, table, name],
+    );
     if (!name) return <p class="empty">No rows.</p>;
 
     return (

@@ -59,10 +59,10 @@ export function FlameGraph({ calls, inverted, zoomed, measure, colourOf, isMatch
                 context.fillStyle = faded ? palette.muted : palette.text;
                 if (isMatch && !faded)
                     context.fillRect(x, y + LEVEL_HEIGHT - 3, boxWidth - Math.min(1, boxWidth / 4), 2);
-                if (!frame || boxWidth < LEAST_LABELLED_WIDTH) continue;
+                if (boxWidth < LEAST_LABELLED_WIDTH) continue;
                 fillTextWithin(
                     context,
-                    frameLabel(calls, frame),
+                    frame ? frameLabel(calls, frame) : "[narrow frames]",
                     x + TEXT_PADDING,
                     y + LEVEL_HEIGHT / 2,
                     boxWidth - 2 * TEXT_PADDING,
@@ -84,7 +84,7 @@ export function FlameGraph({ calls, inverted, zoomed, measure, colourOf, isMatch
     const tipAt = (point: Point) => {
         const box = boxAt(levels, point);
         if (!box) return undefined;
-        if (!box.frame) return "Frames too narrow to draw. Zoom in to see them.";
+        if (!box.frame) return "Frames too narrow to draw. Zoom in, or see the table.";
         const action = box === zoomedBox ? functionOf(box) && "Click to open the function" : "Click to zoom";
         return [<Details figures={frameFigures(calls, box.frame, inverted)} />, <small>{action}</small>];
     };
