@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -28,6 +29,16 @@ def public_copy(build, parent):
     binary = build / "sonde"
     assert binary.exists(), f"{binary} is not built: see CONTRIBUTING.md"
     return Path(shutil.copy(binary, new_folder(parent, 0o755)))
+
+
+@contextmanager
+def running(*command, **options):
+    """A process that runs until the block ends."""
+    with subprocess.Popen([str(word) for word in command], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 class Compiler:

@@ -39,6 +39,12 @@ void source_quoter_free(SourceQuoter *quoter)
     g_free(quoter);
 }
 
+// These have the times of a package's build, and are seldom what the user will change.
+static bool is_system_header(const char *path)
+{
+    return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/");
+}
+
 static GBytes *read_source(SourceQuoter *quoter, const char *path, FileView *view, int64_t built_s)
 {
     GBytes *bytes = quoter->tree ? source_tree_read(quoter->tree, path) : NULL;
@@ -49,8 +55,7 @@ static GBytes *read_source(SourceQuoter *quoter, const char *path, FileView *vie
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return NULL;
-    // A package's headers have the times of another build, which says nothing of this one.
-    if (status.st_mtime > built_s && !g_str_has_prefix(path, "/usr/"))
+    if (status.st_mtime > built_s && !is_system_header(path))
         writer_note(quoter->writer,
                     "%s changed after the program was built: its quoted lines may have moved.", path);
     return file_view_read(view, path, SOURCE_FILE_BYTES_MAX);
@@ -81,12 +86,12 @@ void source_quoter_quote(SourceQuoter *quoter, const SourceLevel *level, FileVie
     if (!source_lines_get(lines, level->line))
         return;
 
-    uint32_t first = level->line - MIN(level->line - 1, CONTEXT_LINES);
-    if (level->declared_line && level->line - level->declared_line <= LINES_BACK_MAX &&
+    uint32_t context = is_system_header(level->file) ? 0 : CONTEXT_LINES;
+    uint32_t first = level->line - MIN(level->line - 1, context);
+    if (context && level->declared_line && level->line - level->declared_line <= LINES_BACK_MAX &&
         g_strcmp0(level->declared_file, level->file) == 0)
         first = level->declared_line;
-    for (uint32_t line = first; line <= level->line + CONTEXT_LINES && source_lines_get(lines, line);
-         line++) {
+    for (uint32_t line = first; line <= level->line + context && source_lines_get(lines, line); line++) {
         if (int_map_get(&quoter->quoted, int_map_pair(path, line)))
             continue;
         int_map_set(&quoter->quoted, int_map_pair(path, line), true);

@@ -1,0 +1,92 @@
+"""Reports read well, and what a program chose to call things stays text."""
+
+import csv
+import io
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from harness import Sonde, new_folder
+
+HOSTILE = '=cmd|"x",\x1b[2J'
+
+
+@pytest.fixture(scope="module")
+def recording(sonde_binary, public_folder, program):
+    """Of a C++ program with a hostile name, which its thread and module get."""
+    sonde = Sonde(sonde_binary, new_folder(public_folder, 0o777))
+    return sonde.record("hotspot", program("cplusplus.cpp", name=HOSTILE)).recording
+
+
+def on_terminal(sonde, *arguments, **variables):
+    ours, theirs = pty.openpty()
+    process = sonde.start(*arguments, stdout=theirs, env={"TERM": "xterm", **variables})
+    os.close(theirs)
+    output = b""
+    try:
+        while data := os.read(ours, 65536):
+            output += data
+    except OSError:
+        os.close(ours)
+    process.communicate()
+    return output.decode()
+
+
+@pytest.mark.parametrize("width", [80, 200])
+@pytest.mark.parametrize("options", [[], ["--function", "fill"]])
+def test_text_fits_the_terminal(sonde, recording, width, options):
+    text = sonde.run("report", "-i", recording, *options, env={"COLUMNS": str(width)}).stdout
+    assert max(map(len, text.splitlines())) <= width
+    assert "fill" in text and "\x1b" not in text
+    assert options or len(text.splitlines()) <= 60
+
+
+def test_colour_only_on_a_terminal(sonde, recording):
+    coloured = on_terminal(sonde, "report", "-i", recording, NO_COLOR="")
+    assert "\x1b[1m" in coloured and "\x1b[2J" not in coloured
+    assert "\x1b" not in on_terminal(sonde, "report", "-i", recording, NO_COLOR="1")
+
+
+def test_json_says_how_each_share_was_got(sonde, recording):
+    report = sonde.report(recording)
+    assert report.rows("threads", name=HOSTILE)
+    for table in report.json["tables"].values():
+        assert all(column["method"] == "sampled" for column in table["columns"] if column["unit"] == "ratio")
+        assert all(list(row) == [column["id"] for column in table["columns"]] for row in table["rows"])
+
+
+def test_csv_is_a_rectangle_without_formulas(sonde, recording):
+    text = sonde.run("report", "-i", recording, "--format", "csv").stdout
+    header, *rows = csv.reader(io.StringIO(text))
+    assert {len(row) for row in rows} == {len(header)}
+    assert "\x1b" not in text and not [cell for row in rows for cell in row if cell.startswith(("=", "+", "@"))]
+    functions = [dict(zip(header, row)) for row in rows if row[0] == "functions"]
+    assert [float(row["self_share"]) for row in functions] == [
+        row["self_share"] for row in sonde.report(recording).rows("functions")]
+
+
+@pytest.mark.parametrize("format", ["text", "json", "csv", "html"])
+def test_same_bytes_in_any_locale(sonde, folder, recording, format):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"], check=True)
+    german = {"LOCPATH": str(folder), "LC_ALL": "de_DE"}
+    assert sonde.execute(["/usr/bin/printf", "%.1f", "1"], env=german).stdout == "1,0"
+    outputs = {sonde.run("report", "-i", recording, "--format", format, env=env).stdout
+               for env in (german, {"LC_ALL": "C"}, {"LC_ALL": "C.UTF-8"})}
+    assert len(outputs) == 1
+
+
+def test_data_formats_stay_out_of_a_workloads_output(sonde, folder):
+    assert sonde.run("hotspot", "-o", "rec", "--format", "json", "echo", "mine").stdout == "mine\n"
+    assert json.loads((folder / "rec/report.json").read_text())["task"] == "hotspot"
+
+
+def test_doctor_names_the_setting_and_changes_nothing(user_sonde):
+    with open("/proc/sys/kernel/perf_event_paranoid") as setting:
+        level = int(setting.read())
+    rows = json.loads(user_sonde.run("doctor", "--format", "json").stdout)["tables"]["features"]["rows"]
+    whole_system, = (row for row in rows if "whole system" in row["feature"])
+    assert whole_system["available"] == (level <= 0)
+    assert level <= 0 or whole_system["fix"].endswith("sudo sysctl kernel.perf_event_paranoid=0")
