@@ -14,11 +14,19 @@
 
 - id: mostly-waiting
   severity: medium
-  when: is_program and elapsed_s >= 0.2 and cpu_s < 0.4 * elapsed_s
+  when: elapsed_s >= 0.2 and blocked_s > 0.55 * elapsed_s
   evidence: "The program ran for {cpu_s} in {elapsed_s}. A profile shows only the time that it ran."
   advice: >-
-    Faster code would gain little. Find what it waits for: input and output, sleeps, locks, another process, or a
-    free CPU. 'strace -f -c -w' sums the time in each system call.
+    Faster code would gain little. Find what it waits for: input and output, sleeps, locks, or another process.
+    'strace -f -c -w' sums the time in each system call.
+
+- id: oversubscribed
+  severity: medium
+  when: elapsed_s >= 0.2 and runnable_s > 1.5 * cpu_s and runnable_s > 0.5 * elapsed_s
+  evidence: "The program's threads ran for {cpu_s} and waited {runnable_s} for a CPU."
+  advice: >-
+    More threads want to run than there are CPUs for them. Start fewer, stop other work on the machine, or widen
+    the program's CPU affinity or quota.
 
 - id: too-few-samples
   severity: medium

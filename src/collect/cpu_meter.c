@@ -1,6 +1,7 @@
 #include "collect/cpu_meter.h"
 
 #include "base/files.h"
+#include "base/int_map.h"
 #include "base/parse.h"
 #include "collect/proc.h"
 
@@ -26,6 +27,7 @@ struct CpuMeter {
     Ticks first_ticks;
     GArray *first_clocks_ns; // of uint64_t, for each of the plan's processes
     double system_share;
+    IntMap runnable_ns; // a process to 1 more than its last reading
     CheckpointRecord totals;
 };
 
@@ -45,6 +47,7 @@ CpuMeter *cpu_meter_new(const Plan *plan, const Machine *machine)
 void cpu_meter_free(CpuMeter *meter)
 {
     g_mutex_clear(&meter->lock);
+    int_map_clear(&meter->runnable_ns);
     g_array_unref(meter->first_clocks_ns);
     g_array_unref(meter->waiting);
     g_array_unref(meter->counters);
@@ -115,6 +118,26 @@ static uint64_t process_clock_ns(pid_t pid)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+    return after - MIN(before, after);
+}
+
+// Returns how much longer the processes have waited for a CPU since the last call.
+static uint64_t read_runnable_ns(CpuMeter *meter, const GArray *pids)
+{
+    g_auto(IntMap) before = meter->runnable_ns;
+    meter->runnable_ns = (IntMap){ 0 };
+    uint64_t added_ns = 0;
+    for (guint i = 0; i < pids->len && plan_follows_program(meter->plan); i++) {
+        pid_t pid = g_array_index(pids, int, i);
+        uint64_t now_ns = proc_runnable_ns(pid);
+        added_ns += growth(int_map_get(&before, (uint64_t)pid), now_ns);
+        int_map_set(&meter->runnable_ns, (uint64_t)pid, now_ns + 1);
+    }
+    return added_ns;
+}
+
 void cpu_meter_start(CpuMeter *meter, const GArray *pids)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meter->lock);
@@ -122,17 +145,13 @@ void cpu_meter_start(CpuMeter *meter, const GArray *pids)
     meter->is_running = true;
     meter->started_ns = monotonic_ns();
     meter->first_ticks = read_ticks(meter, pids);
+    read_runnable_ns(meter, pids);
     if (meter->plan->target != TARGET_PROCESSES || !meter->on_all_cpus)
         return;
     ARRAY_FOR_EACH(const int, pid, meter->plan->pids) {
         uint64_t clock_ns = process_clock_ns(*pid);
         g_array_append_val(meter->first_clocks_ns, clock_ns);
     }
-}
-
-static uint64_t growth(uint64_t before, uint64_t after)
-{
-    return after - MIN(before, after);
 }
 
 // Counters miss threads that began while Sonde attached. A process's clock has those, but not its children.
@@ -159,6 +178,7 @@ static void update(CpuMeter *meter, const GArray *pids)
     meter->totals.time_ns = monotonic_ns();
     if (!meter->is_running)
         return;
+    meter->totals.runnable_ns += read_runnable_ns(meter, pids);
     Ticks ticks = read_ticks(meter, pids);
     uint64_t user = growth(meter->first_ticks.user, ticks.user);
     uint64_t system = growth(meter->first_ticks.system, ticks.system);
@@ -180,6 +200,7 @@ void cpu_meter_read(CpuMeter *meter, const GArray *pids, CheckpointRecord *total
     totals->time_ns = meter->totals.time_ns;
     totals->cpu_ns = meter->totals.cpu_ns;
     totals->system_ns = meter->totals.system_ns;
+    totals->runnable_ns = meter->totals.runnable_ns;
 }
 
 static uint64_t ns_of(struct timeval time)

@@ -18,7 +18,7 @@ bool cpu_meter_watch(CpuMeter *meter, Watch watch, GError **error);
 
 // Any thread may call these. `pids` are the target's running processes, as int.
 void cpu_meter_start(CpuMeter *meter, const GArray *pids);
-// Sets `time_ns` to the monotonic time of the reading, and `cpu_ns` and `system_ns`. They never fall.
+// Sets `time_ns` to the monotonic time of the reading, and the other times, which never fall.
 void cpu_meter_read(CpuMeter *meter, const GArray *pids, CheckpointRecord *totals);
 // Fixes the reading for good. `usage` is that of a workload that has ended, or NULL.
 void cpu_meter_stop(CpuMeter *meter, const GArray *pids, const struct rusage *usage);

@@ -59,6 +59,19 @@ GArray *proc_children(pid_t pid)
     return children;
 }
 
+uint64_t proc_runnable_ns(pid_t pid)
+{
+    enum { THREADS_MAX = 64 };
+    uint64_t total_ns = 0;
+    g_autoptr(GArray) tids = proc_threads(pid);
+    for (guint i = 0; i < MIN(tids->len, THREADS_MAX); i++) {
+        // "RUNNING RUNNABLE SLICES"
+        g_autofree char *times = file_text("/proc/%d/task/%d/schedstat", pid, g_array_index(tids, int, i));
+        total_ns += times ? strtoull(strchrnul(times, ' '), NULL, 10) : 0;
+    }
+    return total_ns;
+}
+
 // As in "7f3c1000-7f3c5000 r-xp 00026000 fe:01 1835   /usr/lib/libc.so.6".
 static bool parse_code_mapping(char *line, PerfMapping *mapping)
 {

@@ -17,6 +17,9 @@ bool proc_is_running(pid_t pid);
 GArray *proc_threads(pid_t pid);
 GArray *proc_children(pid_t pid);
 
+// How long its present threads have waited for a CPU. Of very many, only the first are asked.
+uint64_t proc_runnable_ns(pid_t pid);
+
 typedef void MappingVisitor(const PerfMapping *mapping, void *context);
 
 // Visits its executable mappings. False if they cannot be read. Any of its threads may stand for it.

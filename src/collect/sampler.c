@@ -56,7 +56,8 @@ static void choose_layout(Sampler *sampler, Writer *writer)
     *layout = perf_software_attribute(PERF_COUNT_SW_DUMMY);
     layout->sample_type = RING_SAMPLE_TYPE;
     layout->sample_id_all = true;
-    layout->exclude_callchain_user = true;
+    // Newer kernels refuse an ordinary user who even asks for the kernel's chain.
+    layout->exclude_callchain_user = layout->exclude_callchain_kernel = true;
     // Only the chain tells an idle CPU from one that serves an interrupt.
     if (plan->stacks || plan->target == TARGET_SYSTEM)
         layout->sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -137,6 +138,7 @@ static bool open_sampling(Sampler *sampler, guint event_index, const EventCode *
 {
     struct perf_event_attr attribute = sampler->layout;
     perf_set_code(&attribute, g_ptr_array_index(sampler->plan->events, event_index), code);
+    attribute.exclude_callchain_kernel = attribute.exclude_kernel;
     attribute.freq = true;
     attribute.sample_freq = sampler->plan->frequency_hz;
     if (tracks)

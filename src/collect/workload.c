@@ -61,10 +61,10 @@ Workload *workload_fork(char **command, int cgroup_fd, bool *is_in_cgroup, GErro
 
 void workload_free(Workload *workload)
 {
-    if (workload->gate >= 0) {
-        close(workload->gate);
+    bool is_ending = workload->gate >= 0 || workload->status >= 0;
+    close_descriptor(&workload->gate);
+    if (is_ending)
         waitpid(workload->pid, NULL, 0);
-    }
     g_free(workload);
 }
 
@@ -88,10 +88,13 @@ bool workload_release(Workload *workload, GError **error)
     return false;
 }
 
+// It is left a zombie, of which /proc still tells. The C library's waitid() does not pass on the usage.
 bool workload_has_ended(Workload *workload)
 {
-    int status;
-    if (workload->status < 0 && wait4(workload->pid, &status, WNOHANG, &workload->usage) == workload->pid)
-        workload->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    siginfo_t end = { 0 };
+    if (workload->status < 0 &&
+        syscall(SYS_waitid, P_PID, workload->pid, &end, WEXITED | WNOHANG | WNOWAIT, &workload->usage) == 0 &&
+        end.si_pid)
+        workload->status = end.si_status + (end.si_code == CLD_EXITED ? 0 : 128);
     return workload->status >= 0;
 }

@@ -67,7 +67,8 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         NUMBER(CheckpointRecord, system_ns, CODING_DELTA),
         NUMBER(CheckpointRecord, lost, CODING_DELTA),
         NUMBER(CheckpointRecord, throttles, CODING_DELTA),
-        NUMBER(CheckpointRecord, tasks, CODING_DELTA) } },
+        NUMBER(CheckpointRecord, tasks, CODING_DELTA),
+        NUMBER(CheckpointRecord, runnable_ns, CODING_DELTA) } },
     [RECORD_SAMPLE] = { sizeof(SampleRecord), {
         NUMBER(SampleRecord, time_ns, CODING_TIME),
         NUMBER(SampleRecord, weight, CODING_DELTA),

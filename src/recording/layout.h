@@ -44,7 +44,7 @@ typedef struct {
     RecordKind refers_to;
 } Field;
 
-enum { FIELDS_MAX = 6 };
+enum { FIELDS_MAX = 7 };
 
 typedef struct {
     size_t size;

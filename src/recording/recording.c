@@ -338,6 +338,7 @@ static CheckpointRecord totals_at(const Recording *recording, uint64_t time_ns)
         .lost = interpolate(before->lost, after->lost, part),
         .throttles = interpolate(before->throttles, after->throttles, part),
         .tasks = interpolate(before->tasks, after->tasks, part),
+        .runnable_ns = interpolate(before->runnable_ns, after->runnable_ns, part),
     };
 }
 
@@ -356,5 +357,6 @@ CheckpointRecord recording_totals(const Recording *recording, uint64_t from_ns, 
         .lost = last.lost - MIN(first.lost, last.lost),
         .throttles = last.throttles - MIN(first.throttles, last.throttles),
         .tasks = last.tasks - MIN(first.tasks, last.tasks),
+        .runnable_ns = last.runnable_ns - MIN(first.runnable_ns, last.runnable_ns),
     };
 }

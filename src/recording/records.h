@@ -116,11 +116,12 @@ typedef struct {
 // Totals from the start until `time_ns`.
 typedef struct {
     uint64_t time_ns;
-    uint64_t cpu_ns;    // the target's CPU time as the kernel counted it
-    uint64_t system_ns; // the part of it that was spent in the kernel
-    uint64_t lost;      // records that the kernel had no room for
-    uint64_t throttles; // times that the kernel paused sampling
-    uint64_t tasks;     // threads and processes that ended
+    uint64_t cpu_ns;      // the target's CPU time as the kernel counted it
+    uint64_t system_ns;   // the part of it that was spent in the kernel
+    uint64_t lost;        // records that the kernel had no room for
+    uint64_t throttles;   // times that the kernel paused sampling
+    uint64_t tasks;       // threads and processes that ended
+    uint64_t runnable_ns; // the time that a program's threads were seen to have waited for a CPU
 } CheckpointRecord;
 
 #define SAMPLE_CPU_UNKNOWN UINT32_MAX

@@ -95,19 +95,38 @@ static json_t *session_to_json(const Session *session)
     // clang-format on
 }
 
+// Not g_file_set_contents(), which waits for the disk: that would take longer than a short profile.
+static bool replace_file(const char *path, const char *text)
+{
+    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
+    auto_close int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+    if (fd < 0 || (write_all(fd, text, strlen(text)) && rename(draft, path) == 0))
+        return fd >= 0;
+    int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
+}
+
+// On a full disk, the file's last block still has room to say so. The room is claimed before a byte changes.
+static bool overwrite_file(const char *path, const char *text)
+{
+    off_t size = (off_t)strlen(text);
+    auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
+    return fd >= 0 && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size) == 0 && write_all(fd, text, (size_t)size) &&
+           ftruncate(fd, size) == 0;
+}
+
 bool session_save(const Session *session, const char *path, GError **error)
 {
     g_autoptr(json_t) json = session_to_json(session);
-    g_autofree char *text = json_dumps(json, JSON_INDENT(1));
-    // Not g_file_set_contents(), which waits for the disk: that would take longer than a short profile.
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    auto_close int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd >= 0 && write_all(fd, text, strlen(text)) && write_all(fd, "\n", 1) && rename(draft, path) == 0)
+    g_autofree char *bare = json_dumps(json, JSON_INDENT(1));
+    g_autofree char *text = g_strconcat(bare, "\n", NULL);
+    if (replace_file(path, text))
         return true;
-    fail_errno(error, "cannot write %s", path);
-    if (fd >= 0)
-        unlink(draft);
-    return false;
+    int cause = errno;
+    return ((cause == ENOSPC || cause == EDQUOT) && overwrite_file(path, text)) ||
+           fail(error, "cannot write %s: %s", path, g_strerror(cause));
 }
 
 static uint64_t natural(const json_t *object, const char *key)

@@ -93,11 +93,21 @@ static bool return_to(const Guess *guess, uint64_t return_address, uint64_t sp, 
     return true;
 }
 
+static uint64_t *frame_pointer(Registers *registers)
+{
+    return &registers->values[registers->architecture == ARCHITECTURE_X86_64 ? X86_RBP : ARM_FP];
+}
+
+// However the slot was found, a frame pointer that points just below it was saved there.
 static bool return_through_slot(const Guess *guess, uint64_t slot, Evidence needed)
 {
-    uint64_t return_address;
-    return stack_read(guess->stack, slot, &return_address) &&
-           return_to(guess, return_address, slot + WORD, needed);
+    uint64_t return_address, *pointer = frame_pointer(guess->registers);
+    if (!stack_read(guess->stack, slot, &return_address) ||
+        !return_to(guess, return_address, slot + WORD, needed))
+        return false;
+    if (*pointer + WORD == slot)
+        stack_read(guess->stack, *pointer, pointer);
+    return true;
 }
 
 static bool search_for_call_of_function(const Guess *guess)
@@ -111,15 +121,9 @@ static bool search_for_call_of_function(const Guess *guess)
 
 static bool follow_frame_pointer(const Guess *guess)
 {
-    Registers *registers = guess->registers;
-    uint64_t *pointer = &registers->values[registers->architecture == ARCHITECTURE_X86_64 ? X86_RBP : ARM_FP];
-    uint64_t outer;
-    if (*pointer < *registers_sp(registers) || *pointer % WORD ||
-        !stack_read(guess->stack, *pointer, &outer) ||
-        !return_through_slot(guess, *pointer + WORD, RETURN_TO_JIT))
-        return false;
-    *pointer = outer;
-    return true;
+    uint64_t pointer = *frame_pointer(guess->registers);
+    return pointer >= *registers_sp(guess->registers) && pointer % WORD == 0 &&
+           return_through_slot(guess, pointer + WORD, RETURN_TO_JIT);
 }
 
 // The instructions from the function's start up to where it is now, or the first of them.

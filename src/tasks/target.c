@@ -67,6 +67,10 @@ Plan *target_plan(const Args *args, const Machine *machine, GError **error)
         fail_usage(error, "--interval must not be longer than --duration");
         return NULL;
     }
+    if (args_given(args, "to") && args_integer(args, "to") <= args_integer(args, "from")) {
+        fail_usage(error, "the time range ends before it starts");
+        return NULL;
+    }
     if (!choose_target(args, plan, error) || !choose_cpus(args, machine, plan, error))
         return NULL;
 

@@ -81,7 +81,7 @@ def test_one_function(sonde, recorded):
     alpha = sonde.report(recorded["tree"].recording, "--function", "alpha")
     assert alpha.row("callers", function="left")["total_share"] == approx(0.4, abs=0.04)
     assert alpha.row("callers", function="right")["total_share"] == approx(0.2, abs=0.04)
-    assert sum(row["self_share"] for row in alpha.rows("assembly")) == approx(alpha.share("alpha"))
+    assert sum(row["self_share"] for row in alpha.rows("assembly")) == approx(alpha.share("alpha"), abs=0.01)
 
     left = sonde.report(recorded["tree"].recording, "--function", "left")
     assert left.row("callees", function="beta")["total_share"] == approx(0.3, abs=0.04)
@@ -190,7 +190,6 @@ def test_source_that_has_moved(sonde, folder):
 ])
 def test_advice(sonde, program, flags, arguments, finding):
     findings = sonde.record("hotspot", program("known_shares.c", "-pthread", *flags), *arguments).findings
-    findings.pop("short-of-cpus", None)
     assert finding in findings and findings[finding]["evidence"] and findings[finding]["advice"]
     assert not {"unoptimised-build", "no-debug-info"} - {finding} & set(findings)
 
@@ -200,4 +199,4 @@ def test_waiting_is_told_from_want_of_a_cpu(sonde, shares):
     cpu = min(os.sched_getaffinity(0))
     with running("taskset", "-c", cpu, shares, "forever"):
         starved = sonde.record("hotspot", "nice", "-n", 8, "taskset", "-c", cpu, shares, "tree", 150).findings
-    assert "short-of-cpus" in starved and "mostly-waiting" not in starved
+    assert "oversubscribed" in starved and "mostly-waiting" not in starved

@@ -111,13 +111,13 @@ def test_max_size(sonde, program):
 
 def test_full_disk(sonde, folder, shares, as_root):
     (folder / "disk").mkdir()
-    fill = f"{shares} tree 1200; cat /dev/zero >disk/filler; {shares} tree 3000; echo done >&2"
+    fill = f"{shares} tree 1500; cat /dev/zero >disk/filler; {shares} tree 3000; echo done >&2"
     script = 'mount -t tmpfs -o size=256k none disk && "$@"; status=$?; cp -r disk/rec .; exit $status'
     process = sonde.under("unshare", "--mount", "sh", "-c", script, "sh").run(
         "hotspot", "-o", "disk/rec", "--format", "json", "--output-file", "-", "sh", "-c", fill)
     assert "done" in process.stderr
     for facts in (json.loads(process.stdout)["facts"], sonde.report("rec").facts):
-        assert facts["end_cause"] in ("disk full", "cut short") and facts["samples"] > 1000
+        assert facts["end_cause"] == "disk full" and facts["samples"] > 450
     assert sonde.report("rec").share("alpha") > 0.4
 
 

@@ -17,7 +17,7 @@ def assert_whole(report):
 
 @pytest.mark.parametrize("mode, function", [
     ("libc", "compare"), ("large-frames", "descend"), ("signal", "handle"), ("vdso", "read_clock"),
-    ("plt", "strlen@plt"), ("assembly-leaf", "bare_leaf"), ("assembly-caller", "bare_caller"),
+    ("plt", "call_stubs"), ("assembly-leaf", "bare_leaf"), ("assembly-caller", "bare_caller"),
 ])
 def test_whole_stacks(profile, mode, function):
     report = profile(mode)

@@ -11,6 +11,7 @@ static void add_headline(const Profile *profile, Report *report)
     const SessionEvent *event = profile->event;
     bool is_counted = session->cpu_counted && !filter_is_narrow(&profile->filter);
     double cpu_s = is_counted ? seconds_of(profile->totals.cpu_ns) : NAN;
+    double runnable_s = seconds_of(profile->totals.runnable_ns);
     g_autofree char *filter = filter_describe(&profile->filter);
     const char *range = !event->kernel ? "user" : !event->user ? "kernel" : "all";
     bool is_cycles = event->measure == EVENT_MEASURES_CYCLES && profile->samples;
@@ -19,6 +20,15 @@ static void add_headline(const Profile *profile, Report *report)
         { { "cpu_s", "CPU time", UNIT_SECONDS, METHOD_COUNTED,
             .meaning = "The time that the target ran on all CPUs together, in the kernel too." },
           .value = cell_number(cpu_s) },
+        { { "runnable_s", "Waited for a CPU", UNIT_SECONDS, METHOD_COUNTED, .detail = true,
+            .meaning =
+                "How long its threads were ready to run and had no CPU. Short-lived threads are left out." },
+          .value = cell_number(is_counted && runnable_s > 0 ? runnable_s : NAN) },
+        { { "blocked_s", "Blocked", UNIT_SECONDS, METHOD_MODELLED, .detail = true,
+            .meaning = "The elapsed time less the time that the program ran or waited for a CPU." },
+          .value = cell_number(is_counted && session->is_program
+                                   ? fdim(seconds_of(profile->totals.time_ns), cpu_s + runnable_s)
+                                   : NAN) },
         { { "event", "Event", UNIT_TEXT, .meaning = "What was sampled. cpu-clock is a timer." },
           .value = cell_text(event->name) },
         { { "frequency_hz", "Rate", UNIT_HERTZ, .meaning = "Samples a second on each busy CPU." },
@@ -34,10 +44,6 @@ static void add_headline(const Profile *profile, Report *report)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         report_add_fact(report, FACT_HEADLINE, facts[i].column, facts[i].value);
-    report_add_fact(report, FACT_CONTEXT,
-                    (Column){ "is_program", "One program", UNIT_FLAG, .detail = true,
-                              .meaning = "Whether all of one program's running was watched." },
-                    cell_number(session->is_program));
 }
 
 void add_profile_facts(const Profile *profile, Report *report)
