@@ -7,5 +7,6 @@ program_sources = files(
   'plan_report.c',
   'record.c',
   'report.c',
+  'scratch.c',
   'terminal.c',
 )

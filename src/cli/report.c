@@ -6,7 +6,9 @@
 
 // clang-format off
 static const ParamGroup input_params = { "Input", (const Param[]){
-    { "input", 'i', PARAM_TEXT, "PATH", "A recording: its folder or its .ses file" },
+    { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder or its .ses file) or a perf.data; - is standard input" },
+    { "task", 0, PARAM_TEXT, "NAME", "What to make of a perf.data. By default hotspot" },
+    { "output", 'o', PARAM_TEXT, "DIR", "Keep what is made of a perf.data as a recording, in this folder" },
     { 0 },
 } };
 // clang-format on
@@ -14,6 +16,7 @@ static const ParamGroup input_params = { "Input", (const Param[]){
 static const char examples[] =
     "  sonde report -i REC --function parse   callers, callees, source and assembly\n"
     "  sonde report -i REC --from 2 --to 5    a part of its time\n"
+    "  sonde report -i perf.data              what perf recorded\n"
     "  sonde report -i REC --format html --output-file report.html\n";
 
 static Args *parse_for(const Task *task, char **words, GError **error)
@@ -41,6 +44,15 @@ static const char *input_of(const Args *args, GError **error)
     return NULL;
 }
 
+// An import can take long, and a pipe can be read only once.
+static bool check_options(const Args *args, GError **error)
+{
+    const char *task = args_text(args, "task");
+    if (task && !task_find(task))
+        return fail_usage(error, "there is no task '%s'; 'sonde help' lists them", task);
+    return output_check(args, error);
+}
+
 static void mention_idle_options(const Task *task, const Args *args)
 {
     for (const ParamGroup *const *group = task->groups; *group; group++)
@@ -56,10 +68,16 @@ static bool report_recording(Recording *recording, char **words, GError **error)
         return fail(error, "the recording is of the task '%s', which this Sonde lacks",
                     recording->session->task);
     g_autoptr(Args) args = parse_for(task, words, error);
-    if (!args || !output_check(args, error))
+    if (!args)
         return false;
+    if (args_given(args, "task") && !args_is(args, "task", task->name))
+        return fail_usage(error, "the recording is of the task %s, and not of %s", task->name,
+                          args_text(args, "task"));
+    if (args_given(args, "output") && !recording->session->is_imported)
+        say(args, LEVEL_WARNING,
+            "--output has no effect on a recording; --output-file names the report's file");
     mention_idle_options(task, args);
-    if (recording->cut_short)
+    if (recording->cut_short || g_str_equal(recording->session->end_cause, "cut short"))
         say(args, LEVEL_WARNING, "the recording was cut short; the report is of what it holds");
     g_autoptr(Report) report = task_report(task, recording, args, output_wants_all(args), error);
     return report && output_write(report, args, (Destination){ recording->folder }, error);
@@ -76,7 +94,7 @@ int run_report(char **words, GError **error)
             groups, ARGS_OF_REPORT, examples);
         return 0;
     }
-    const char *input = args ? input_of(args, error) : NULL;
+    const char *input = args && check_options(args, error) ? input_of(args, error) : NULL;
     g_autoptr(Recording) recording = input ? input_open(input, args, error) : NULL;
     if (recording)
         report_recording(recording, words, error);

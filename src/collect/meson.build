@@ -28,3 +28,5 @@ sources += files(
   'stack_walk.c',
   'workload.c',
 )
+
+subdir('import')

@@ -67,15 +67,17 @@ static json_t *session_to_json(const Session *session)
 {
     json_t *events = json_array();
     ARRAY_FOR_EACH(const SessionEvent, event, session->events)
-        json_array_append_new(events, json_pack("{so ss sb sb sI}", "name", document_text(event->name),
-                                                "measure", measure_names[event->measure], "user", event->user,
-                                                "kernel", event->kernel, "count", (json_int_t)event->count));
+        json_array_append_new(events,
+                              json_pack("{so ss sb sb sI sb sb}", "name", document_text(event->name),
+                                        "measure", measure_names[event->measure], "user", event->user,
+                                        "kernel", event->kernel, "count", (json_int_t)event->count, "empty",
+                                        event->is_empty, "hides_stack_ends", event->hides_stack_ends));
     // clang-format off
     json_t *end = !session->end_cause ? NULL : json_pack("{ss si sI}",
         "cause", session->end_cause,
         "exit_status", session->exit_status,
         "data_bytes", (json_int_t)session->data_bytes);
-    return json_pack("{si ss ss so so sO? sI so si sI sb sb sb sb sb so*}",
+    return json_pack("{si ss ss so so sO? sI so si sI sb sb sb sb sb sb sI so*}",
         "sonde_format", SESSION_FORMAT,
         "version", session->version,
         "task", session->task,
@@ -91,6 +93,8 @@ static json_t *session_to_json(const Session *session)
         "is_program", session->is_program,
         "per_task", session->per_task,
         "user_only_by_choice", session->user_only_by_choice,
+        "imported", session->is_imported,
+        "skipped_records", (json_int_t)session->skipped_records,
         "end", end);
     // clang-format on
 }
@@ -146,6 +150,8 @@ static bool load_event(Session *session, const json_t *json)
         .user = flag(json, "user"),
         .kernel = flag(json, "kernel"),
         .count = natural(json, "count"),
+        .is_empty = flag(json, "empty"),
+        .hides_stack_ends = flag(json, "hides_stack_ends"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(measure_names); i++)
         if (g_strcmp0(document_string(json, "measure"), measure_names[i]) == 0)
@@ -170,6 +176,8 @@ static Session *session_from_json(const json_t *json)
     session->is_program = flag(json, "is_program");
     session->per_task = flag(json, "per_task");
     session->user_only_by_choice = flag(json, "user_only_by_choice");
+    session->is_imported = flag(json, "imported");
+    session->skipped_records = natural(json, "skipped_records");
 
     const json_t *end = json_object_get(json, "end");
     session->end_cause = g_strdup(document_string(end, "cause"));
@@ -207,7 +215,7 @@ static json_t *load_json(const char *path, GError **error)
     if (!json && strstr(text, "\"sonde_format\""))
         fail(error, "%s is damaged at line %d: %s", path, problem.line, problem.text);
     else
-        fail(error, "%s is not a recording made by Sonde", path);
+        fail(error, "%s is not a recording made by Sonde, nor a perf.data", path);
     json_decref(json);
     return NULL;
 }

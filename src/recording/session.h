@@ -12,7 +12,9 @@ typedef struct {
     EventMeasure measure;
     bool user;
     bool kernel;
-    uint64_t count; // how often it happened in all, sampled or not; 0 if that was not counted
+    uint64_t count;        // how often it happened in all, sampled or not; 0 if that was not counted
+    bool is_empty;         // it is known to have no samples
+    bool hides_stack_ends; // nothing tells whether a stack of it is whole
 } SessionEvent;
 
 typedef struct {
@@ -30,6 +32,8 @@ typedef struct {
     bool is_program;          // the target is one program, so its waiting is of interest
     bool per_task;            // each task had a timer of its own, which a short one does not outlive
     bool user_only_by_choice; // as in Plan
+    bool is_imported;         // from a perf.data
+    uint64_t skipped_records; // of that file, as they were not understood
 
     char *end_cause;     // NULL until collection has ended
     int exit_status;     // the workload's as a shell gives it, or -1

@@ -28,7 +28,7 @@ static void add_ending(const Recording *recording, Report *report)
 {
     const Session *session = recording->session;
     const char *cause = recording->cut_short ? "cut short" : session->end_cause;
-    bool is_plain = g_str_equal(cause, "workload exited");
+    bool is_plain = g_str_equal(cause, "workload exited") || g_str_equal(cause, "end of file");
     report_add_fact(
         report, FACT_HEADLINE,
         (Column){ "end_cause", "Ended", UNIT_TEXT, .detail = is_plain, .meaning = "Why collection ended." },
@@ -37,6 +37,12 @@ static void add_ending(const Recording *recording, Report *report)
                     (Column){ "exit_status", "Exit status", UNIT_ID, .detail = session->exit_status == 0,
                               .meaning = "The workload's, as a shell gives it." },
                     session->exit_status < 0 ? cell_missing() : cell_number(session->exit_status));
+    if (session->is_imported)
+        report_add_fact(
+            report, FACT_TRUST,
+            (Column){ "skipped_records", "Records skipped", UNIT_COUNT, .detail = !session->skipped_records,
+                      .meaning = "Records of the imported file that are of an unknown type, or damaged." },
+            cell_count(session->skipped_records));
 }
 
 void context_add_facts(const Query *query, Report *report)
@@ -55,6 +61,7 @@ void context_add_facts(const Query *query, Report *report)
     }
 
     uint64_t to_ns = MIN(query->to_ns, recording->elapsed_ns);
+    bool has_times = recording->elapsed_ns || !session->is_imported;
     report_add_fact(
         report, FACT_HEADLINE,
         (Column){ "from_s", "From", UNIT_SECONDS, .detail = !is_brief && !query->from_ns,
@@ -63,7 +70,7 @@ void context_add_facts(const Query *query, Report *report)
     report_add_fact(report, FACT_HEADLINE,
                     (Column){ "elapsed_s", "Elapsed", UNIT_SECONDS, METHOD_COUNTED,
                               .meaning = "The time by the clock that the report covers." },
-                    cell_duration(to_ns - MIN(to_ns, query->from_ns)));
+                    has_times ? cell_duration(to_ns - MIN(to_ns, query->from_ns)) : cell_missing());
     if (!is_brief)
         add_ending(recording, report);
 }
@@ -82,6 +89,9 @@ void context_add_notes(const Query *query, Report *report)
              g_str_has_prefix(cause, "write"))
         report_add_note(report, "Collection ended early (%s). The report covers the first %.1f s.", cause,
                         seconds_of(recording->elapsed_ns));
+    if (recording->session->skipped_records)
+        report_add_note(report, "Skipped as unknown or damaged: %" G_GUINT64_FORMAT " of the file's records.",
+                        recording->session->skipped_records);
     for (Id id = 1; id < recording_id_limit(recording, RECORD_NOTE); id++) {
         const char *note = recording_text(recording, recording_note(recording, id)->text);
         if (note)

@@ -5,6 +5,7 @@ fuzz_targets = [
   'elf',
   'jit_map',
   'kernel_symbols',
+  'perf_data',
 ]
 
 if get_option('fuzz')

@@ -101,7 +101,10 @@ GArray *sampling_reported_events(const Query *query, GError **error)
     bool chooses = args_kind(query->args) == ARGS_OF_REPORT && args_given(query->args, "event");
     g_autoptr(GPtrArray) names = event_split_list(chooses ? args_text(query->args, "event") : "");
     for (uint32_t index = 0; !names->len && index < events->len; index++)
-        g_array_append_val(indexes, index);
+        if (!g_array_index(events, SessionEvent, index).is_empty)
+            g_array_append_val(indexes, index);
+    if (!names->len && !indexes->len)
+        g_array_append_val(indexes, (uint32_t){ 0 });
     POINTERS_FOR_EACH(const char, name, names) {
         uint32_t index = 0;
         while (index < events->len &&

@@ -129,6 +129,11 @@ void add_modules_table(const Profile *profile, Report *report)
         const char *path = recording_text(recording, module->path);
         bool has_place =
             recording_place_of(recording, recording_stack(recording, (Id)stack->id)->frame)->location;
+        // A file that an import could not find has no functions, whatever it was built with.
+        Id frame = recording_stack(recording, (Id)stack->id)->frame;
+        if (recording->session->is_imported &&
+            !recording_symbol(recording, recording_frame(recording, frame)->symbol)->size)
+            continue;
         // In a recording that was cut short, the lines may just not have come yet.
         if (module->kind == MODULE_FILE && path && *path == '/' && !recording->cut_short)
             tallies_add(&without_lines, module->path, has_place ? 0 : stack->weight, 0);

@@ -46,6 +46,11 @@ static void add_headline(const Profile *profile, Report *report)
         report_add_fact(report, FACT_HEADLINE, facts[i].column, facts[i].value);
 }
 
+static bool knows_stack_ends(const Profile *profile)
+{
+    return profile->recording->session->stacks && !profile->event->hides_stack_ends;
+}
+
 void add_profile_facts(const Profile *profile, Report *report)
 {
     add_headline(profile, report);
@@ -62,8 +67,7 @@ void add_profile_facts(const Profile *profile, Report *report)
           .value = cell_count(totals->throttles) },
         { { "whole_stack_share", "Whole stacks", UNIT_RATIO,
             .meaning = "The share of the samples whose stack reaches its thread's start." },
-          .value = cell_number(profile->recording->session->stacks ? (double)profile->whole_samples / samples
-                                                                   : NAN) },
+          .value = cell_number(knows_stack_ends(profile) ? (double)profile->whole_samples / samples : NAN) },
         { { "sampled_cpu_s", "Sampled CPU time", UNIT_SECONDS, METHOD_SAMPLED, .detail = true,
             .meaning = "The CPU time that the samples stand for." },
           .value = cell_number(sampled_s) },
@@ -117,13 +121,20 @@ void add_profile_notes(const Profile *profile, Report *report)
 {
     ARRAY_FOR_EACH(const Unsampled, row, profile->unsampled)
         explain_unsampled(profile, row, report);
-    if (profile->totals.lost)
+    bool is_imported = profile->recording->session->is_imported;
+    if (profile->totals.lost && is_imported)
+        report_add_note(
+            report,
+            "Records were lost while perf recorded. Give 'perf record' a lower -F, a larger -m, or -z.");
+    else if (profile->totals.lost)
         report_add_note(
             report, "Records were lost because Sonde fell behind. Lower --frequency, leave it a free CPU, "
                     "or allow larger buffers with 'ulimit -l'.");
     if (profile->totals.throttles)
-        report_add_note(report, "The kernel throttled sampling. Lower --frequency, or raise "
-                                "kernel.perf_event_max_sample_rate.");
+        report_add_note(report,
+                        "The kernel throttled sampling. Lower %s, or raise "
+                        "kernel.perf_event_max_sample_rate.",
+                        is_imported ? "perf's -F" : "--frequency");
     if (!profile->samples)
         report_add_note(report,
                         filter_is_narrow(&profile->filter) ? "No sample of %s passes the filter."
@@ -134,7 +145,9 @@ void add_profile_notes(const Profile *profile, Report *report)
     if (has_jit_code(profile, &has_unnamed) && stacks)
         report_add_note(
             report, "Generated code is unwound by frame pointers. A JVM needs -XX:+PreserveFramePointer.");
-    if (has_unnamed)
+    if (has_unnamed && is_imported)
+        report_add_note(report, "[jit] is generated code. An import reads no perf maps, so it has no names.");
+    else if (has_unnamed)
         report_add_note(
             report, "[jit] is generated code that no perf map names. Ask for one: node --perf-basic-prof, "
                     "python -X perf, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");

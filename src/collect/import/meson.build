@@ -1,0 +1,10 @@
+sources += files(
+  'events.c',
+  'import.c',
+  'kernel_map.c',
+  'leftovers.c',
+  'perf_file.c',
+  'perf_header.c',
+  'record_stream.c',
+  'rounds.c',
+)
