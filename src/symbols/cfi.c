@@ -121,8 +121,13 @@ static const UnwindRule *rule_of_frame(Cfi *cfi, Dwarf_Frame *frame)
         return NULL;
     rule->return_register = (uint8_t)return_register;
 
-    // Past x86-64's return address come its vector registers.
+    // Older AArch64 kernels describe their signal frame as a frame record, which leaves out the function that
+    // was interrupted. unwind_guess() knows the frame's layout.
     bool is_x86 = binary_file(cfi->binary)->header.e_machine == EM_X86_64;
+    if (rule->is_signal && !is_x86)
+        return NULL;
+
+    // Past x86-64's return address come its vector registers.
     for (uint32_t number = 0; number <= (is_x86 ? X86_RETURN : ARM_SP); number++)
         if (!read_recovery(cfi, frame, number, rule))
             return NULL;

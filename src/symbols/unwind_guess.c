@@ -203,7 +203,7 @@ static bool x86_guess(const Guess *guess)
            (guess->registers->interrupted && return_through_slot(guess, sp, RETURN_AFTER_CALL));
 }
 
-bool is_arm_signal_return(const uint8_t code[static 8])
+static bool arm_is_signal_return(const uint8_t code[static 8])
 {
     return load_u32(code) == 0xd2801168 && load_u32(code + 4) == 0xd4000001; // mov x8, #139; svc #0
 }
@@ -215,7 +215,7 @@ static bool arm_leave_signal_frame(const Guess *guess)
     Registers *registers = guess->registers;
     const uint8_t *next = read_code(guess->code, registers->pc, 8);
     uint64_t saved = *registers_sp(registers) + REGISTERS_OFFSET;
-    if (!next || !is_arm_signal_return(next) ||
+    if (!next || !arm_is_signal_return(next) ||
         !stack_read(guess->stack, saved + REGISTER_COUNT * WORD, &registers->pc))
         return false;
     for (uint64_t number = 0; number < REGISTER_COUNT; number++)
@@ -225,36 +225,125 @@ static bool arm_leave_signal_frame(const Guess *guess)
     return true;
 }
 
-// A function that has made no call yet still has its return address in the link register.
-static bool arm_return_through_link(const Guess *guess)
+// Depths are below the caller's stack pointer.
+typedef struct {
+    int64_t depth;
+    int64_t link_at;    // the depth at which x30 is saved, or 0
+    int64_t pointer_at; // the same for x29
+    bool is_lost;       // sp has moved by an unknown amount
+} ArmFrame;
+
+static int64_t signed_field(uint32_t instruction, int lowest_bit, int bits)
 {
-    size_t size;
-    const uint8_t *prologue = read_prologue(guess, &size);
-    bool moved_sp = false;
-    for (size_t at = 0; prologue && at + 4 <= size; at += 4) {
-        uint32_t instruction = load_u32(prologue + at);
-        uint64_t target;
-        if (instruction == 0x910003fd || arm_ends_in_call(prologue + at + 4, 0, &target)) // mov x29, sp
-            return false;
-        moved_sp |= (instruction & 0xbf00001f) == 0x9100001f || // add or sub, to sp
-                    (instruction & 0x3bc003e0) == 0x298003e0 || // stp, pre-indexed on sp
-                    (instruction & 0x3b200fe0) == 0x38000fe0;   // str, likewise
+    return (int32_t)(instruction << (32 - lowest_bit - bits)) >> (32 - bits);
+}
+
+static void arm_note_store(ArmFrame *frame, uint32_t number, int64_t depth)
+{
+    if (number == ARM_LR && !frame->link_at)
+        frame->link_at = depth;
+    if (number == ARM_FP && !frame->pointer_at)
+        frame->pointer_at = depth;
+}
+
+// The encodings are from section C4.1 of the Arm Architecture Reference Manual.
+static void arm_follow(ArmFrame *frame, uint32_t instruction)
+{
+    uint32_t first = instruction & 31;
+    if ((instruction & 0x3a0003e0) == 0x280003e0) { // ldp or stp, on sp
+        bool is_vector = instruction >> 26 & 1, is_indexed = instruction >> 23 & 1;
+        int64_t offset = signed_field(instruction, 15, 7) * (4 << (instruction >> (31 - is_vector)));
+        if ((instruction & 0xff400000) == 0xa9000000) { // stp of x registers
+            arm_note_store(frame, first, frame->depth - offset);
+            arm_note_store(frame, instruction >> 10 & 31, frame->depth - offset - WORD);
+        }
+        frame->depth -= is_indexed ? offset : 0;
+    } else if ((instruction & 0x3b2007e0) == 0x380007e0) { // ldr or str, indexed on sp
+        frame->depth -= signed_field(instruction, 12, 9);
+        if ((instruction & 0xffe00c00) == 0xf8000c00) // str of an x register, pre-indexed
+            arm_note_store(frame, first, frame->depth);
+    } else if ((instruction & 0xffc003e0) == 0xf90003e0) { // str of an x register, at an offset from sp
+        arm_note_store(frame, first, frame->depth - (int64_t)(instruction >> 10 & 0xfff) * WORD);
+    } else if ((instruction & 0xbf8003ff) == 0x910003ff) { // add or sub sp, sp, #N
+        int64_t amount = (instruction >> 10 & 0xfff) << (instruction >> 22 & 1) * 12;
+        frame->depth += instruction >> 30 & 1 ? amount : -amount;
+    } else {
+        frame->is_lost |=
+            (instruction & 0xbf80001f) == 0x9100001f || // mov, add or sub, from another register
+            (instruction & 0xbfe0001f) == 0x8b20001f || // add or sub of a register
+            (instruction & 0xff80001f) == 0x9200001f;   // and
     }
+}
+
+static bool arm_is_return(uint32_t instruction)
+{
+    return (instruction & 0xfffff000) == 0xd65f0000; // and its forms that authenticate
+}
+
+// Code after a return or a jump is reached from the function's body, where its frame is deepest.
+static ArmFrame arm_analyse(const Guess *guess)
+{
+    const Registers *registers = guess->registers;
+    const uint8_t *next = registers->interrupted ? read_code(guess->code, registers->pc, 4) : NULL;
+    if (next && arm_is_return(load_u32(next)))
+        return (ArmFrame){ 0 };
+
+    size_t size;
+    const uint8_t *code = read_prologue(guess, &size);
+    ArmFrame frame = { 0 }, deepest = { 0 };
+    for (size_t at = 0; code && at + 4 <= size; at += 4) {
+        uint32_t instruction = load_u32(code + at);
+        if (arm_is_return(instruction) || (instruction & 0xfc000000) == 0x14000000) // b
+            return deepest;
+        arm_follow(&frame, instruction);
+        if (frame.depth >= deepest.depth)
+            deepest = frame;
+    }
+    return size < PROLOGUE_BYTES_MAX ? frame : deepest;
+}
+
+// A function that has not saved the link register, or has given up its frame again, returns through it.
+static bool arm_return_by_frame(const Guess *guess, ArmFrame frame)
+{
     Registers *registers = guess->registers;
+    uint64_t caller_sp = *registers_sp(registers) + (uint64_t)frame.depth;
     uint64_t link = plain_code_address(ARCHITECTURE_AARCH64, registers->values[ARM_LR]);
-    if (!registers->interrupted || link - guess->code->function_start < guess->code->function_size ||
-        !return_to(guess, link, *registers_sp(registers), RETURN_AFTER_CALL))
+    if (frame.link_at && frame.link_at <= frame.depth) {
+        if (frame.is_lost || !stack_read(guess->stack, caller_sp - (uint64_t)frame.link_at, &link))
+            return false;
+    } else if (!registers->interrupted || link - guess->code->function_start < guess->code->function_size) {
         return false;
-    registers->sp_is_guessed = moved_sp;
+    }
+    if (frame.depth < 0 || !return_to(guess, link, caller_sp, RETURN_AFTER_CALL))
+        return false;
+    if (frame.pointer_at && frame.pointer_at <= frame.depth && !frame.is_lost)
+        stack_read(guess->stack, caller_sp - (uint64_t)frame.pointer_at, &registers->values[ARM_FP]);
+    registers->sp_is_guessed = frame.is_lost;
+    return true;
+}
+
+// The frame pointer shows where the frame record is, and the prologue how far above that the frame ends.
+static bool arm_return_by_record(const Guess *guess, ArmFrame frame)
+{
+    Registers *registers = guess->registers;
+    uint64_t record = registers->values[ARM_FP];
+    if (!follow_frame_pointer(guess))
+        return false;
+    if (frame.link_at > 0 && frame.pointer_at == frame.link_at + WORD) {
+        *registers_sp(registers) = record + (uint64_t)frame.pointer_at;
+        registers->sp_is_guessed = false;
+    }
     return true;
 }
 
 static bool arm_guess(const Guess *guess)
 {
     if (guess->code->is_jit)
-        return follow_frame_pointer(guess) || arm_return_through_link(guess);
-    return arm_leave_signal_frame(guess) || arm_return_through_link(guess) || follow_frame_pointer(guess) ||
-           search_for_call_of_function(guess);
+        return follow_frame_pointer(guess) || arm_return_by_frame(guess, (ArmFrame){ 0 });
+    ArmFrame frame = arm_analyse(guess);
+    frame.is_lost |= guess->registers->sp_is_guessed;
+    return arm_leave_signal_frame(guess) || arm_return_by_frame(guess, frame) ||
+           arm_return_by_record(guess, frame) || search_for_call_of_function(guess);
 }
 
 StepResult unwind_guess(const CodeView *code, const StackCopy *stack, Registers *registers)

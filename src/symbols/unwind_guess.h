@@ -16,6 +16,3 @@ typedef struct {
 } CodeView;
 
 StepResult unwind_guess(const CodeView *code, const StackCopy *stack, Registers *registers);
-
-// Whether these are the instructions by which a signal handler returns on AArch64, which have no table.
-bool is_arm_signal_return(const uint8_t code[static 8]);
