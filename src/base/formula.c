@@ -113,7 +113,7 @@ static Formula *parse_operand(Parser *parser)
         g_autoptr(Formula) inner = parse_expression(parser, 0);
         return !inner || accept(parser, ")") ? g_steal_pointer(&inner) : syntax_error(parser, "')'");
     }
-    if (g_ascii_isdigit(*parser->at))
+    if (g_ascii_isdigit(parser->at[*parser->at == '.']))
         return node_new((Formula){ .number = g_ascii_strtod(parser->at, (char **)&parser->at) });
 
     size_t length = strspn(parser->at, name_characters);

@@ -98,13 +98,15 @@ SourceLines *source_lines_new(GBytes *bytes)
     gsize size;
     SourceLines *lines = g_new(SourceLines, 1);
     *lines = (SourceLines){ g_bytes_unref_to_data(bytes, &size), g_ptr_array_new() };
-    char *at = lines->text;
     if (!size)
         return lines;
-    for (at += g_str_has_prefix(at, byte_order_mark) ? strlen(byte_order_mark) : 0; *at;) {
+    char *at = lines->text, *text_end = at + size;
+    for (at += g_str_has_prefix(at, byte_order_mark) ? strlen(byte_order_mark) : 0; at < text_end;) {
         g_ptr_array_add(lines->starts, at);
-        char *end = at + strcspn(at, "\r\n");
-        at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        char *end = at;
+        while (end < text_end && *end != '\r' && *end != '\n')
+            end++;
+        at = end + 1 + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
     }
     return lines;

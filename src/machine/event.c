@@ -123,7 +123,7 @@ static bool apply_term(const char *pmu_path, const char *term, EventCode *code, 
         return fail_usage(error, "'%s' needs a number", term);
 
     g_autofree char *format = file_text("%s/format/%s", pmu_path, field);
-    if (!format && g_str_has_prefix(field, "config"))
+    if (!format && g_strv_contains((const char *const[]){ "config", "config1", "config2", NULL }, field))
         format = g_strconcat(field, ":0-63", NULL);
     if (!format && !parts[1] && parse_raw(field, &code->config[0]))
         return true;
@@ -165,6 +165,8 @@ static bool add_explicit_code(Event *event, const Machine *machine, const char *
     if (!pmu)
         return fail(error, "this machine has no PMU named '%s'; 'sonde hotspot list' shows its events",
                     pmu_name);
+    if (!terms[strspn(terms, ",")])
+        return fail_usage(error, "'%s' names no event between its slashes", event->name);
     return add_pmu_code(event, machine, pmu, terms, error);
 }
 

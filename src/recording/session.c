@@ -182,6 +182,8 @@ static Session *session_from_json(const json_t *json)
     const json_t *end = json_object_get(json, "end");
     session->end_cause = g_strdup(document_string(end, "cause"));
     session->data_bytes = natural(end, "data_bytes");
+    if (session->end_cause && !session->data_bytes)
+        return NULL;
     if (json_is_integer(json_object_get(end, "exit_status")))
         session->exit_status = (int)json_integer_value(json_object_get(end, "exit_status"));
 

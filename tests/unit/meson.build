@@ -1,8 +1,17 @@
 # Every test_NAME.c is a GLib test program.
 unit_tests = [
+  'address_space',
   'dwarf_section',
+  'event',
+  'format',
+  'formula',
   'int_map',
+  'machine',
+  'parse',
+  'recording',
+  'source_tree',
   'text',
+  'unwind',
 ]
 
 foreach name : unit_tests
