@@ -3,9 +3,14 @@ fuzz_targets = [
   'demangle',
   'dwarf',
   'elf',
+  'event',
+  'formula',
   'jit_map',
   'kernel_symbols',
   'perf_data',
+  'numbers',
+  'recording',
+  'unwind',
 ]
 
 if get_option('fuzz')
@@ -15,7 +20,7 @@ if get_option('fuzz')
     programs += executable('fuzz_' + name, name + '.c',
       dependencies: core_dependency,
       link_whole: harness,
-      link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=file_view_open,--wrap=file_view_resolve'],
+      link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=file_view_open,--wrap=file_view_resolve,--wrap=disassemble'],
     )
   endforeach
   alias_target('fuzzers', programs)
