@@ -7,8 +7,8 @@ fuzz_targets = [
   'formula',
   'jit_map',
   'kernel_symbols',
-  'perf_data',
   'numbers',
+  'perf_data',
   'recording',
   'unwind',
 ]
