@@ -8,7 +8,7 @@ from pathlib import Path
 
 HARDWARE, SOFTWARE = 0, 1
 KERNEL, USER = 1, 2
-IP, TID, TIME, CALLCHAIN, PERIOD, REGISTERS, STACK, IDENTIFIER = (1 << bit for bit in (0, 1, 2, 5, 8, 12, 13, 16))
+IP, TID, TIME, CALLCHAIN, PERIOD, REGISTERS, STACK, IDENTIFIER = (1 << n for n in (0, 1, 2, 5, 8, 12, 13, 16))
 BUILD_IDS, HOST, RELEASE, ARCHITECTURE = 2, 3, 4, 6
 PID = 1
 
@@ -54,8 +54,9 @@ def compressed(data, is_newer):
     """Two records, which split a zstd frame of one stored block."""
     frame = b"\x28\xb5\x2f\xfd\x00\x58" + (len(data) << 3 | 1).to_bytes(3, "little") + data
     halves = frame[:len(frame) // 2], frame[len(frame) // 2:]
-    return b"".join(record(83, words(len(half)) + half + bytes(-len(half) % 8)) if is_newer else record(81, half)
-                    for half in halves)
+    if is_newer:
+        return b"".join(record(83, words(len(half)) + half + bytes(-len(half) % 8)) for half in halves)
+    return b"".join(record(81, half) for half in halves)
 
 
 ROUND = record(68)
@@ -104,7 +105,8 @@ def write_seeds():
         record(71, words(8, 0, 0, 0, 0)) + words(0), sample(8200, 3 * 10**9, event=2, more=words(0)),
     ]
     features = {BUILD_IDS: build_id("/app", bytes(range(20))), HOST: "host", ARCHITECTURE: "x86_64",
-                11: struct.pack("<I", 1) + _feature("perf"), 12: struct.pack("<3I", 1, 0, 0) + _feature("cycles")}
+                11: struct.pack("<I", 1) + _feature("perf"),
+                12: struct.pack("<3I", 1, 0, 0) + _feature("cycles")}
     Path("file").write_bytes(file_form(events, records, features))
     Path("pipe").write_bytes(pipe_form(events, records, features))
     Path("compressed").write_bytes(pipe_form(events, [compressed(b"".join(records[:-2]), True)]))

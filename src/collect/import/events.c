@@ -1,7 +1,13 @@
 #include "collect/import/events.h"
 
-// In a call chain: a cookie follows, for a user stack that comes in a later record (Linux 6.19).
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+// `defer_callchain` of Linux 6.19, which the headers may lack: the user's part comes in a later record.
+static bool defers_callchain(const struct perf_event_attr *attribute)
+{
+    uint64_t flags;
+    memcpy(&flags, (const char *)attribute + offsetof(struct perf_event_attr, read_format) + sizeof flags,
+           sizeof flags);
+    return flags >> 38 & 1;
+}
 
 static bool is_software(const struct perf_event_attr *attribute, uint64_t config)
 {
@@ -33,6 +39,8 @@ static StackKind stacks_of(const PerfHeader *header, const struct perf_event_att
 {
     uint64_t type = attribute->sample_type;
     Architecture architecture;
+    if (defers_callchain(attribute))
+        return STACKS_UNREADABLE;
     if (type & PERF_SAMPLE_CALLCHAIN && (!attribute->exclude_callchain_user || attribute->exclude_user))
         return STACKS_BY_FRAME_POINTERS;
     if (type & PERF_SAMPLE_STACK_USER && type & PERF_SAMPLE_REGS_USER &&
@@ -79,14 +87,6 @@ void events_update(GArray *events, const PerfHeader *header)
     }
 }
 
-static Cursor chain_before_deferral(Cursor chain)
-{
-    for (Cursor rest = chain; cursor_left(&rest);)
-        if (cursor_u64(&rest) == CONTEXT_USER_DEFERRED)
-            return cursor_split(&chain, cursor_left(&chain) - cursor_left(&rest) - sizeof(uint64_t));
-    return chain;
-}
-
 void events_prepare_sample(const ImportedEvent *event, const struct perf_event_attr *attribute,
                            PerfSample *sample)
 {
@@ -95,8 +95,8 @@ void events_prepare_sample(const ImportedEvent *event, const struct perf_event_a
         sample->period = NS_PER_S / MAX(attribute->sample_freq, 1);
     if (event->stacks != STACKS_COPIED)
         sample->register_mask = 0;
-    sample->callchain =
-        event->stacks == STACKS_UNREADABLE ? (Cursor){ 0 } : chain_before_deferral(sample->callchain);
+    if (event->stacks == STACKS_UNREADABLE)
+        sample->callchain = (Cursor){ 0 };
 }
 
 static char *generic_name(const struct perf_event_attr *attribute)
@@ -140,10 +140,9 @@ static void note_stacks(StackKind stacks, Writer *writer)
                             "whose totals are then "
                             "too low, and nothing shows where. 'perf record --call-graph dwarf' needs none.");
     else if (stacks == STACKS_UNREADABLE)
-        writer_note(
-            writer,
-            "The file's stacks were left out: Sonde reads those of 'perf record -g' and, from x86-64 and "
-            "AArch64, of '--call-graph dwarf'.");
+        writer_note(writer, "The file's stacks were left out: Sonde reads those of plain 'perf record -g' "
+                            "and, from x86-64 and "
+                            "AArch64, of '--call-graph dwarf'.");
 }
 
 static void note_empty_events(const GArray *events, const PerfHeader *header, const Session *session,

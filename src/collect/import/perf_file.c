@@ -112,10 +112,9 @@ static bool open_file_form(PerfFile *file, GError **error)
     if (header.size < sizeof header)
         header.features = 0;
     if (header.features >> FEATURE_SPREAD_OVER_FILES & 1)
-        return fail(error,
-                    "%s is from 'perf record --threads': make one file of its folder with 'perf inject -i "
-                    "FOLDER -o FILE'",
-                    file->name);
+        return fail(
+            error, "%s is from 'perf record --threads', whose folders Sonde does not read: record without it",
+            file->name);
     file->is_unfinished = !header.data.size;
     if (!file->is_unfinished)
         read_features(file, &header);
