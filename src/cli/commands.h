@@ -16,6 +16,7 @@ extern const Command commands[];
 // `command_line` is Sonde's own, for the recording.
 int run_task(const Task *task, char **words, const char *command_line, GError **error);
 int run_report(char **words, GError **error);
+int run_diff(char **words, GError **error);
 int run_doctor(char **words, GError **error);
 int run_help(char **words, GError **error);
 
@@ -26,6 +27,12 @@ void print_help(const char *usage, const char *summary, const GPtrArray *groups,
 // The options of a command, as ParamGroup *: its own, those of `task`, and those that all have. Either may be
 // NULL.
 GPtrArray *command_params(const ParamGroup *own, const Task *task);
+
+// A later command has the options of its recording's task, which only the options can name. So it first reads
+// them for any task that takes them.
+Args *parse_for_any_task(Args *(*parse_for)(const Task *, char **words, GError **), char **words,
+                         GError **error);
+const Task *task_of_recording(const Recording *recording, GError **error);
 
 // What `--dry-run` and `TASK list` show.
 Report *plan_report(const Task *task, const Plan *plan, const Machine *machine);

@@ -1,21 +1,8 @@
 #include "cli/commands.h"
-#include "cli/output.h"
 
 #include <string.h>
 
 enum { HELP_COLUMN = 30, HELP_WIDTH = 80 };
-
-GPtrArray *command_params(const ParamGroup *own, const Task *task)
-{
-    GPtrArray *groups = g_ptr_array_new();
-    if (own)
-        g_ptr_array_add(groups, (void *)own);
-    for (size_t i = 0; task && task->groups[i]; i++)
-        g_ptr_array_add(groups, (void *)task->groups[i]);
-    g_ptr_array_add(groups, (void *)&output_params);
-    g_ptr_array_add(groups, (void *)&general_params);
-    return groups;
-}
 
 static void print_entry(const char *name, const char *text, int text_column)
 {

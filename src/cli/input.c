@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/scratch.h"
+#include "cli/share.h"
 #include "cli/terminal.h"
 #include "collect/import/import.h"
 #include "recording/folder.h"
@@ -41,7 +42,7 @@ static PerfFile *open_perf_data(const char *path, GError **error)
 static Recording *import_to_keep(PerfFile *file, ImportOptions options, const Args *args, GError **error)
 {
     bool is_new;
-    g_autofree char *folder = folder_make(args_text(args, "output"), options.task, &is_new, error);
+    g_autofree char *asked = share_folder(args), *folder = folder_make(asked, options.task, &is_new, error);
     options.folder = folder;
     if (!folder)
         return NULL;

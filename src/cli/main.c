@@ -6,6 +6,7 @@
 
 const Command commands[] = {
     { "report", "Report a recording again, whole or in part", run_report },
+    { "diff", "Compare two recordings: before and after a change", run_diff },
     { "doctor", "Say what this machine and user can measure, and how to get the rest", run_doctor },
     { "help", "Show a command's options", run_help },
     { 0 },

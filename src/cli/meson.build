@@ -1,12 +1,15 @@
 program_sources = files(
+  'diff.c',
   'doctor.c',
   'help.c',
   'input.c',
   'main.c',
   'output.c',
+  'params.c',
   'plan_report.c',
   'record.c',
   'report.c',
   'scratch.c',
+  'share.c',
   'terminal.c',
 )

@@ -2,10 +2,11 @@
 
 #include "cli/terminal.h"
 #include "recording/folder.h"
+#include "report/stacks.h"
 
 // clang-format off
 const ParamGroup output_params = { "Output", (const Param[]){
-    { "format", 0, PARAM_CHOICE, "text|json|csv|html", "The report's format", "text" },
+    { "format", 0, PARAM_CHOICE, "text|json|csv|html|folded|pprof", "The report's format. The last two are a profile's stacks, for other tools", "text" },
     { "output-file", 0, PARAM_TEXT, "FILE", "Write the report here; - is standard output" },
     { "top", 't', PARAM_INTEGER, "N", "Rows of each table in text. Other formats have every row",
       .least = 1, .most = G_MAXINT },
@@ -25,6 +26,8 @@ typedef struct {
     const char *name;
     void (*render)(const Report *report, FILE *out); // NULL for text, which has a style
     bool wants_all;
+    bool is_stacks; // it has nothing else
+    bool is_binary;
 } Format;
 
 static const Format formats[] = {
@@ -32,6 +35,8 @@ static const Format formats[] = {
     { "json", render_json },
     { "csv", render_csv },
     { "html", render_html, .wants_all = true },
+    { "folded", render_folded, .wants_all = true, .is_stacks = true },
+    { "pprof", render_pprof, .wants_all = true, .is_stacks = true, .is_binary = true },
 };
 
 static const Format *format_of(const Args *args)
@@ -49,6 +54,9 @@ static const char *named_file(const Args *args)
 
 bool output_check(const Args *args, GError **error)
 {
+    if (format_of(args)->is_stacks && (args_given(args, "function") || args_given(args, "table")))
+        return fail_usage(error, "--format %s gives every stack, so it takes no --function or --table",
+                          format_of(args)->name);
     const char *path = named_file(args);
     if (!path)
         return true;
@@ -57,7 +65,7 @@ bool output_check(const Args *args, GError **error)
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail_usage(error, "--output-file takes a file, and %s is a folder", path);
     if (exists && folder_owns_file(path))
-        return fail_usage(error, "%s is part of a recording, which is never overwritten", path);
+        return fail_usage(error, "%s is a package or part of a recording, which is never overwritten", path);
     return access(exists ? path : folder, W_OK) == 0 || fail_errno(error, "cannot write %s", path);
 }
 
@@ -68,7 +76,8 @@ bool output_wants_all(const Args *args)
 
 bool output_is_live(const Args *args)
 {
-    return !format_of(args)->render && !named_file(args) && !args_given(args, "table");
+    return !format_of(args)->render && !named_file(args) && !args_given(args, "table") &&
+           !args_given(args, "redact");
 }
 
 static bool finish(FILE *out, const char *name, GError **error)
@@ -116,7 +125,11 @@ static bool keep_table(Report *report, const char *id, GError **error)
 static bool write_report(const Report *report, const Args *args, Destination destination, GError **error)
 {
     const Format *format = format_of(args);
-    if (format->render && destination.shares_stdout && !args_given(args, "output-file")) {
+    if (format->is_stacks && !stacks_are_in(report))
+        return fail_usage(error, "--format %s is for the stacks of one profile, which this report lacks",
+                          format->name);
+    bool avoids_stdout = destination.shares_stdout || (format->is_binary && isatty(STDOUT_FILENO));
+    if (format->render && avoids_stdout && !args_given(args, "output-file")) {
         g_autofree char *path = g_strdup_printf("%s/report.%s", destination.folder, format->name);
         return write_new_file(report, format->render, path, args, error);
     }
@@ -126,6 +139,10 @@ static bool write_report(const Report *report, const Args *args, Destination des
     if (path && !file)
         return fail_errno(error, "cannot write %s", path);
     FILE *out = file ? file : stdout;
+    if (format->is_binary && isatty(fileno(out)))
+        return fail_usage(error,
+                          "--format %s is binary, and not for a terminal: name a file with --output-file",
+                          format->name);
     if (format->render) {
         format->render(report, out);
     } else {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/share.h"
 #include "cli/terminal.h"
 #include "collect/collector.h"
 #include "collect/probe.h"
@@ -83,13 +84,26 @@ static void collect(Run *run, Collector *collector)
     g_clear_pointer(&run->so_far, recording_free);
 }
 
-static bool report(const Run *run, GError **error)
+static bool report(const Run *run, Recording *recording, GError **error)
 {
-    g_autoptr(Recording) recording = recording_open(run->folder, error);
     g_autoptr(Report) result =
-        recording ? task_report(run->task, recording, run->args, output_wants_all(run->args), error) : NULL;
+        task_report(run->task, recording, run->args, output_wants_all(run->args), error);
     Destination destination = { run->folder, run->plan->command, run->intervals_shown };
     return result && output_write(result, run->args, destination, error);
+}
+
+// A package that cannot be written does not cost the report.
+static void deliver(const Run *run, GError **error)
+{
+    bool reports = !args_given(run->args, "no-report");
+    if (!reports && !share_wants_package(run->args))
+        return;
+    g_autoptr(Recording) recording = recording_open(run->folder, error);
+    if (!recording)
+        return;
+    bool is_shared = share_recording(recording, run->args, run->folder, error);
+    if (reports)
+        report(run, recording, is_shared ? error : NULL);
 }
 
 static int conclude(Run *run, Collector *collector, GError **error)
@@ -99,8 +113,8 @@ static int conclude(Run *run, Collector *collector, GError **error)
     if (!collector_finish(collector, &unsaved))
         say(args, LEVEL_WARNING, "%s", unsaved->message);
     bool is_abandoned = collector_was_abandoned(collector);
-    if (!is_abandoned && !args_given(args, "no-report"))
-        report(run, error);
+    if (!is_abandoned)
+        deliver(run, error);
     g_autofree char *folder = text_command_line((const char *const[]){ run->folder, NULL });
     say(args, LEVEL_INFO, "recorded in %s; for more: sonde report -i %s", folder, folder);
 
@@ -115,15 +129,17 @@ static int conclude(Run *run, Collector *collector, GError **error)
 static int record(Run *run, const Machine *machine, const char *command_line, GError **error)
 {
     bool is_new;
-    g_autofree char *folder = folder_make(args_text(run->args, "output"), run->task->name, &is_new, error);
+    g_autofree char *asked = share_folder(run->args),
+                    *folder = folder_make(asked, run->task->name, &is_new, error);
     if (!folder)
         return 0;
     run->folder = folder;
     g_autoptr(Session) session = session_from_plan(run->task->name, run->plan, machine);
     session->command_line = g_strdup(command_line);
 
-    g_autoptr(Writer) writer =
-        output_check(run->args, error) ? writer_create(folder, session, run->plan->max_bytes, error) : NULL;
+    g_autoptr(Writer) writer = output_check(run->args, error) && share_check(run->args, folder, error)
+                                   ? writer_create(folder, session, run->plan->max_bytes, error)
+                                   : NULL;
     g_autoptr(Collector) collector =
         writer ? collector_start(run->plan, machine, session, writer, error) : NULL;
     if (!collector) {
@@ -138,6 +154,10 @@ static Machine *machine_of(const Args *args, bool only_plans, GError **error)
 {
     if (args_given(args, "machine") && !only_plans) {
         fail_usage(error, "--machine is for --dry-run: nothing can be recorded on a snapshot");
+        return NULL;
+    }
+    if (args_given(args, "redact") && only_plans) {
+        fail_usage(error, "--redact is for a recording, and this command makes none");
         return NULL;
     }
     Machine *machine = machine_read(args_text(args, "machine"), error);

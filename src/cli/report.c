@@ -2,13 +2,14 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/share.h"
 #include "cli/terminal.h"
 
 // clang-format off
 static const ParamGroup input_params = { "Input", (const Param[]){
-    { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder or its .ses file) or a perf.data; - is standard input" },
+    { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder, .ses or .tar) or a perf.data; - is standard input" },
     { "task", 0, PARAM_TEXT, "NAME", "What to make of a perf.data. By default hotspot" },
-    { "output", 'o', PARAM_TEXT, "DIR", "Keep what is made of a perf.data as a recording, in this folder" },
+    { "output", 'o', PARAM_TEXT, "DIR", "Keep what is made of a perf.data as a recording, in this folder. NAME.tar names a package" },
     { 0 },
 } };
 // clang-format on
@@ -23,16 +24,6 @@ static Args *parse_for(const Task *task, char **words, GError **error)
 {
     g_autoptr(GPtrArray) groups = command_params(&input_params, task);
     return args_parse(groups, ARGS_OF_REPORT, words, error);
-}
-
-// Which options there are depends on the recording, which the options name. Any task that reads them finds
-// it.
-static Args *parse_for_any_task(char **words, GError **error)
-{
-    Args *args = NULL;
-    for (const Task *const *task = tasks; *task && !args; task++)
-        args = parse_for(*task, words, NULL);
-    return args ? args : parse_for(tasks[0], words, error);
 }
 
 static const char *input_of(const Args *args, GError **error)
@@ -61,31 +52,30 @@ static void mention_idle_options(const Task *task, const Args *args)
                 say(args, LEVEL_WARNING, "--%s has no effect on a report", param->name);
 }
 
-static bool report_recording(Recording *recording, char **words, GError **error)
+static bool report_recording(Recording *recording, const char *input, char **words, GError **error)
 {
-    const Task *task = task_find(recording->session->task);
-    if (!task)
-        return fail(error, "the recording is of the task '%s', which this Sonde lacks",
-                    recording->session->task);
-    g_autoptr(Args) args = parse_for(task, words, error);
+    const Task *task = task_of_recording(recording, error);
+    g_autoptr(Args) args = task ? parse_for(task, words, error) : NULL;
     if (!args)
         return false;
     if (args_given(args, "task") && !args_is(args, "task", task->name))
         return fail_usage(error, "the recording is of the task %s, and not of %s", task->name,
                           args_text(args, "task"));
-    if (args_given(args, "output") && !recording->session->is_imported)
+    if (args_given(args, "output") && !recording->session->is_imported && !share_wants_package(args))
         say(args, LEVEL_WARNING,
             "--output has no effect on a recording; --output-file names the report's file");
     mention_idle_options(task, args);
     if (recording->cut_short || g_str_equal(recording->session->end_cause, "cut short"))
         say(args, LEVEL_WARNING, "the recording was cut short; the report is of what it holds");
+    if (!share_recording(recording, args, input, error))
+        return false;
     g_autoptr(Report) report = task_report(task, recording, args, output_wants_all(args), error);
     return report && output_write(report, args, (Destination){ recording->folder }, error);
 }
 
 int run_report(char **words, GError **error)
 {
-    g_autoptr(Args) args = parse_for_any_task(words, error);
+    g_autoptr(Args) args = parse_for_any_task(parse_for, words, error);
     if (args && args_given(args, "help")) {
         g_autoptr(GPtrArray) groups = command_params(&input_params, tasks[0]);
         print_help(
@@ -95,8 +85,9 @@ int run_report(char **words, GError **error)
         return 0;
     }
     const char *input = args && check_options(args, error) ? input_of(args, error) : NULL;
-    g_autoptr(Recording) recording = input ? input_open(input, args, error) : NULL;
+    g_autoptr(Recording) recording =
+        input && share_check(args, input, error) ? input_open(input, args, error) : NULL;
     if (recording)
-        report_recording(recording, words, error);
+        report_recording(recording, input, words, error);
     return 0;
 }

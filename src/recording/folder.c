@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "recording/layout.h"
 #include "recording/session.h"
+#include "recording/tar.h"
 
 #include <sys/stat.h>
 
@@ -69,6 +70,6 @@ void folder_discard(const char *folder, bool has_files, bool remove_folder)
 bool folder_owns_file(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    return (g_str_equal(name, DATA_FILE_NAME) || g_str_has_suffix(name, SESSION_SUFFIX)) &&
-           holds_recording(folder);
+    bool has_own_name = g_str_equal(name, DATA_FILE_NAME) || g_str_has_suffix(name, SESSION_SUFFIX);
+    return (has_own_name && holds_recording(folder)) || tar_is_archive(path);
 }

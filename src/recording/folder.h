@@ -11,5 +11,5 @@ char *folder_make(const char *asked, const char *task, bool *is_new, GError **er
 // Removes a recording that never began. Unless `has_files`, any files there are another Sonde's.
 void folder_discard(const char *folder, bool has_files, bool remove_folder);
 
-// Whether a file is one of a recording's own.
+// Whether a file is one of a recording's own, or a package.
 bool folder_owns_file(const char *path);

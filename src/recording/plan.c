@@ -38,7 +38,7 @@ static char *describe_whom(const Plan *plan)
     if (plan->target == TARGET_CGROUP)
         return g_strconcat("cgroup ", plan->cgroup, NULL);
     if (plan->target == TARGET_SYSTEM)
-        return g_strdup("the whole system");
+        return g_strdup(TARGET_SYSTEM_NAME);
     g_autofree char *pids = number_list_to_text(plan->pids);
     return g_strdup_printf("%s %s", plan->pids->len > 1 ? "processes" : "process", pids);
 }

@@ -38,5 +38,7 @@ static inline bool plan_follows_program(const Plan *plan)
     return plan->target == TARGET_COMMAND || plan->target == TARGET_PROCESSES;
 }
 
+#define TARGET_SYSTEM_NAME "the whole system"
+
 // The target in words, as in "./app -n 3" or "process 1234".
 char *plan_describe_target(const Plan *plan, const Machine *machine);

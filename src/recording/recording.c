@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "recording/layout.h"
+#include "recording/package.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -15,7 +16,7 @@ typedef struct {
 
 struct DataFile {
     char *path;
-    int fd;
+    FileSpan span;         // a whole file, which may grow, or a member of a package
     uint64_t read_bytes;   // where the next chunk starts
     GArray *sample_chunks; // of Chunk, in the order of their times
     GStringChunk *texts;
@@ -39,14 +40,19 @@ static bool fail_damaged(const DataFile *data, uint64_t offset, GError **error)
     return fail(error, "%s is damaged in the chunk at byte %" G_GUINT64_FORMAT, data->path, offset);
 }
 
+static ssize_t read_at(const DataFile *data, void *bytes, size_t size, uint64_t offset)
+{
+    uint64_t left = data->span.size - MIN(data->span.size, offset);
+    return pread(data->span.fd, bytes, MIN(size, left), (off_t)(data->span.offset + offset));
+}
+
 static bool read_payload(DataFile *data, const Chunk *chunk)
 {
     size_t size = chunk->header.packed_bytes;
     if (size > CHUNK_BYTES_MAX)
         return false;
     g_byte_array_set_size(data->packed, (guint)size);
-    return pread(data->fd, data->packed->data, size, (off_t)(chunk->offset + sizeof chunk->header)) ==
-               (ssize_t)size &&
+    return read_at(data, data->packed->data, size, chunk->offset + sizeof chunk->header) == (ssize_t)size &&
            chunk_checksum(&chunk->header, data->packed->data) == chunk->header.checksum;
 }
 
@@ -135,7 +141,7 @@ static bool read_definitions(Recording *recording, const ChunkHeader *header)
 static bool ends_in_zeros(const DataFile *data, uint64_t file_bytes)
 {
     uint64_t tail = 1;
-    return pread(data->fd, &tail, sizeof tail, (off_t)(file_bytes - sizeof tail)) == sizeof tail && tail == 0;
+    return read_at(data, &tail, sizeof tail, file_bytes - sizeof tail) == sizeof tail && tail == 0;
 }
 
 static void index_place(Recording *recording, Id id)
@@ -165,16 +171,16 @@ bool recording_refresh(Recording *recording, GError **error)
 {
     DataFile *data = recording->data;
     struct stat status;
-    if (fstat(data->fd, &status) != 0)
+    if (fstat(data->span.fd, &status) != 0)
         return fail_errno(error, "cannot read %s", data->path);
-    uint64_t file_bytes = (uint64_t)status.st_size;
+    uint64_t file_bytes = MIN((uint64_t)status.st_size, data->span.size);
     const Session *session = recording->session;
     recording->cut_short = !session->end_cause || file_bytes < session->data_bytes;
     uint64_t end = recording->cut_short ? file_bytes : session->data_bytes;
 
     while (data->read_bytes < end) {
         Chunk chunk = { .offset = data->read_bytes };
-        ssize_t got = pread(data->fd, &chunk.header, sizeof chunk.header, (off_t)chunk.offset);
+        ssize_t got = read_at(data, &chunk.header, sizeof chunk.header, chunk.offset);
         uint64_t next = chunk.offset + sizeof chunk.header + chunk.header.packed_bytes;
         bool is_torn = got != sizeof chunk.header || next > end;
         if (is_torn || !read_payload(data, &chunk)) {
@@ -195,36 +201,49 @@ bool recording_refresh(Recording *recording, GError **error)
     return true;
 }
 
-static bool open_data_file(Recording *recording, GError **error)
+static bool check_magic(DataFile *data, GError **error)
 {
-    DataFile *data = recording->data;
-    data->path = g_build_filename(recording->folder, DATA_FILE_NAME, NULL);
-    data->fd = open(data->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char magic[DATA_FILE_MAGIC_BYTES];
-    ssize_t got = data->fd < 0 ? -1 : pread(data->fd, magic, sizeof magic, 0);
+    ssize_t got = read_at(data, magic, sizeof magic, 0);
     if (got < 0)
         return fail_errno(error, "cannot read %s", data->path);
     if (memcmp(magic, DATA_FILE_MAGIC, (size_t)got) != 0)
         return fail(error, "%s is damaged: it does not start as Sonde's data does", data->path);
-    data->read_bytes = sizeof magic;
+    data->read_bytes = (uint64_t)got;
     return true;
+}
+
+static bool open_folder(Recording *recording, const char *path, GError **error)
+{
+    g_autofree char *session_path =
+        g_file_test(path, G_FILE_TEST_IS_DIR) ? session_find(path, error) : g_strdup(path);
+    recording->session = session_path ? session_load(session_path, error) : NULL;
+    if (!recording->session)
+        return false;
+    DataFile *data = recording->data;
+    recording->folder = g_path_get_dirname(session_path);
+    data->path = g_build_filename(recording->folder, DATA_FILE_NAME, NULL);
+    data->span = (FileSpan){ open(data->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, UINT64_MAX };
+    return data->span.fd >= 0 || fail_errno(error, "cannot read %s", data->path);
+}
+
+static bool open_package(Recording *recording, const char *path, GError **error)
+{
+    DataFile *data = recording->data;
+    data->path = g_strdup(path);
+    data->span.fd = open(path, O_RDONLY | O_CLOEXEC);
+    recording->session = package_read(data->span.fd, path, &data->span, error);
+    return recording->session;
 }
 
 Recording *recording_open(const char *path, GError **error)
 {
-    g_autofree char *session_path =
-        g_file_test(path, G_FILE_TEST_IS_DIR) ? session_find(path, error) : g_strdup(path);
-    Session *session = session_path ? session_load(session_path, error) : NULL;
-    if (!session)
-        return NULL;
-
     g_autoptr(Recording) recording = g_new0(Recording, 1);
-    recording->session = session;
-    recording->folder = g_path_get_dirname(session_path);
     for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++)
         recording->records[kind] = g_array_set_size(g_array_new(false, true, (guint)layouts[kind].size), 1);
     recording->data = g_new(DataFile, 1);
     *recording->data = (DataFile){
+        .span.fd = -1,
         .sample_chunks = g_array_new(false, false, sizeof(Chunk)),
         .texts = g_string_chunk_new(64 * KIB),
         .definitions_unpacker = ZSTD_createDCtx(),
@@ -232,15 +251,29 @@ Recording *recording_open(const char *path, GError **error)
         .packed = g_byte_array_new(),
         .plain = g_byte_array_new(),
     };
-    if (!open_data_file(recording, error) || !recording_refresh(recording, error))
+    if (!(tar_is_archive(path) ? open_package : open_folder)(recording, path, error) ||
+        !check_magic(recording->data, error) || !recording_refresh(recording, error))
         return NULL;
     return g_steal_pointer(&recording);
+}
+
+FileSpan recording_data(const Recording *recording)
+{
+    FileSpan span = recording->data->span;
+    span.size = recording->data->read_bytes;
+    return span;
+}
+
+void recording_set_text(Recording *recording, Id id, const char *text)
+{
+    g_array_index(recording->records[RECORD_TEXT], TextRecord, id) =
+        (TextRecord){ g_string_chunk_insert(recording->data->texts, text), (uint32_t)strlen(text) };
 }
 
 void recording_free(Recording *recording)
 {
     DataFile *data = recording->data;
-    close_descriptor(&data->fd);
+    close_descriptor(&data->span.fd);
     g_array_unref(data->sample_chunks);
     g_string_chunk_free(data->texts);
     ZSTD_freeDCtx(data->definitions_unpacker);
@@ -255,7 +288,7 @@ void recording_free(Recording *recording)
     int_map_clear(&recording->frame_places);
     int_map_clear(&recording->symbol_functions);
     int_map_clear(&recording->source_texts);
-    session_free(recording->session);
+    g_clear_pointer(&recording->session, session_free);
     g_free(recording->folder);
     g_free(recording);
 }

@@ -7,15 +7,17 @@
 #include "base/int_map.h"
 #include "recording/records.h"
 #include "recording/session.h"
+#include "recording/tar.h"
 
 typedef struct DataFile DataFile;
 
 typedef struct {
     Session *session;
-    char *folder;
+    char *folder;                   // NULL if it lies in none
     GArray *records[RECORD_SAMPLE]; // by kind
     uint64_t elapsed_ns;            // the time that its samples cover
     bool cut_short;                 // collection has not ended, or the end is missing
+    bool is_redacted;               // see redact.h
     DataFile *data;
 
     // For the look-ups below.
@@ -23,13 +25,19 @@ typedef struct {
     IntMap frame_places, symbol_functions, source_texts;
 } Recording;
 
-// `path` is the folder or its session file.
+// `path` is the folder, its session file or its package.
 Recording *recording_open(const char *path, GError **error);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
 // Reads what has been appended since, while collection goes on.
 bool recording_refresh(Recording *recording, GError **error);
+
+// The part of the data file that has been read.
+FileSpan recording_data(const Recording *recording);
+
+// Changes a text in memory only.
+void recording_set_text(Recording *recording, Id id, const char *text);
 
 typedef void SampleVisitor(const SampleRecord *sample, void *context);
 

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define SESSION_BYTES_MAX (64 * MIB)
-
 static const char *const measure_names[] = {
     [EVENT_MEASURES_COUNT] = "count",
     [EVENT_MEASURES_NS] = "ns",
@@ -37,6 +35,7 @@ Session *session_from_plan(const char *task, const Plan *plan, const Machine *ma
     session->machine = machine_to_json(machine);
     session->frequency_hz = plan->frequency_hz;
     session->interval_ns = plan->interval_ns;
+    session->delay_ns = plan->delay_ns;
     session->stacks = plan->stacks;
     session->is_program = plan_follows_program(plan) && plan->cpus->len == machine->cpus->len;
     session->user_only_by_choice = plan->user_only_by_choice;
@@ -77,7 +76,7 @@ static json_t *session_to_json(const Session *session)
         "cause", session->end_cause,
         "exit_status", session->exit_status,
         "data_bytes", (json_int_t)session->data_bytes);
-    return json_pack("{si ss ss so so sO? sI so si sI sb sb sb sb sb sb sI so*}",
+    return json_pack("{si ss ss so so sO? sI so si sI sI sb sb sb sb sb sb sI so*}",
         "sonde_format", SESSION_FORMAT,
         "version", session->version,
         "task", session->task,
@@ -88,6 +87,7 @@ static json_t *session_to_json(const Session *session)
         "events", events,
         "frequency_hz", (int)session->frequency_hz,
         "interval_ns", (json_int_t)session->interval_ns,
+        "delay_ns", (json_int_t)session->delay_ns,
         "stacks", session->stacks,
         "cpu_counted", session->cpu_counted,
         "is_program", session->is_program,
@@ -97,6 +97,13 @@ static json_t *session_to_json(const Session *session)
         "skipped_records", (json_int_t)session->skipped_records,
         "end", end);
     // clang-format on
+}
+
+char *session_to_text(const Session *session)
+{
+    g_autoptr(json_t) json = session_to_json(session);
+    g_autofree char *bare = json_dumps(json, JSON_INDENT(1));
+    return g_strconcat(bare, "\n", NULL);
 }
 
 // Not g_file_set_contents(), which waits for the disk: that would take longer than a short profile.
@@ -123,9 +130,7 @@ static bool overwrite_file(const char *path, const char *text)
 
 bool session_save(const Session *session, const char *path, GError **error)
 {
-    g_autoptr(json_t) json = session_to_json(session);
-    g_autofree char *bare = json_dumps(json, JSON_INDENT(1));
-    g_autofree char *text = g_strconcat(bare, "\n", NULL);
+    g_autofree char *text = session_to_text(session);
     if (replace_file(path, text))
         return true;
     int cause = errno;
@@ -171,6 +176,7 @@ static Session *session_from_json(const json_t *json)
     session->started_us = (int64_t)natural(json, "started_us");
     session->frequency_hz = (guint)natural(json, "frequency_hz");
     session->interval_ns = natural(json, "interval_ns");
+    session->delay_ns = natural(json, "delay_ns");
     session->stacks = flag(json, "stacks");
     session->cpu_counted = flag(json, "cpu_counted");
     session->is_program = flag(json, "is_program");
@@ -196,7 +202,7 @@ static Session *session_from_json(const json_t *json)
                : NULL;
 }
 
-static json_t *load_json(const char *path, GError **error)
+Session *session_load(const char *path, GError **error)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -209,7 +215,11 @@ static json_t *load_json(const char *path, GError **error)
         fail_errno(error, "cannot read %s", path);
         return NULL;
     }
+    return session_parse(text, path, error);
+}
 
+static json_t *parse_json(const char *text, const char *path, GError **error)
+{
     json_error_t problem;
     json_t *json = json_loads(text, 0, &problem);
     if (json_object_get(json, "sonde_format"))
@@ -222,20 +232,20 @@ static json_t *load_json(const char *path, GError **error)
     return NULL;
 }
 
-Session *session_load(const char *path, GError **error)
+Session *session_parse(const char *text, const char *name, GError **error)
 {
-    g_autoptr(json_t) json = load_json(path, error);
+    g_autoptr(json_t) json = parse_json(text, name, error);
     if (!json)
         return NULL;
     uint64_t format = natural(json, "sonde_format");
     if (format > SESSION_FORMAT) {
         fail(error, "%s has format %" G_GUINT64_FORMAT ", and this Sonde reads up to %d: use a newer one",
-             path, format, SESSION_FORMAT);
+             name, format, SESSION_FORMAT);
         return NULL;
     }
     Session *session = session_from_json(json);
     if (!session)
-        fail(error, "%s is damaged: it does not say what was recorded", path);
+        fail(error, "%s is damaged: it does not say what was recorded", name);
     return session;
 }
 

@@ -6,6 +6,7 @@
 enum { SESSION_FORMAT = 1 };
 
 #define SESSION_SUFFIX ".ses"
+#define SESSION_BYTES_MAX (64 * MIB)
 
 typedef struct {
     char *name;
@@ -27,6 +28,7 @@ typedef struct {
     GArray *events;     // of SessionEvent
     guint frequency_hz; // 0 if samples were taken by period
     uint64_t interval_ns;
+    uint64_t delay_ns; // that passed before collection started
     bool stacks;
     bool cpu_counted;         // the checkpoints have the target's CPU time
     bool is_program;          // the target is one program, so its waiting is of interest
@@ -51,6 +53,10 @@ void session_add_event(Session *session, SessionEvent event);
 // Replaces the file in one step, or leaves it as it was.
 bool session_save(const Session *session, const char *path, GError **error);
 Session *session_load(const char *path, GError **error);
+
+// The text of the file. `name` is for messages.
+char *session_to_text(const Session *session);
+Session *session_parse(const char *text, const char *name, GError **error);
 
 // The one session file in a folder.
 char *session_find(const char *folder, GError **error);

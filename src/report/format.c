@@ -62,6 +62,12 @@ char *format_cell(Unit unit, Cell cell)
     }
 }
 
+char *format_change(Unit unit, Cell cell)
+{
+    g_autofree char *size = format_cell(unit, cell_number(fabs(cell.number)));
+    return g_strconcat(cell.number > 0 ? "+" : cell.number < 0 ? "-" : "", size, NULL);
+}
+
 void format_plain_number(double number, FILE *out)
 {
     if (number == rint(number) && fabs(number) < 1e18)

@@ -6,6 +6,9 @@
 // As in "12.5%", "340 ms" or "1,024"; "-" if it is missing. Text is as it is. Free with g_free().
 char *format_cell(Unit unit, Cell cell);
 
+// The same with its sign, as in "+340 ms".
+char *format_change(Unit unit, Cell cell);
+
 // A number for another program to read: exact if it is whole, and otherwise to nine digits.
 void format_plain_number(double number, FILE *out);
 

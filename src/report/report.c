@@ -138,6 +138,12 @@ const Fact *report_find_fact(const Report *report, const char *id)
     return NULL;
 }
 
+Cell report_fact(const Report *report, const char *id)
+{
+    const Fact *fact = report_find_fact(report, id);
+    return fact ? fact->value : cell_missing();
+}
+
 Table *report_find_table(const Report *report, const char *id)
 {
     POINTERS_FOR_EACH(Table, table, report->tables)
@@ -152,6 +158,21 @@ int table_find_column(const Table *table, const char *id)
         if (g_str_equal(table->columns[i].id, id))
             return (int)i;
     return -1;
+}
+
+Cell table_cell(const Table *table, guint row, const char *column_id)
+{
+    int column = table_find_column(table, column_id);
+    return column < 0 ? cell_missing() : table_row(table, row)[column];
+}
+
+bool table_has_values(const Table *table, const char *column_id)
+{
+    int column = table_find_column(table, column_id);
+    for (guint row = 0; column >= 0 && row < table_row_count(table); row++)
+        if (!cell_is_missing(table_row(table, row)[column]))
+            return true;
+    return false;
 }
 
 void report_keep_only(Report *report, const char *table_id)

@@ -135,6 +135,14 @@ const Fact *report_find_fact(const Report *report, const char *id);
 Table *report_find_table(const Report *report, const char *id);
 int table_find_column(const Table *table, const char *id);
 
+// A fact's value; missing if there is none with that id.
+Cell report_fact(const Report *report, const char *id);
+
+// Missing if there is no such column.
+Cell table_cell(const Table *table, guint row, const char *column_id);
+// Whether there is such a column, and a cell in it that is not missing.
+bool table_has_values(const Table *table, const char *column_id);
+
 // Drops all but the table with this id, in sub-reports too.
 void report_keep_only(Report *report, const char *table_id);
 

@@ -63,17 +63,36 @@ static bool is_shown(const Fact *fact, FactGroup group)
     return fact->group == group && !fact->column.detail && !cell_is_missing(fact->value);
 }
 
+// As in "Elapsed: 2 s", or in a comparison "Elapsed: 2 s → 1 s". NULL for the second of such a pair.
+static GString *describe_fact(const Report *report, const Fact *fact)
+{
+    const Fact *first = (const Fact *)report->facts->data;
+    bool follows = g_str_has_suffix(fact->column.id, "_after") && fact > first &&
+                   g_str_has_suffix(fact[-1].column.id, "_before");
+    if (follows && is_shown(fact - 1, fact->group))
+        return NULL;
+    GString *text = g_string_new(fact->column.title);
+    g_autofree char *value = format_cell(fact->column.unit, fact->value);
+    if (g_str_has_suffix(text->str, " before") && fact + 1 < first + report->facts->len &&
+        g_str_has_suffix(fact[1].column.id, "_after")) {
+        g_autofree char *after = format_cell(fact->column.unit, fact[1].value);
+        g_string_append_printf(g_string_truncate(text, text->len - strlen(" before")), ": %s → %s", value,
+                               after);
+    } else {
+        g_string_append_printf(text, ": %s", value);
+    }
+    if (fact->column.method)
+        g_string_append_printf(text, " (%s)", method_name(fact->column.method));
+    return text;
+}
+
 static void print_facts(const Report *report, FactGroup group, int indent, const TextStyle *style, FILE *out)
 {
     Flow flow = { out, style->width, indent, indent, true };
     ARRAY_FOR_EACH(const Fact, fact, report->facts) {
-        if (!is_shown(fact, group))
+        g_autoptr(GString) piece = is_shown(fact, group) ? describe_fact(report, fact) : NULL;
+        if (!piece)
             continue;
-        g_autofree char *value = format_cell(fact->column.unit, fact->value);
-        g_autoptr(GString) piece = g_string_new(NULL);
-        g_string_printf(piece, "%s: %s", fact->column.title, value);
-        if (fact->column.method)
-            g_string_append_printf(piece, " (%s)", method_name(fact->column.method));
         g_autofree char *fitted = fit_line(piece->str, indent, style);
         if (flow.is_fresh)
             fprintf(out, "%*s", indent, "");
@@ -111,12 +130,13 @@ static void print_trust(const Report *report, const TextStyle *style, FILE *out)
 static void print_report(const Report *report, const TextStyle *style, FILE *out)
 {
     print_heading(INK_BOLD, report->title, style, out);
-    print_facts(report, FACT_CONTEXT, 0, style, out);
-    print_facts(report, FACT_HEADLINE, 0, style, out);
     if (report->summary) {
         fputc('\n', out);
         print_paragraph("", report->summary, style, out);
+        fputc('\n', out);
     }
+    print_facts(report, FACT_CONTEXT, 0, style, out);
+    print_facts(report, FACT_HEADLINE, 0, style, out);
     ARRAY_FOR_EACH(const Finding, finding, report->findings)
         print_finding(finding, style, out);
     POINTERS_FOR_EACH(const Table, table, report->tables)

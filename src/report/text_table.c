@@ -90,10 +90,12 @@ static char *cell_as_text(const Grid *grid, guint row, guint index)
     const Column *column = &table->columns[index];
     const Cell *cells = table_row(table, row);
     bool is_cold_line = table->view == VIEW_LISTING && column->method && cells[index].number == 0;
-    if (is_cold_line || (cell_is_missing(cells[index]) && unit_is_text(column->unit)))
+    bool is_lowered_flag = cells[index].number == 0 && g_str_equal(column->id, "within_noise");
+    if (is_cold_line || is_lowered_flag || (cell_is_missing(cells[index]) && unit_is_text(column->unit)))
         return g_strdup("");
 
-    g_autofree char *text = format_cell(column->unit, cells[index]);
+    bool is_change = g_str_equal(column->id, "change") || g_str_equal(column->id, "change_s");
+    g_autofree char *text = (is_change ? format_change : format_cell)(column->unit, cells[index]);
     // A path is shown whole only where it is what the row is about.
     bool is_label = table_find_column(table, "function") < 0;
     char *printable = text_printable(

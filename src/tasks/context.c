@@ -24,8 +24,9 @@ static void add_time(const Query *query, Report *report)
     add_text(report, "time", "Time", false, text);
 }
 
-static void add_ending(const Recording *recording, Report *report)
+static void add_ending(const Query *query, Report *report)
 {
+    const Recording *recording = query->recording;
     const Session *session = recording->session;
     const char *cause = recording->cut_short ? "cut short" : session->end_cause;
     bool is_plain = g_str_equal(cause, "workload exited") || g_str_equal(cause, "end of file");
@@ -43,6 +44,13 @@ static void add_ending(const Recording *recording, Report *report)
             (Column){ "skipped_records", "Records skipped", UNIT_COUNT, .detail = !session->skipped_records,
                       .meaning = "Records of the imported file that are of an unknown type, or damaged." },
             cell_count(session->skipped_records));
+    bool is_whole = g_str_equal(cause, "workload exited") && !session->delay_ns && !query->from_ns &&
+                    query->to_ns >= recording->elapsed_ns;
+    report_add_fact(
+        report, FACT_CONTEXT,
+        (Column){ "is_whole_run", "Whole run", UNIT_FLAG, .detail = true,
+                  .meaning = "Whether the report covers a workload from its launch to its exit." },
+        cell_number(is_whole));
 }
 
 void context_add_facts(const Query *query, Report *report)
@@ -72,7 +80,7 @@ void context_add_facts(const Query *query, Report *report)
                               .meaning = "The time by the clock that the report covers." },
                     has_times ? cell_duration(to_ns - MIN(to_ns, query->from_ns)) : cell_missing());
     if (!is_brief)
-        add_ending(recording, report);
+        add_ending(query, report);
 }
 
 void context_add_notes(const Query *query, Report *report)

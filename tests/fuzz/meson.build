@@ -8,6 +8,7 @@ fuzz_targets = [
   'jit_map',
   'kernel_symbols',
   'numbers',
+  'package',
   'perf_data',
   'recording',
   'unwind',

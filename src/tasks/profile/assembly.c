@@ -150,7 +150,7 @@ void add_assembly_table(const Profile *profile, const GPtrArray *chosen, Report 
     annotate(&annotations);
     g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id));
     g_autoptr(GArray) pieces = machine_code_gather(profile->recording, &annotations.hosts, chosen, symbols);
-    if (chosen && !pieces->len)
+    if (chosen && !pieces->len && !profile->recording->is_redacted)
         report_add_note(report,
                         "There is no assembly: the recording has only the hottest machine code, and the same "
                         "build of the binary is not at its path.");

@@ -16,7 +16,7 @@ static bool add_from_binary(const Recording *recording, Id id, GArray *pieces, G
 {
     const SymbolRecord *symbol = recording_symbol(recording, id);
     const ModuleRecord *module = recording_module(recording, symbol->module);
-    if (module->kind != MODULE_FILE || !module->path || !module->build_id ||
+    if (recording->is_redacted || module->kind != MODULE_FILE || !module->path || !module->build_id ||
         symbol->size - 1 >= FUNCTION_BYTES_MAX)
         return false;
     const char *path = recording_text(recording, module->path);

@@ -16,7 +16,7 @@ SourceText *source_text_new(const Recording *recording, const char *folder)
     SourceText *source = g_new(SourceText, 1);
     *source = (SourceText){
         .recording = recording,
-        .tree = folder ? source_tree_new(folder) : NULL,
+        .tree = folder && !recording->is_redacted ? source_tree_new(folder) : NULL,
         .files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_lines_free),
         .line = g_string_new(NULL),
     };

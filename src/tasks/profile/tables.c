@@ -186,6 +186,8 @@ void add_stacks_table(const Profile *profile, Report *report)
         SELF_SHARE_COLUMN,
         { "total_s", "Total time", UNIT_SECONDS, METHOD_SAMPLED,
           .meaning = "The CPU time spent here and in what is called from here." },
+        { "total_count", "Total events", UNIT_COUNT, METHOD_SAMPLED, .detail = true,
+          .meaning = "How often the event happened here and in what is called from here." },
         SAMPLES_COLUMN,
         { "depth", "Depth", UNIT_ID },
         FUNCTION_COLUMNS(false, false),
@@ -198,7 +200,8 @@ void add_stacks_table(const Profile *profile, Report *report)
     for (guint index = 0; (index = call_tree_next(profile, index, &depth));) {
         const CallNode *node = profile_node(profile, index);
         TABLE_ADD_ROW(table, profile_share(profile, node->total), profile_share(profile, node->self),
-                      profile_seconds(profile, node->total), cell_count(node->samples), cell_number(depth),
-                      FUNCTION_CELLS(node->function));
+                      profile_seconds(profile, node->total),
+                      cell_number(profile->event->measure != EVENT_MEASURES_NS ? node->total : NAN),
+                      cell_count(node->samples), cell_number(depth), FUNCTION_CELLS(node->function));
     }
 }

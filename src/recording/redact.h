@@ -1,0 +1,9 @@
+// Makes a recording fit to leave the site. Reports and packages are made of what is left, so neither has to
+// know where a secret may show.
+#pragma once
+
+#include "recording/recording.h"
+
+// Takes source text, code bytes, arguments and the host's name out of a recording in memory. Its files stay
+// as they are, and it must not be refreshed afterwards.
+void recording_redact(Recording *recording);

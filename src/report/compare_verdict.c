@@ -1,0 +1,187 @@
+#include "report/compare_verdict.h"
+
+#include "report/compare.h"
+#include "report/compare_table.h"
+#include "report/format.h"
+
+// Two runs of one program differ by about this much.
+#define SAME_SPEED 1.02
+// A second change is named if it is this part of the first.
+#define NOTABLE_PART 0.25
+// Waiting for a CPU is called out from this part of the elapsed time.
+#define CROWDED_PART 0.1
+
+enum { NAME_WIDTH_MAX = 60 };
+
+// What went wrong with a run, as in "was interrupted"; NULL if nothing did.
+static char *mishap_of(const Report *run)
+{
+    const char *cause = report_fact(run, "end_cause").text;
+    double status = report_fact(run, "exit_status").number;
+    if (cause &&
+        g_strv_contains((const char *const[]){ "interrupted", "abandoned", "cut short", NULL }, cause))
+        return g_strconcat("was ", cause, NULL);
+    if (status > 0)
+        return g_strdup_printf("failed with exit status %.0f", status);
+    if (cause && (g_str_equal(cause, "size limit") || g_str_equal(cause, "disk full") ||
+                  g_str_has_prefix(cause, "write")))
+        return g_strdup_printf("was not recorded to its end (%s)", cause);
+    return NULL;
+}
+
+// Why a run's elapsed time is not the time that its work took; NULL if it is.
+static char *flaw_of(const Report *run)
+{
+    char *mishap = mishap_of(run);
+    if (mishap || report_fact(run, "is_whole_run").number == 1)
+        return mishap;
+    const char *cause = report_fact(run, "end_cause").text;
+    if (g_strcmp0(cause, "time up") == 0)
+        return g_strdup("lasted as long as --duration said");
+    return g_strdup(g_strcmp0(cause, "workload exited") == 0 ? "is covered only in part"
+                                                             : "was not launched by Sonde");
+}
+
+char *compare_why_no_speedup(const Report *before, const Report *after)
+{
+    g_autofree char *earlier = flaw_of(before), *later = flaw_of(after);
+    if (earlier && later)
+        return g_str_equal(earlier, later)
+                   ? g_strconcat("each run ", later, NULL)
+                   : g_strdup_printf("the run before %s, and the run after %s", earlier, later);
+    if (earlier || later)
+        return g_strdup_printf("the run %s %s", earlier ? "before" : "after", earlier ? earlier : later);
+    bool took_time =
+        report_fact(before, "elapsed_s").number > 0 && report_fact(after, "elapsed_s").number > 0;
+    return took_time ? NULL : g_strdup("a run took no time");
+}
+
+static void say_speed(double speedup, GString *summary)
+{
+    double factor = fmax(speedup, 1 / speedup);
+    if (factor < SAME_SPEED)
+        g_string_append(summary, "About as fast");
+    else
+        g_string_append_printf(summary, "%.*fx %s",
+                               factor < 2     ? 2
+                               : factor < 100 ? 1
+                                              : 0,
+                               factor, speedup > 1 ? "faster" : "slower");
+}
+
+static void say_change(const Table *table, guint row, const Column *label, GString *summary)
+{
+    const Cell *cells = table_row(table, row);
+    Unit unit = table->columns[COMPARED_CHANGE].unit;
+    g_autofree char *whole = format_cell(label->unit, cells[label - table->columns]),
+                    *name = format_to_fit(label->unit, whole, NAME_WIDTH_MAX),
+                    *before = format_cell(unit, cells[COMPARED_BEFORE]),
+                    *after = format_cell(unit, cells[COMPARED_AFTER]);
+    g_string_append_printf(summary, "%s %s from %s to %s", name,
+                           cells[COMPARED_CHANGE].number < 0 ? "fell" : "rose", before, after);
+}
+
+// The largest changes of the first table that are not noise. `opening` goes before them.
+static void say_changes(const Table *table, const char *opening, GString *summary)
+{
+    const Column *label = table->columns;
+    while (label->id && !label->key)
+        label++;
+    double first = 0;
+    for (guint row = 0; label->id && row < table_row_count(table); row++) {
+        double size = fabs(table_row(table, row)[COMPARED_CHANGE].number);
+        if (!(size > NOTABLE_PART * first) || table_cell(table, row, "within_noise").number == 1)
+            continue;
+        g_string_append(summary, first > 0 ? ", and " : opening);
+        say_change(table, row, label, summary);
+        if (first > 0)
+            return;
+        first = size;
+    }
+    if (first == 0 && label->id && table_has_values(table, "within_noise")) {
+        g_autofree char *what = g_utf8_strdown(label->title, -1);
+        g_string_append_printf(summary, "%sno %s changed by more than sampling noise", opening, what);
+    }
+}
+
+static void add_mishap(const Report *run, const char *side, Report *report)
+{
+    g_autofree char *mishap = mishap_of(run);
+    if (mishap)
+        report_add_finding(
+            report, (Finding){ "unfinished-run", SEVERITY_HIGH, side,
+                               report_printf(report, "The run %s %s, so it may not have done all its work.",
+                                             side, mishap),
+                               "Record it again, to a good end, before you trust this comparison." });
+}
+
+static void add_crowding(const Report *before, const Report *after, Report *report)
+{
+    Cell earlier = report_fact(before, "runnable_s"), later = report_fact(after, "runnable_s");
+    if (!(earlier.number > CROWDED_PART * report_fact(before, "elapsed_s").number ||
+          later.number > CROWDED_PART * report_fact(after, "elapsed_s").number))
+        return;
+    g_autofree char *first = format_cell(UNIT_SECONDS, earlier), *second = format_cell(UNIT_SECONDS, later);
+    report_add_finding(
+        report,
+        (Finding){
+            "crowded-runs", SEVERITY_MEDIUM, NULL,
+            report_printf(
+                report,
+                "Threads waited for a CPU for %s before and %s after, which is part of the elapsed time.",
+                first, second),
+            "Unless the program's own threads outnumber the CPUs, go by CPU time, or run both on an idle "
+            "machine." });
+}
+
+// `ids` are of facts, and end with NULL.
+static bool any_differs(const Report *before, const Report *after, const char *const *ids)
+{
+    for (; *ids; ids++)
+        if (g_strcmp0(report_fact(before, *ids).text, report_fact(after, *ids).text) != 0)
+            return true;
+    return false;
+}
+
+static void add_findings(const Report *before, const Report *after, Report *report)
+{
+    add_mishap(before, "before", report);
+    add_mishap(after, "after", report);
+    if (any_differs(before, after, (const char *const[]){ "cpu_model", "architecture", "cpus", NULL }))
+        report_add_finding(
+            report, (Finding){ "unlike-machines", SEVERITY_MEDIUM, NULL,
+                               "The runs had different CPUs, so a change may be the machine's.",
+                               "To judge a change to the program, run both on one machine.", "differences" });
+    if (any_differs(before, after, (const char *const[]){ "event", "range", NULL }))
+        report_add_finding(
+            report, (Finding){ "unlike-sampling", SEVERITY_MEDIUM, NULL,
+                               "The runs were sampled differently, so time may show under other names.",
+                               "Record both with the same options, as the same user.", "differences" });
+}
+
+void compare_add_verdict(const Report *before, const Report *after, Report *report)
+{
+    g_autofree char *flaw = compare_why_no_speedup(before, after);
+    double speedup =
+        flaw ? NAN : report_fact(before, "elapsed_s").number / report_fact(after, "elapsed_s").number;
+    report_add_fact(report, FACT_HEADLINE,
+                    (Column){ "speedup", "Speed-up", UNIT_FACTOR, METHOD_COUNTED,
+                              .meaning = "Elapsed time before, over elapsed time after." },
+                    cell_number(speedup));
+
+    g_autoptr(GString) summary = g_string_new(NULL);
+    if (flaw) {
+        g_string_printf(summary, "No speed-up can be given, as %s", flaw);
+    } else {
+        say_speed(speedup, summary);
+        add_crowding(before, after, report);
+        report_add_note(report, "The speed-up is of one run each. To see how much runs vary here, compare "
+                                "two of the same build.");
+    }
+    const Table *first = report->tables->len ? report->tables->pdata[0] : NULL;
+    if (first)
+        say_changes(first, first->columns[COMPARED_CHANGE].unit == UNIT_RATIO ? ". By share, " : "; ",
+                    summary);
+    report->summary = report_printf(report, "%s.", summary->str);
+    add_findings(before, after, report);
+}
