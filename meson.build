@@ -44,6 +44,7 @@ sources = []
 resources = []
 subdir('data')
 subdir('web')
+subdir('inject')
 subdir('src')
 executable('sonde', program_sources, dependencies: core_dependency, install: true)
 subdir('tests')

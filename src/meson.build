@@ -13,6 +13,6 @@ sources += custom_target('resources',
   command: [python, files('../scripts/embed.py'), '@OUTPUT@', '@INPUT@'],
 )
 
-headers = include_directories('.')
+headers = include_directories('.', '..')
 core = static_library('core', sources, include_directories: headers, dependencies: libraries)
 core_dependency = declare_dependency(link_with: core, include_directories: headers, dependencies: libraries)

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "symbols": {"base"},
     "recording": {"base", "machine"},
     "metrics": {"base", "machine", "recording"},
-    "collect": {"base", "machine", "recording", "symbols", "isa"},
+    "collect": {"base", "machine", "recording", "symbols", "isa", "inject"},
     "report": {"base"},
     "tasks": {"base", "machine", "symbols", "recording", "metrics", "report"},
     "cli": {"base", *LIBRARY},

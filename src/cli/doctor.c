@@ -20,6 +20,13 @@ static void add_obstacle(Report *report, const Feature *feature, Obstacle obstac
                                           "features", row });
 }
 
+// The stand-ins for lesser needs are themselves perf events.
+static const char *stand_in(const Machine *machine, const Feature *feature)
+{
+    bool works = feature->need == NEED_PERF_EVENTS || !machine_obstacle(machine, NEED_PERF_EVENTS).cause;
+    return works && machine_obstacle(machine, feature->need).cause ? feature->otherwise : NULL;
+}
+
 static Report *diagnose(const Machine *machine)
 {
     static const Column columns[] = {
@@ -44,7 +51,7 @@ static Report *diagnose(const Machine *machine)
             if (obstacle.cause)
                 add_obstacle(report, feature, obstacle, table_row_count(table));
             TABLE_ADD_ROW(table, cell_text((*task)->name), cell_text(feature->what),
-                          cell_number(!obstacle.cause), cell_text(obstacle.cause ? feature->otherwise : NULL),
+                          cell_number(!obstacle.cause), cell_text(stand_in(machine, feature)),
                           cell_text(obstacle.cause), cell_text(obstacle.fix));
         }
     }

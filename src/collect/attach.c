@@ -35,7 +35,7 @@ static bool scan(pid_t pid, Sampler *sampler, CpuMeter *meter, IntMap *known, GE
             continue;
         int_map_set(known, (uint64_t)*tid, true);
         Watch watch = { WATCH_TASK, *tid };
-        if ((sampler && !sampler_watch(sampler, watch, error)) ||
+        if ((sampler && !sampler->watch(sampler, watch, error)) ||
             (meter && !cpu_meter_watch(meter, watch, error)))
             return false;
     }

@@ -29,6 +29,11 @@ struct Collector {
     int end_signal;
 };
 
+static SamplerMaker *const sampler_makers[] = {
+    [SOURCE_PERF_EVENTS] = perf_sampler_new,
+    [SOURCE_TIMER_SIGNALS] = timer_sampler_new,
+};
+
 static void raise_limit(int resource)
 {
     struct rlimit limit;
@@ -55,13 +60,13 @@ static bool watch_target(Collector *collector, bool *may_repeat, GError **error)
 {
     Watch scope = collector->scope->watch;
     Sampler *by_task = scope.kind == WATCH_TASK ? collector->sampler : NULL;
-    if (!by_task && !sampler_watch(collector->sampler, scope, error))
+    if (!by_task && !collector->sampler->watch(collector->sampler, scope, error))
         return false;
 
     switch (collector->plan->target) {
     case TARGET_COMMAND: {
         Watch workload = { WATCH_TASK, collector->workload->pid, .from_exec = true };
-        return (!by_task || sampler_watch(by_task, workload, error)) &&
+        return (!by_task || by_task->watch(by_task, workload, error)) &&
                cpu_meter_watch(collector->meter, workload, error);
     }
     case TARGET_PROCESSES:
@@ -76,7 +81,7 @@ static bool watch_target(Collector *collector, bool *may_repeat, GError **error)
 static void start_sampling(Collector *collector)
 {
     collector->is_sampling = true;
-    sampler_enable(collector->sampler);
+    collector->sampler->enable(collector->sampler);
     cpu_meter_start(collector->meter, collector->pids);
 }
 
@@ -84,7 +89,7 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
 {
     const Plan *plan = collector->plan;
     collector->meter = cpu_meter_new(plan, machine);
-    collector->sampler = sampler_new(plan, machine, collector->writer, error);
+    collector->sampler = sampler_makers[plan->source](plan, machine, collector->writer, error);
     RecorderParts parts = { plan, collector->scope, collector->sampler, collector->meter, collector->writer };
     if (!collector->sampler || !watch_target(collector, &parts.may_repeat, error))
         return false;
@@ -98,7 +103,7 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
 
     parts.origin_ns = collector->origin_ns = monotonic_ns() + plan->delay_ns;
     collector->recorder = recorder_new(&parts, collector->pids);
-    sampler_start(collector->sampler, recorder_sink(collector->recorder));
+    collector->sampler->start(collector->sampler, recorder_sink(collector->recorder));
     if (!plan->delay_ns)
         start_sampling(collector);
     return true;
@@ -127,7 +132,7 @@ Collector *collector_start(const Plan *plan, const Machine *machine, Session *se
     POINTERS_FOR_EACH(const char, note, plan->notes)
         writer_note(writer, "%s", note);
     if (!start_recording(collector, machine, error) ||
-        (collector->workload && !workload_release(collector->workload, error)))
+        (collector->workload && !workload_release(collector->workload, collector->sampler->library, error)))
         return NULL;
     return g_steal_pointer(&collector);
 }
@@ -137,11 +142,11 @@ static void stop_recording(Collector *collector)
     Session *session = collector->session;
     const Workload *workload = collector->workload;
     recorder_end_at(collector->recorder, monotonic_ns());
-    sampler_disable(collector->sampler);
+    collector->sampler->disable(collector->sampler);
     cpu_meter_stop(collector->meter, collector->pids,
                    workload && workload->status >= 0 ? &workload->usage : NULL);
-    uint64_t lost = sampler_read_totals(collector->sampler, session);
-    sampler_stop(collector->sampler);
+    uint64_t lost = collector->sampler->read_totals(collector->sampler, session);
+    collector->sampler->stop(collector->sampler);
     g_clear_pointer(&collector->sampler, sampler_free);
     scope_fall_back_to_tasks(collector->scope);
     signals_allow_quit();

@@ -18,6 +18,8 @@ typedef struct {
 struct CpuMeter {
     const Plan *plan;
     bool on_all_cpus;
+    pid_t family_head; // where there are no counters: the process whose descendants are read from /proc
+    uint64_t first_family_ns;
     GArray *counters; // of int: descriptors
     GArray *waiting;  // those of them that cpu_meter_start() enables
 
@@ -70,6 +72,10 @@ static bool add_counter(CpuMeter *meter, Watch watch, int cpu, GError **error)
 
 bool cpu_meter_watch(CpuMeter *meter, Watch watch, GError **error)
 {
+    if (meter->plan->source != SOURCE_PERF_EVENTS) {
+        meter->family_head = watch.id;
+        return true;
+    }
     if (watch.kind == WATCH_TASK && meter->on_all_cpus)
         return add_counter(meter, watch, -1, error);
     ARRAY_FOR_EACH(const int, cpu, meter->plan->cpus)
@@ -109,6 +115,11 @@ static Ticks read_ticks(const CpuMeter *meter, const GArray *pids)
     return ticks;
 }
 
+static uint64_t ns_of_ticks(uint64_t ticks)
+{
+    return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 static uint64_t process_clock_ns(pid_t pid)
 {
     clockid_t clock;
@@ -138,6 +149,32 @@ static uint64_t read_runnable_ns(CpuMeter *meter, const GArray *pids)
     return added_ns;
 }
 
+// A parent is read first, so a child that it waits for meanwhile is missed once, and never counted twice.
+static uint64_t tree_ns(pid_t pid, IntMap *seen)
+{
+    ProcStatus status;
+    if (int_map_get(seen, (uint64_t)pid) || !proc_read_status(pid, &status))
+        return 0;
+    int_map_set(seen, (uint64_t)pid, true);
+    uint64_t total_ns = process_clock_ns(pid) + ns_of_ticks(status.children_ticks);
+    g_autoptr(GArray) children = proc_children(pid);
+    ARRAY_FOR_EACH(const int, child, children)
+        total_ns += tree_ns(*child, seen);
+    return total_ns;
+}
+
+// `pids` has the orphans.
+static uint64_t family_ns(const CpuMeter *meter, const GArray *pids)
+{
+    if (!meter->family_head)
+        return 0;
+    g_auto(IntMap) seen = { 0 };
+    uint64_t total_ns = tree_ns(meter->family_head, &seen);
+    ARRAY_FOR_EACH(const int, pid, pids)
+        total_ns += tree_ns(*pid, &seen);
+    return total_ns;
+}
+
 void cpu_meter_start(CpuMeter *meter, const GArray *pids)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meter->lock);
@@ -146,6 +183,7 @@ void cpu_meter_start(CpuMeter *meter, const GArray *pids)
     meter->started_ns = monotonic_ns();
     meter->first_ticks = read_ticks(meter, pids);
     read_runnable_ns(meter, pids);
+    meter->first_family_ns = family_ns(meter, pids);
     if (meter->plan->target != TARGET_PROCESSES || !meter->on_all_cpus)
         return;
     ARRAY_FOR_EACH(const int, pid, meter->plan->pids) {
@@ -155,8 +193,10 @@ void cpu_meter_start(CpuMeter *meter, const GArray *pids)
 }
 
 // Counters miss threads that began while Sonde attached. A process's clock has those, but not its children.
-static uint64_t counted_ns(const CpuMeter *meter)
+static uint64_t counted_ns(const CpuMeter *meter, const GArray *pids)
 {
+    if (meter->family_head)
+        return growth(meter->first_family_ns, family_ns(meter, pids));
     uint64_t counters_ns = 0, clocks_ns = 0, count;
     ARRAY_FOR_EACH(const int, fd, meter->counters)
         counters_ns += read(*fd, &count, sizeof count) == sizeof count ? count : 0;
@@ -187,9 +227,9 @@ static void update(CpuMeter *meter, const GArray *pids)
 
     // Idle time is the one that the kernel measures exactly.
     uint64_t all_ns = (meter->totals.time_ns - meter->started_ns) * meter->plan->cpus->len;
-    uint64_t idle_ns =
-        growth(meter->first_ticks.idle, ticks.idle) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
-    raise_totals(meter, meter->plan->target == TARGET_SYSTEM ? growth(idle_ns, all_ns) : counted_ns(meter));
+    uint64_t idle_ns = ns_of_ticks(growth(meter->first_ticks.idle, ticks.idle));
+    raise_totals(meter,
+                 meter->plan->target == TARGET_SYSTEM ? growth(idle_ns, all_ns) : counted_ns(meter, pids));
 }
 
 void cpu_meter_read(CpuMeter *meter, const GArray *pids, CheckpointRecord *totals)
@@ -220,5 +260,6 @@ void cpu_meter_stop(CpuMeter *meter, const GArray *pids, const struct rusage *us
     bool is_all_watched = meter->on_all_cpus && !meter->plan->delay_ns;
     if (is_all_watched || meter->system_share == 0)
         meter->system_share = (double)ns_of(usage->ru_stime) / (double)used_ns;
-    raise_totals(meter, is_all_watched ? used_ns : 0);
+    uint64_t since_delay_ns = meter->family_head ? growth(meter->first_family_ns, used_ns) : 0;
+    raise_totals(meter, is_all_watched ? used_ns : since_delay_ns);
 }

@@ -32,3 +32,6 @@ char *mapped_file_path(const PerfMapping *mapping);
 
 // The view of the nearest of them that still runs, or else Sonde's own.
 FileView *lineage_view(const Lineage *lineage, bool *is_first);
+
+// Whether the path is no file's, but names code of which Sonde has its own copy.
+bool mapped_file_is_in_sonde(const char *path);

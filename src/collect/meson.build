@@ -12,6 +12,7 @@ sources += files(
   'origin.c',
   'perf_event.c',
   'perf_record.c',
+  'perf_sampler.c',
   'pipeline.c',
   'probe.c',
   'proc.c',
@@ -20,12 +21,14 @@ sources += files(
   'recorder.c',
   'resolver.c',
   'rings.c',
-  'sampler.c',
   'scope.c',
   'signals.c',
   'source_quoter.c',
   'stack_base.c',
   'stack_walk.c',
+  'timer_channel.c',
+  'timer_records.c',
+  'timer_sampler.c',
   'workload.c',
 )
 

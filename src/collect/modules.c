@@ -45,7 +45,7 @@ static bool is_anonymous(const char *path)
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(path, prefixes[i]))
             return true;
-    return *path != '/' && !g_str_equal(path, "[vdso]");
+    return *path != '/' && !mapped_file_is_in_sonde(path);
 }
 
 static void open_file(Module *module, const PerfMapping *mapping, uint64_t time_ns, const Lineage *lineage)

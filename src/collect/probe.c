@@ -66,10 +66,17 @@ static bool kernel_shows_addresses(void)
     return false;
 }
 
+static guint tick_hz(void)
+{
+    struct timespec tick = { 0 };
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return tick.tv_nsec ? (guint)((NS_PER_S + (uint64_t)tick.tv_nsec / 2) / (uint64_t)tick.tv_nsec) : 0;
+}
+
 void probe_machine(Machine *machine)
 {
     Abilities *can = &machine->can;
-    *can = (Abilities){ .seccomp = prctl(PR_GET_SECCOMP) > 0 };
+    *can = (Abilities){ .seccomp = prctl(PR_GET_SECCOMP) > 0, .tick_hz = tick_hz() };
     struct perf_event_attr plain = perf_software_attribute(PERF_COUNT_SW_DUMMY);
     auto_close int first = perf_open(plain, on_self, -1);
     if (first < 0) {

@@ -23,6 +23,7 @@ bool proc_read_status(pid_t pid, ProcStatus *status)
         .parent = (pid_t)fields[PARENT],
         .user_ticks = fields[USER] + fields[CHILDREN_USER],
         .system_ticks = fields[SYSTEM] + fields[CHILDREN_SYSTEM],
+        .children_ticks = fields[CHILDREN_USER] + fields[CHILDREN_SYSTEM],
     };
     return true;
 }
@@ -82,18 +83,23 @@ static bool parse_code_mapping(char *line, PerfMapping *mapping)
     if (strlen(line) < strlen(" r-xp 0") || line[3] != 'x')
         return false;
     mapping->file_offset = strtoull(line + strlen(" r-xp"), &line, 16);
-    mapping->inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
+    mapping->inode = strtoull(strchrnul(line + (*line == ' '), ' '), &line, 10);
     mapping->path = line + strspn(line, " ");
     return true;
+}
+
+void proc_visit_code_in(char *text, MappingVisitor *visit, void *context)
+{
+    PerfMapping mapping;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (parse_code_mapping(line, &mapping))
+            visit(&mapping, context);
 }
 
 bool proc_visit_code(pid_t tid, MappingVisitor *visit, void *context)
 {
     g_autofree char *text = file_text("/proc/%d/maps", tid);
     bool is_read = text && *text;
-    PerfMapping mapping;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (parse_code_mapping(line, &mapping))
-            visit(&mapping, context);
+    proc_visit_code_in(text, visit, context);
     return is_read;
 }

@@ -8,6 +8,7 @@ typedef struct {
     pid_t parent;
     uint64_t user_ticks; // with those of the children that it has waited for
     uint64_t system_ticks;
+    uint64_t children_ticks; // those children's part of both
 } ProcStatus;
 
 bool proc_read_status(pid_t pid, ProcStatus *status);
@@ -24,3 +25,5 @@ typedef void MappingVisitor(const PerfMapping *mapping, void *context);
 
 // Visits its executable mappings. False if they cannot be read. Any of its threads may stand for it.
 bool proc_visit_code(pid_t tid, MappingVisitor *visit, void *context);
+// The same for the text of a maps file, which it cuts into lines.
+void proc_visit_code_in(char *text, MappingVisitor *visit, void *context);

@@ -97,7 +97,7 @@ static void take(const PerfRecord *record, G_GNUC_UNUSED uint32_t tag, void *con
     flush_until(recorder, record->time_ns);
     int event = 0;
     if (record->type == PERF_RECORD_SAMPLE) {
-        event = sampler_event_of(recorder->parts.sampler, record->id);
+        event = recorder->parts.sampler->event_of(recorder->parts.sampler, record->id);
         if (event < 0 || record->time_ns < recorder->parts.origin_ns || record->time_ns >= recorder->end_ns ||
             is_repeated(recorder, record, (uint32_t)event))
             return;
@@ -117,7 +117,7 @@ static void watch_escaped(Recorder *recorder, pid_t pid)
     recorder->parts.may_repeat = true;
     g_autoptr(GArray) tids = proc_threads(pid), children = proc_children(pid);
     ARRAY_FOR_EACH(const int, tid, tids)
-        sampler_watch(recorder->parts.sampler, (Watch){ WATCH_TASK, *tid }, NULL);
+        recorder->parts.sampler->watch(recorder->parts.sampler, (Watch){ WATCH_TASK, *tid }, NULL);
     processes_follow(converter_processes(recorder->converter), pid, false);
     ARRAY_FOR_EACH(const int, child, children)
         watch_escaped(recorder, *child);

@@ -1,5 +1,7 @@
 #include "collect/workload.h"
 
+#include "inject/preload.h"
+
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -21,9 +23,12 @@ static pid_t fork_into_cgroup(int cgroup_fd)
 
 static _Noreturn void run_when_released(char **command, int gate)
 {
-    char go;
-    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
-        execvp(command[0], command);
+    char library[PRELOAD_PATH_BYTES];
+    if (TEMP_FAILURE_RETRY(recv(gate, library, sizeof library, MSG_WAITALL)) == sizeof library) {
+        char **environment = environ;
+        if (*library)
+            environment = preload_environment(library, environ, g_alloca(preload_environment_bytes(environ)));
+        execvpe(command[0], command, environment);
         int cause = errno;
         send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
     }
@@ -68,10 +73,12 @@ void workload_free(Workload *workload)
     g_free(workload);
 }
 
-bool workload_release(Workload *workload, GError **error)
+bool workload_release(Workload *workload, const char *library, GError **error)
 {
     int cause;
-    send(workload->gate, "", 1, MSG_NOSIGNAL);
+    char path[PRELOAD_PATH_BYTES] = "";
+    g_strlcpy(path, library ? library : "", sizeof path);
+    send(workload->gate, path, sizeof path, MSG_NOSIGNAL);
     if (TEMP_FAILURE_RETRY(read(workload->gate, &cause, sizeof cause)) != sizeof cause) {
         close_descriptor(&workload->gate);
         return true;

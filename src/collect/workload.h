@@ -10,7 +10,7 @@
 typedef struct {
     pid_t pid;
     const char *program;
-    int gate;   // a socket: a byte lets it run, and it answers only if that fails
+    int gate;   // a socket: a library's path lets it run, and it answers only if that fails
     int status; // as a shell gives it; -1 while it runs
     struct rusage usage;
 } Workload;
@@ -21,8 +21,8 @@ Workload *workload_fork(char **command, int cgroup_fd, bool *is_in_cgroup, GErro
 // One that was never released ends without running. One that runs is left alone.
 void workload_free(Workload *workload);
 
-// Returns once it has become the user's program.
-bool workload_release(Workload *workload, GError **error);
+// Returns once it has become the user's program, into which `library` is preloaded unless that is NULL.
+bool workload_release(Workload *workload, const char *library, GError **error);
 
 // Does not wait.
 bool workload_has_ended(Workload *workload);

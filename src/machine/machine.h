@@ -21,6 +21,7 @@ typedef struct {
     bool build_ids;   // mappings are reported with build IDs (Linux 5.12)
     bool lost_counts; // an event tells how many records it lost (Linux 6.0)
     bool seccomp;     // a filter is installed
+    guint tick_hz;    // the rate of the kernel's ticks; 0 if unknown
 } Abilities;
 
 typedef struct {

@@ -5,6 +5,9 @@
 
 typedef enum { TARGET_SYSTEM, TARGET_COMMAND, TARGET_PROCESSES, TARGET_CGROUP } Target;
 
+// Timer signals serve only a launched program, and only its time.
+typedef enum { SOURCE_PERF_EVENTS, SOURCE_TIMER_SIGNALS } SampleSource;
+
 typedef struct {
     Target target;
     char **command; // to launch, or NULL; with another target than TARGET_COMMAND it only sets the time
@@ -12,6 +15,7 @@ typedef struct {
     char *cgroup;   // for TARGET_CGROUP
     GArray *cpus;   // of int: where to sample
 
+    SampleSource source;
     GPtrArray *events; // of Event *, each with at least one of `user` and `kernel` set
     guint frequency_hz;
     bool stacks;

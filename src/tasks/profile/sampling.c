@@ -60,14 +60,9 @@ static bool add_event(const Args *args, const Machine *machine, const char *name
     return true;
 }
 
-bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError **error)
+static bool plan_perf_events(const Args *args, const Machine *machine, const GPtrArray *names, Plan *plan,
+                             GError **error)
 {
-    if (!machine_require(machine, NEED_PERF_EVENTS, "sample", error))
-        return false;
-    plan->stacks = !args_given(args, "no-stacks");
-    plan->source_folder = g_strdup(args_text(args, "src-dir"));
-    if (args_given(args, "dwarf"))
-        plan_add_note(plan, "--dwarf changes nothing: debug information is always used.");
     guint allowed_hz = (guint)CLAMP(machine->max_sample_rate, 1, FREQUENCY_HZ_MAX);
     plan->frequency_hz = (guint)MIN(args_integer(args, "frequency"), allowed_hz);
     if (plan->frequency_hz < args_integer(args, "frequency"))
@@ -75,15 +70,69 @@ bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError 
             plan,
             "The rate was lowered to %u Hz, which is all that kernel.perf_event_max_sample_rate allows.",
             plan->frequency_hz);
+    POINTERS_FOR_EACH(const char, name, names)
+        if (!add_event(args, machine, name, plan, error))
+            return false;
+    return true;
+}
+
+// A signal's sample cannot tell the kernel's time from the program's, so there is no choice of mode.
+static bool check_timer_signals(const Args *args, const Machine *machine, const GPtrArray *names,
+                                const Plan *plan, GError **error)
+{
+    static const char *const times[] = { "cycles", "cpu-cycles", timer_event, "task-clock", NULL };
+    if (plan->target != TARGET_COMMAND)
+        return machine_require(machine, NEED_PERF_EVENTS, "sample a program that Sonde has not launched",
+                               error);
+    if (!args_is(args, "collection-range", "all"))
+        return machine_require(machine, NEED_PERF_EVENTS, "sample user and kernel mode apart", error);
+    POINTERS_FOR_EACH(const char, name, names) {
+        g_autofree char *lower = g_ascii_strdown(name, -1);
+        g_autofree char *what = g_strdup_printf("sample '%s', only time", name);
+        if (!g_strv_contains(times, lower))
+            return machine_require(machine, NEED_PERF_EVENTS, what, error);
+    }
+    return true;
+}
+
+static bool plan_timer_signals(const Args *args, const Machine *machine, const GPtrArray *names, Plan *plan,
+                               GError **error)
+{
+    Event *event = check_timer_signals(args, machine, names, plan, error)
+                       ? event_parse(machine, timer_event, error)
+                       : NULL;
+    if (!event)
+        return false;
+    event->user = event->kernel = true;
+    g_ptr_array_add(plan->events, event);
+    plan->source = SOURCE_TIMER_SIGNALS;
+    Obstacle obstacle = machine_obstacle(machine, NEED_PERF_EVENTS);
+    plan_add_note(plan,
+                  "Time was sampled by timer signals, as %s. Time in the kernel counts for the function that "
+                  "entered it. %s",
+                  obstacle.cause, obstacle.fix);
+
+    plan->frequency_hz = (guint)MIN(args_integer(args, "frequency"), MAX(machine->can.tick_hz, 1));
+    if (plan->frequency_hz < args_integer(args, "frequency"))
+        plan_add_note(plan, "The rate was lowered to %u Hz: timer signals come only at the kernel's ticks.",
+                      plan->frequency_hz);
+    return true;
+}
+
+bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError **error)
+{
+    plan->stacks = !args_given(args, "no-stacks");
+    plan->source_folder = g_strdup(args_text(args, "src-dir"));
+    if (args_given(args, "dwarf"))
+        plan_add_note(plan, "--dwarf changes nothing: debug information is always used.");
 
     g_autoptr(GPtrArray) names =
         event_split_list(args_given(args, "event") ? args_text(args, "event") : "cycles");
     if (!names->len || names->len > EVENTS_MAX)
         return fail_usage(error, "--event takes from 1 to %d events", EVENTS_MAX);
-    POINTERS_FOR_EACH(const char, name, names)
-        if (!add_event(args, machine, name, plan, error))
-            return false;
-    return true;
+    return machine_obstacle(machine, NEED_PERF_EVENTS).cause
+               ? plan_timer_signals(args, machine, names, plan, error)
+               : plan_perf_events(args, machine, names, plan, error);
 }
 
 static bool fail_no_such_event(const GArray *events, const char *name, GError **error)

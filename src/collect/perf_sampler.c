@@ -1,3 +1,4 @@
+// The plan's events, opened with perf_event_open on each CPU for each thing that is watched.
 #include "collect/sampler.h"
 
 #include "base/int_map.h"
@@ -19,7 +20,8 @@ enum {
 #define RING_BYTES_MAX (64 * MIB)
 #define ALL_RINGS_BYTES_MAX GIB
 
-struct Sampler {
+typedef struct {
+    Sampler base;
     const Plan *plan;
     const Machine *machine;
     struct perf_event_attr layout;
@@ -29,10 +31,10 @@ struct Sampler {
     GMutex lock;
     GArray *sampling; // of int: descriptors
     GArray *tracking; // the same, for events that only tell of processes
-    GArray *waiting;  // those of `sampling` that sampler_enable() starts
+    GArray *waiting;  // those of `sampling` that enable() starts
     IntMap events;    // an event's id to 1 more than its index
     bool is_enabled;
-};
+} PerfSampler;
 
 static uint64_t samples_in(const Plan *plan, uint64_t ms)
 {
@@ -49,7 +51,7 @@ static size_t wanted_ring_bytes(const Plan *plan)
     return bytes;
 }
 
-static void choose_layout(Sampler *sampler, Writer *writer)
+static void choose_layout(PerfSampler *sampler, Writer *writer)
 {
     const Plan *plan = sampler->plan;
     struct perf_event_attr *layout = &sampler->layout;
@@ -85,28 +87,10 @@ static GArray *descriptors_new(void)
     return descriptors;
 }
 
-Sampler *sampler_new(const Plan *plan, const Machine *machine, Writer *writer, GError **error)
+static void destroy(Sampler *base)
 {
-    Rings *rings = rings_new(plan, machine, wanted_ring_bytes(plan), error);
-    if (!rings)
-        return NULL;
-    Sampler *sampler = g_new(Sampler, 1);
-    *sampler = (Sampler){
-        .plan = plan,
-        .machine = machine,
-        .rings = rings,
-        .sampling = descriptors_new(),
-        .tracking = descriptors_new(),
-        .waiting = g_array_new(false, false, sizeof(int)),
-    };
-    g_mutex_init(&sampler->lock);
-    choose_layout(sampler, writer);
-    return sampler;
-}
-
-void sampler_free(Sampler *sampler)
-{
-    sampler_stop(sampler);
+    PerfSampler *sampler = (PerfSampler *)base;
+    base->stop(base);
     int_map_clear(&sampler->events);
     g_array_unref(sampler->waiting);
     g_array_unref(sampler->tracking);
@@ -115,7 +99,7 @@ void sampler_free(Sampler *sampler)
     g_free(sampler);
 }
 
-static void ask_side_band(const Sampler *sampler, struct perf_event_attr *attribute)
+static void ask_side_band(const PerfSampler *sampler, struct perf_event_attr *attribute)
 {
     attribute->mmap = attribute->mmap2 = attribute->comm = attribute->comm_exec = attribute->task = true;
     if (sampler->machine->can.build_ids)
@@ -123,7 +107,7 @@ static void ask_side_band(const Sampler *sampler, struct perf_event_attr *attrib
 }
 
 // Returns the descriptor, which `owner` now has; or -1 with errno.
-static int open_on_ring(Sampler *sampler, struct perf_event_attr attribute, Watch watch, guint cpu_index,
+static int open_on_ring(PerfSampler *sampler, struct perf_event_attr attribute, Watch watch, guint cpu_index,
                         GArray *owner)
 {
     auto_close int fd = perf_open(attribute, watch, g_array_index(sampler->machine->cpus, int, cpu_index));
@@ -133,7 +117,7 @@ static int open_on_ring(Sampler *sampler, struct perf_event_attr attribute, Watc
     return take_descriptor(&fd);
 }
 
-static bool open_sampling(Sampler *sampler, guint event_index, const EventCode *code, Watch watch,
+static bool open_sampling(PerfSampler *sampler, guint event_index, const EventCode *code, Watch watch,
                           guint cpu_index, bool tracks)
 {
     struct perf_event_attr attribute = sampler->layout;
@@ -157,7 +141,7 @@ static bool open_sampling(Sampler *sampler, guint event_index, const EventCode *
     return true;
 }
 
-static bool open_tracking(Sampler *sampler, Watch watch, guint cpu_index)
+static bool open_tracking(PerfSampler *sampler, Watch watch, guint cpu_index)
 {
     struct perf_event_attr attribute = sampler->layout;
     attribute.disabled = watch.from_exec;
@@ -166,7 +150,7 @@ static bool open_tracking(Sampler *sampler, Watch watch, guint cpu_index)
 }
 
 // The first event tells of processes too, which spares a descriptor, unless that must start sooner than it.
-static bool watch_on_cpu(Sampler *sampler, Watch watch, guint cpu_index, const char **failed)
+static bool watch_on_cpu(PerfSampler *sampler, Watch watch, guint cpu_index, const char **failed)
 {
     const Plan *plan = sampler->plan;
     int cpu = g_array_index(sampler->machine->cpus, int, cpu_index);
@@ -182,8 +166,9 @@ static bool watch_on_cpu(Sampler *sampler, Watch watch, guint cpu_index, const c
     return !needs_tracking || open_tracking(sampler, watch, cpu_index);
 }
 
-bool sampler_watch(Sampler *sampler, Watch watch, GError **error)
+static bool watch_all(Sampler *base, Watch watch, GError **error)
 {
+    PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     const char *failed = "dummy";
     for (guint i = 0; sampler->rings && i < sampler->machine->cpus->len; i++) {
@@ -200,28 +185,32 @@ bool sampler_watch(Sampler *sampler, Watch watch, GError **error)
     return true;
 }
 
-void sampler_start(Sampler *sampler, RecordSink sink)
+static void start(Sampler *base, RecordSink sink)
 {
+    PerfSampler *sampler = (PerfSampler *)base;
     sampler->pipeline = pipeline_new(&sampler->layout, rings_reader_count(sampler->rings), sink);
     rings_start(sampler->rings, &sampler->layout, sampler->pipeline);
 }
 
-void sampler_enable(Sampler *sampler)
+static void enable(Sampler *base)
 {
+    PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     perf_control_all(sampler->waiting, PERF_EVENT_IOC_ENABLE);
     sampler->is_enabled = true;
 }
 
-void sampler_disable(Sampler *sampler)
+static void disable(Sampler *base)
 {
+    PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     perf_control_all(sampler->sampling, PERF_EVENT_IOC_DISABLE);
     sampler->is_enabled = false;
 }
 
-void sampler_stop(Sampler *sampler)
+static void stop(Sampler *base)
 {
+    PerfSampler *sampler = (PerfSampler *)base;
     g_mutex_lock(&sampler->lock);
     Rings *rings = g_steal_pointer(&sampler->rings);
     g_mutex_unlock(&sampler->lock);
@@ -229,14 +218,16 @@ void sampler_stop(Sampler *sampler)
     g_clear_pointer(&sampler->pipeline, pipeline_free);
 }
 
-int sampler_event_of(Sampler *sampler, uint64_t id)
+static int event_of(Sampler *base, uint64_t id)
 {
+    PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     return (int)int_map_get(&sampler->events, id) - 1;
 }
 
-uint64_t sampler_read_totals(Sampler *sampler, Session *session)
+static uint64_t read_totals(Sampler *base, Session *session)
 {
+    PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     uint64_t lost = 0;
     ARRAY_FOR_EACH(const int, fd, sampler->sampling) {
@@ -248,4 +239,24 @@ uint64_t sampler_read_totals(Sampler *sampler, Session *session)
         lost += values[1];
     }
     return lost;
+}
+
+Sampler *perf_sampler_new(const Plan *plan, const Machine *machine, Writer *writer, GError **error)
+{
+    Rings *rings = rings_new(plan, machine, wanted_ring_bytes(plan), error);
+    if (!rings)
+        return NULL;
+    PerfSampler *sampler = g_new(PerfSampler, 1);
+    *sampler = (PerfSampler){
+        .base = { watch_all, start, enable, disable, stop, event_of, read_totals, destroy },
+        .plan = plan,
+        .machine = machine,
+        .rings = rings,
+        .sampling = descriptors_new(),
+        .tracking = descriptors_new(),
+        .waiting = g_array_new(false, false, sizeof(int)),
+    };
+    g_mutex_init(&sampler->lock);
+    choose_layout(sampler, writer);
+    return &sampler->base;
 }

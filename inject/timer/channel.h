@@ -1,0 +1,81 @@
+// The memory through which the timer library reports to Sonde.
+//
+// A writer claims any free slot, fills it and marks it ready. It never waits: with no slot free, it counts a
+// loss. A writer that stops or dies holds up no other. Sonde trusts none of it.
+#pragma once
+
+#include "inject/preload.h"
+
+#include <stdatomic.h>
+
+// The name of the sealed memory file that holds the library, and then its ChannelSettings.
+#define LIBRARY_FILE_NAME "sonde-timer"
+// What Sonde calls that file among a process's mappings, and its name among Sonde's resources.
+#define LIBRARY_MODULE "[sonde]"
+#define LIBRARY_RESOURCE "inject/libsonde-timer.so"
+
+enum {
+    CHANNEL_SLOTS_MAX = 4096,
+    MESSAGE_REGISTERS_MAX = 33,
+    MESSAGE_BODY_BYTES = 65024, // with the registers, it fits a perf record
+};
+
+#ifdef __aarch64__
+enum { MESSAGE_PC = 32 };
+#else
+enum { MESSAGE_PC = 8 };
+#endif
+
+// Any other state is the id of the process that is writing.
+enum { SLOT_FREE = 0, SLOT_READY = -1 };
+
+typedef enum { CHANNEL_WAITING, CHANNEL_SAMPLING, CHANNEL_CLOSED } ChannelPhase;
+
+typedef enum {
+    MESSAGE_SAMPLE,   // the body is the stack
+    MESSAGE_EXEC,     // a program has started
+    MESSAGE_FORK,     // `value` is the parent
+    MESSAGE_MAPPINGS, // the body is whole lines of /proc/self/maps
+    MESSAGE_THREAD_END,
+    MESSAGE_UNSAMPLED, // the body names a program, and `value` is a PreloadVerdict
+} MessageKind;
+
+typedef struct {
+    uint32_t kind;
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t cpu;
+    uint64_t time_ns;
+    uint64_t value; // of a sample: the thread's CPU time since its last one
+    uint64_t body_bytes;
+    char thread_name[16];
+    uint64_t registers[MESSAGE_REGISTERS_MAX]; // as a perf record has them
+} MessageHead;
+
+typedef struct {
+    _Alignas(4096) MessageHead head;
+    char body[MESSAGE_BODY_BYTES];
+} Message;
+
+typedef struct {
+    char channel_path[PRELOAD_PATH_BYTES];
+    size_t slot_count;
+    uint64_t period_ns;
+    uint64_t stack_bytes;
+    bool interrupts_sleeps; // see sleeps.c
+    FileId library;
+    FileId loader;
+    FileId pid_namespace;
+} ChannelSettings;
+
+typedef struct {
+    _Atomic uint32_t phase;
+    _Atomic uint64_t lost;
+    _Atomic int32_t states[CHANNEL_SLOTS_MAX];
+    Message slots[];
+} Channel;
+
+static inline size_t channel_bytes(size_t slot_count)
+{
+    return sizeof(Channel) + slot_count * sizeof(Message);
+}

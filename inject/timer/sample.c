@@ -1,0 +1,113 @@
+// A thread's timer, which runs on the thread's CPU time, and the sample that is taken when it fires.
+#include "inject/timer/library.h"
+
+#include <sys/uio.h>
+#include <time.h>
+
+__thread Thread this_thread;
+
+static uint64_t thread_cpu_ns(void)
+{
+    struct timespec time = { 0 };
+    RAW(clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+    return ns_of(time);
+}
+
+static struct timespec time_of(uint64_t ns)
+{
+    return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+}
+
+// Returns the time that was left.
+static uint64_t set_timer(uint64_t first_ns)
+{
+    struct itimerspec wanted = { time_of(library.settings.period_ns), time_of(first_ns) }, old = { 0 };
+    if (this_thread.tid == RAW(gettid))
+        RAW(timer_settime, this_thread.timer, 0, &wanted, &old);
+    return ns_of(old.it_value);
+}
+
+void timer_start(void)
+{
+    struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL };
+    event._sigev_un._tid = (pid_t)RAW(gettid);
+    if (RAW(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &this_thread.timer) != 0)
+        return;
+    this_thread.tid = event._sigev_un._tid;
+    this_thread.cpu_ns = thread_cpu_ns();
+    set_timer(library.settings.period_ns);
+}
+
+void timer_end(void)
+{
+    if (this_thread.tid == RAW(gettid))
+        RAW(timer_delete, this_thread.timer);
+    this_thread.tid = 0;
+}
+
+uint64_t timer_pause(void)
+{
+    return set_timer(0);
+}
+
+// A timer that is already due would fire here and not at a tick, which would put all samples in this place.
+void timer_resume(uint64_t left_ns)
+{
+    enum { SOONEST_NS = 50000 };
+    set_timer(!left_ns ? library.settings.period_ns : left_ns < SOONEST_NS ? SOONEST_NS : left_ns);
+}
+
+// Returns the stack pointer.
+static uintptr_t copy_registers(const mcontext_t *machine, uint64_t *registers)
+{
+#ifdef __aarch64__
+    enum { SP = MESSAGE_PC - 1 };
+    for (size_t i = 0; i < SP; i++)
+        registers[i] = machine->regs[i];
+    registers[SP] = machine->sp;
+    registers[MESSAGE_PC] = machine->pc;
+    return machine->sp;
+#else
+    static const uint8_t order[] = { REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
+                                     REG_RBP, REG_RSP, REG_RIP, REG_R8,  REG_R9,  REG_R10,
+                                     REG_R11, REG_R12, REG_R13, REG_R14, REG_R15 };
+    for (size_t i = 0; i < sizeof order; i++)
+        registers[i] = (uint64_t)machine->gregs[order[i]];
+    return (uintptr_t)machine->gregs[REG_RSP];
+#endif
+}
+
+// Nothing tells where a coroutine's stack ends, so the kernel copies that. Some policies forbid it to.
+static size_t copy_stack(uintptr_t sp, char *body)
+{
+    size_t size = library.settings.stack_bytes;
+    if (size && (sp < this_thread.stack_low || sp >= this_thread.stack_high)) {
+        struct iovec to = { body, size }, from = { (void *)sp, size };
+        long copied = RAW(process_vm_readv, this_thread.tid, &to, 1, &from, 1);
+        return copied > 0 ? (size_t)copied : 0;
+    }
+    size_t words =
+        (size < this_thread.stack_high - sp ? size : this_thread.stack_high - sp) / sizeof(uint64_t);
+    for (size_t i = 0; i < words; i++)
+        ((uint64_t *)body)[i] = ((const volatile uint64_t *)sp)[i];
+    return words * sizeof(uint64_t);
+}
+
+void sample_take(const ucontext_t *context)
+{
+    if (!this_thread.tid)
+        return;
+    uint64_t before_ns = this_thread.cpu_ns;
+    this_thread.cpu_ns = thread_cpu_ns();
+    uint32_t phase = library.channel->phase;
+    if (phase == CHANNEL_CLOSED)
+        timer_end();
+    Message *message = phase == CHANNEL_SAMPLING ? message_claim(MESSAGE_SAMPLE) : NULL;
+    if (!message)
+        return;
+    MessageHead *head = &message->head;
+    head->value = this_thread.cpu_ns - before_ns;
+    head->body_bytes = copy_stack(copy_registers(&context->uc_mcontext, head->registers), message->body);
+    message_send(message);
+    library.was_sampled = true;
+}

@@ -1,0 +1,94 @@
+// Gives each thread its timer when it starts, and takes it away when it ends.
+#include "inject/timer/next.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <threads.h>
+
+// It waits for its thread at the bottom of the thread's signal stack.
+typedef struct {
+    void *(*routine)(void *);
+    void *argument;
+    size_t stack_bytes;
+} Launch;
+
+static pthread_key_t end_key;
+
+static void end_thread(void *unused)
+{
+    (void)unused;
+    timer_end();
+    signal_stack_drop();
+    send_event(MESSAGE_THREAD_END, 0, "");
+}
+
+static void begin_thread(char *signal_stack, uintptr_t stack_high, size_t stack_bytes)
+{
+    // What lies above `stack_high` is part of the size.
+    enum { MARGIN_BYTES = 4096 };
+    this_thread.stack_high = stack_high;
+    this_thread.stack_low = stack_high - stack_bytes + MARGIN_BYTES;
+    signal_stack_adopt(signal_stack);
+    signal_take();
+    timer_start();
+}
+
+void threads_start(uintptr_t stack_high)
+{
+    enum { STACK_BYTES_MAX = 1 << 30 };
+    struct rlimit limit = { 0 };
+    RAW(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    char *signal_stack = signal_stack_new();
+    if (signal_stack && pthread_key_create(&end_key, end_thread) == 0)
+        begin_thread(signal_stack, stack_high,
+                     limit.rlim_cur < STACK_BYTES_MAX ? limit.rlim_cur : STACK_BYTES_MAX);
+    else
+        library.channel = NULL;
+}
+
+// glibc keeps a thread's descriptor at the top of its stack.
+static void *run_thread(void *signal_stack)
+{
+    Launch launch = *(Launch *)signal_stack;
+    pthread_setspecific(end_key, signal_stack);
+    begin_thread(signal_stack, (uintptr_t)pthread_self(), launch.stack_bytes);
+    return launch.routine(launch.argument);
+}
+
+// NULL if the thread is not to be sampled.
+static Launch *launch_new(void *(*routine)(void *), void *argument, const pthread_attr_t *attributes)
+{
+    Launch *launch = library_start() ? (Launch *)signal_stack_new() : NULL;
+    if (!launch)
+        return NULL;
+    *launch = (Launch){ routine, argument };
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &launch->stack_bytes);
+    pthread_attr_destroy(&defaults);
+    return launch;
+}
+
+static int conclude(Launch *launch, int result)
+{
+    if (result != 0)
+        signal_stack_free((char *)launch);
+    signal_take();
+    return result;
+}
+
+EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
+                            void *(*routine)(void *), void *restrict argument)
+{
+    Launch *launch = launch_new(routine, argument, attributes);
+    return launch ? conclude(launch, NEXT(pthread_create)(thread, attributes, run_thread, launch))
+                  : NEXT(pthread_create)(thread, attributes, routine, argument);
+}
+
+// The two kinds of routine return their results in the same register.
+EXPORTED int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    Launch *launch = launch_new((void *)routine, argument, NULL);
+    return launch ? conclude(launch, NEXT(thrd_create)(thread, (void *)run_thread, launch))
+                  : NEXT(thrd_create)(thread, routine, argument);
+}
