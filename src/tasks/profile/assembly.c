@@ -94,22 +94,28 @@ static void list_instruction(const Annotations *annotations, Id symbol_id, const
     const Profile *profile = annotations->profile;
     const SymbolRecord *symbol = recording_symbol(profile->recording, symbol_id);
     double self = 0, total = 0;
-    Level level = { 0 };
+    Level level = { 0 }, inlined = { 0 };
     for (uint64_t address = instruction->address; address < end; address++) {
         uint64_t key = int_map_pair(symbol_id, (uint32_t)(address - symbol->start));
         const Tally *own = tallies_find(&annotations->selves, key),
                     *all = tallies_find(&annotations->totals, key);
         self += own ? own->weight : 0;
         total += all ? all->weight : 0;
-        if (all)
-            level = listed_level(annotations, (Id)int_map_get(&annotations->frames, key));
+        if (!all)
+            continue;
+        Id frame = (Id)int_map_get(&annotations->frames, key);
+        Levels levels = functions_of_frame(profile->functions, frame);
+        level = listed_level(annotations, frame);
+        if (levels.count > 1)
+            inlined = levels.levels[levels.count - 1];
     }
     TABLE_ADD_ROW(table, profile_share(profile, self),
                   profile_share(profile, profile->recording->session->stacks ? total : NAN),
                   FUNCTION_CELLS((const Function *)int_map_get(&annotations->hosts, symbol_id)),
                   cell_text(report_printf(table->report, "%" PRIx64, instruction->address)),
                   cell_text(with_target(annotations, symbol->module, instruction->text, table->report)),
-                  cell_text(recording_text(profile->recording, level.file)), cell_line(level.line));
+                  cell_text(recording_text(profile->recording, level.file)), cell_line(level.line),
+                  cell_text(recording_text(profile->recording, inlined.file)), cell_line(inlined.line));
 }
 
 static void list_piece(const Annotations *annotations, Id symbol_id, const CodePiece *piece, Table *table)
@@ -139,6 +145,8 @@ void add_assembly_table(const Profile *profile, const GPtrArray *chosen, Report 
         { "text", "Instruction", UNIT_CODE },
         { "file", "Line", UNIT_PATH },
         { "line", "Line", UNIT_ID },
+        { "inlined_file", "Inlined file", UNIT_PATH, .detail = true },
+        { "inlined_line", "Inlined line", UNIT_ID, .detail = true },
         { 0 },
     };
     Table *table = report_add_table(report, "assembly", "Assembly", VIEW_LISTING, columns);
