@@ -98,6 +98,14 @@ static bool serves_interrupt(const char *name)
     return name && g_strv_contains(names, name);
 }
 
+// Go's unwind tables do not say so.
+static bool switches_stack(const char *name)
+{
+    return name &&
+           (g_str_has_prefix(name, "runtime.systemstack") || g_str_has_prefix(name, "runtime.morestack") ||
+            g_str_has_prefix(name, "runtime.mcall") || g_str_has_prefix(name, "runtime.asmcgocall"));
+}
+
 static Routine *routine_at(Module *module, uint64_t address)
 {
     Symbol symbol;
@@ -118,6 +126,7 @@ static Routine *routine_at(Module *module, uint64_t address)
         .start = symbol.start,
         .size = symbol.size,
         .serves_interrupt = module->kind == MODULE_KERNEL && serves_interrupt(symbol.name),
+        .switches_stack = switches_stack(symbol.name),
     };
     int_map_set(&module->routines, key, (uintptr_t)routine);
     return routine;

@@ -96,6 +96,8 @@ static const uint8_t *read_code(void *context, uint64_t address, size_t size, bo
 static StepResult step(Walker *walker, Site *site, uint64_t address, const StackCopy *stack,
                        Registers *registers)
 {
+    if (site->routine->switches_stack)
+        return STEP_FAILED;
     const UnwindRule *rule = site->rule ? site->rule : site_rule(site);
     if (rule)
         return unwind_step(rule, stack, registers);
@@ -110,6 +112,20 @@ static StepResult step(Walker *walker, Site *site, uint64_t address, const Stack
     return unwind_guess(&code, stack, registers);
 }
 
+// A return address that no call made: the start of a signal's trampoline, or of what ends a coroutine.
+// Returns the site of that function, or NULL. `before` is the site of the byte before it.
+static Site *planted_return(Walker *walker, const Site *before, Architecture architecture, uint64_t address)
+{
+    const Routine *routine = before->routine;
+    bool is_signal = before->rule && before->rule->is_signal;
+    if (!is_signal && before->address + 1 < routine->start + routine->size)
+        return NULL;
+    if (code_may_follow_call(&(CodeView){ .read = read_code, .process = walker }, architecture, address))
+        return NULL;
+    Site *site = user_site(walker, address);
+    return site && site->routine->size && site->address == site->routine->start ? site : NULL;
+}
+
 // A return address may be the first of the next function, so a caller goes by the byte before it.
 static bool unwind(Walker *walker, const StackCopy *stack, Registers *registers, bool has_first_frame)
 {
@@ -120,7 +136,16 @@ static bool unwind(Walker *walker, const StackCopy *stack, Registers *registers,
             return false;
         walker->walk->has_user_part = true;
         walker->walk->sps[walker->walk->depth - 1] = *registers_sp(registers);
+        bool is_return = !registers->interrupted;
         StepResult result = step(walker, site, address, stack, registers);
+        bool is_usual = result == STEP_TO_CALLER && site->rule && !site->rule->is_signal;
+        Site *planted = is_return && !is_usual
+                            ? planted_return(walker, site, registers->architecture, address + 1)
+                            : NULL;
+        if (planted)
+            walker->walk->sites[walker->walk->depth - 1] = planted;
+        if (planted && !registers->interrupted)
+            return true;
         if (result != STEP_TO_CALLER)
             return result == STEP_AT_ROOT;
     }

@@ -115,7 +115,9 @@ static char *fit_function(const char *name, int width)
 {
     enum { KEPT_DEPTH_MAX = 4 };
     g_autofree char *shorter = g_strdup(name);
-    for (int depth = KEPT_DEPTH_MAX; depth >= 0 && text_width(shorter) > width; depth--) {
+    // Rust puts a method's type in brackets before it.
+    int least_depth = *name == '<';
+    for (int depth = KEPT_DEPTH_MAX; depth >= least_depth && text_width(shorter) > width; depth--) {
         char *next = without_deep_arguments(shorter, depth);
         if (!next)
             break;

@@ -32,6 +32,10 @@ typedef enum { METHOD_NONE, METHOD_COUNTED, METHOD_SAMPLED, METHOD_MODELLED } Me
 
 // How a table is best drawn. A view finds its parts by the column ids named here. Its main value is the
 // first column that has a method, and its label the first key column.
+//
+// A function is named by `function`, `variant` and `module`, and the browser links on those. It also reads
+// `inlined`, `inlined_in`, `inlined_file` and `inlined_line`, and in a comparison ID_before, ID_after,
+// `change`, `change_s` and `within_noise`.
 typedef enum {
     VIEW_TABLE,
     VIEW_TREE,     // rows in depth-first order; `depth` is 0 at a root

@@ -131,9 +131,12 @@ static bool is_worth_showing(const Grid *grid, guint index)
 static void add_column(Grid *grid, guint index)
 {
     const Column *column = &grid->table->columns[index];
+    const Table *table = grid->table;
+    const char *name =
+        table->columns[joins_line(table, index) ? (guint)table_find_column(table, "line") : index].title;
     g_autofree char *title = column->method && !grid->method
-                                 ? g_strdup_printf("%s (%s)", column->title, method_name(column->method))
-                                 : g_strdup(column->title);
+                                 ? g_strdup_printf("%s (%s)", name, method_name(column->method))
+                                 : g_strdup(name);
     Shown shown = { column, index, text_printable(title), g_ptr_array_new_with_free_func(g_free) };
     shown.width = text_width(shown.title);
     ARRAY_FOR_EACH(const guint, row, grid->rows) {

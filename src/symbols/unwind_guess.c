@@ -81,6 +81,11 @@ static Evidence weigh(const Guess *guess, uint64_t return_address)
                                                                  : RETURN_AFTER_CALL;
 }
 
+bool code_may_follow_call(const CodeView *code, Architecture architecture, uint64_t address)
+{
+    return weigh(&(Guess){ code, .registers = &(Registers){ architecture } }, address) != RETURN_IMPLAUSIBLE;
+}
+
 static bool return_to(const Guess *guess, uint64_t return_address, uint64_t sp, Evidence needed)
 {
     if (weigh(guess, return_address) < needed)

@@ -16,3 +16,6 @@ typedef struct {
 } CodeView;
 
 StepResult unwind_guess(const CodeView *code, const StackCopy *stack, Registers *registers);
+
+// False if the instruction that ends at `address` is known to be no call.
+bool code_may_follow_call(const CodeView *code, Architecture architecture, uint64_t address);

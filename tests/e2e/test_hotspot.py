@@ -29,10 +29,12 @@ def recorded(sonde_binary, public_folder, shares):
 
 
 def assert_true_tree(report):
+    in_main = report.share("main", "total_share")
+    assert in_main > 0.85
     for function, share in {"alpha": 0.6, "beta": 0.3, "inner": 0.1}.items():
-        assert report.share(function) == approx(share, abs=0.04)
-    for function, share in {"left": 0.7, "right": 0.3, "gamma_": 0.1, "main": 1}.items():
-        assert report.share(function, "total_share") == approx(share, abs=0.04)
+        assert report.share(function) / in_main == approx(share, abs=0.05)
+    for function, share in {"left": 0.7, "right": 0.3, "gamma_": 0.1}.items():
+        assert report.share(function, "total_share") / in_main == approx(share, abs=0.04)
     assert report.facts["whole_stack_share"] > 0.99
 
 

@@ -35,6 +35,13 @@ def test_any_way_of_linking(profile, flags):
     assert report.share("call_stubs", "total_share") > 0.9
 
 
+@pytest.mark.parametrize("mode, function", [("coroutine", "__start_context"), ("signal", "__restore_rt")])
+def test_return_address_that_no_call_made(profile, mode, function):
+    report = profile(mode)
+    assert report.facts["whole_stack_share"] > 0.98
+    assert report.share(function, "total_share") > 0.9
+
+
 def test_vfork(profile, as_root):
     report = profile("vfork")
     assert report.facts["whole_stack_share"] > 0.95

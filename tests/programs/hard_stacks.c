@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { MS = 300 };
@@ -65,6 +66,17 @@ static void handle(int number)
     STAY();
 }
 
+KEPT static void switch_to_coroutine(void)
+{
+    static char stack[32 << 10];
+    static ucontext_t outer, inner;
+    getcontext(&inner);
+    inner.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
+    inner.uc_link = &outer;
+    makecontext(&inner, leaf, 0);
+    swapcontext(&outer, &inner);
+}
+
 KEPT static void read_clock(void)
 {
     struct timespec now;
@@ -116,6 +128,8 @@ KEPT static void entry(const char *mode, char **rest)
         descend(1, 30000, near_the_limit);
     if (strcmp(mode, "signal") == 0 && signal(SIGUSR1, handle) != SIG_ERR)
         raise(SIGUSR1);
+    if (strcmp(mode, "coroutine") == 0)
+        switch_to_coroutine();
     if (strcmp(mode, "vdso") == 0)
         read_clock();
     if (strcmp(mode, "vfork") == 0)

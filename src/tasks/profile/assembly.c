@@ -143,7 +143,7 @@ void add_assembly_table(const Profile *profile, const GPtrArray *chosen, Report 
         FUNCTION_COLUMNS(true, true),
         { "address", "Address", UNIT_TEXT, .key = true },
         { "text", "Instruction", UNIT_CODE },
-        { "file", "Line", UNIT_PATH },
+        { "file", "File", UNIT_PATH },
         { "line", "Line", UNIT_ID },
         { "inlined_file", "Inlined file", UNIT_PATH, .detail = true },
         { "inlined_line", "Inlined line", UNIT_ID, .detail = true },

@@ -66,7 +66,7 @@ void add_lines_table(const Profile *profile, const char *source_folder, Report *
         SELF_TIME_COLUMN,
         SAMPLES_COLUMN,
         FUNCTION_COLUMNS(false, true),
-        { "file", "Line", UNIT_PATH, .key = true },
+        { "file", "File", UNIT_PATH, .key = true },
         { "line", "Line", UNIT_ID, .key = true },
         { "text", "Source", UNIT_CODE },
         { "unoptimised", "Unoptimised", UNIT_FLAG, .detail = true,
@@ -150,6 +150,17 @@ static void list_lines_after(Listing *listing, uint32_t count)
         list_line(listing, level, 0, 0);
 }
 
+// Up to a closing brace in the first column, where most functions end.
+static void list_lead_out(Listing *listing)
+{
+    for (int count = 0; listing->last.function && count < CONTEXT_LINES; count++) {
+        const char *text = source_text_line(listing->source, listing->last.file, listing->last.line);
+        if (text && *text == '}')
+            return;
+        list_lines_after(listing, 1);
+    }
+}
+
 // Lists the lines with no samples that come between the last one and `next`.
 static void list_lead_in(Listing *listing, Level next)
 {
@@ -158,7 +169,7 @@ static void list_lead_in(Listing *listing, Level next)
         list_lines_after(listing, next.line - listing->last.line - 1);
         return;
     }
-    list_lines_after(listing, CONTEXT_LINES);
+    list_lead_out(listing);
     const Function *function = next.function;
     bool is_near_start = !continues && function->line && function->file == next.file &&
                          next.line - function->line <= GAP_LINES_MAX;
@@ -174,7 +185,7 @@ void add_source_table(const Profile *profile, const GPtrArray *chosen, const cha
         SELF_SHARE_COLUMN,
         TOTAL_SHARE_COLUMN,
         FUNCTION_COLUMNS(true, true),
-        { "file", "Line", UNIT_PATH, .key = true },
+        { "file", "File", UNIT_PATH, .key = true },
         { "line", "Line", UNIT_ID, .key = true },
         { "text", "Source", UNIT_CODE },
         { 0 },
@@ -196,5 +207,5 @@ void add_source_table(const Profile *profile, const GPtrArray *chosen, const cha
         list_lead_in(&listing, level);
         list_line(&listing, level, self ? self->weight : 0, total->weight);
     }
-    list_lines_after(&listing, CONTEXT_LINES);
+    list_lead_out(&listing);
 }

@@ -52,10 +52,10 @@ static Table *start_functions_table(const Profile *profile, bool is_first, Repor
         FUNCTION_COLUMNS(false, false),
         { "inlined", "Inlined", UNIT_FLAG, .detail = true,
           .meaning = "Whether it mostly ran as part of a caller." },
-        { "inlined_in", "Inlined in", UNIT_FUNCTION, .if_room = true,
+        { "inlined_in", "Inlined in", UNIT_FUNCTION,
           .meaning = "The function whose machine code holds most of its own time." },
-        { "file", "Declared at", UNIT_PATH, .if_room = true },
-        { "line", "Line", UNIT_ID },
+        { "file", "Declared in", UNIT_PATH, .if_room = true },
+        { "line", "Declared at", UNIT_ID },
         { 0 },
     };
     bool is_only = profile->recording->session->events->len == 1;
@@ -193,7 +193,7 @@ void add_stacks_table(const Profile *profile, Report *report)
         FUNCTION_COLUMNS(false, false),
         { 0 },
     };
-    Table *table = report_add_table(report, "stacks", "Call stacks", VIEW_FLAME, columns);
+    Table *table = report_add_table(report, "stacks", "Flame graph", VIEW_FLAME, columns);
     table->meaning = "Every path of calls that was sampled, from the outermost function in.";
     table->text_rows = 0;
     int depth = -1;

@@ -142,7 +142,9 @@ void add_profile_notes(const Profile *profile, Report *report)
                         profile->event->name);
 
     bool has_unnamed = false, stacks = profile->recording->session->stacks;
-    if (has_jit_code(profile, &has_unnamed) && stacks)
+    bool many_are_cut = stacks && (double)(profile->samples - profile->whole_samples) >
+                                      TRUNCATED_SHARE_NOTED * (double)profile->samples;
+    if (has_jit_code(profile, &has_unnamed) && many_are_cut)
         report_add_note(
             report, "Generated code is unwound by frame pointers. A JVM needs -XX:+PreserveFramePointer.");
     if (has_unnamed && is_imported)
@@ -151,8 +153,7 @@ void add_profile_notes(const Profile *profile, Report *report)
         report_add_note(
             report, "[jit] is generated code that no perf map names. Ask for one: node --perf-basic-prof, "
                     "python -X perf, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");
-    if (stacks && (double)(profile->samples - profile->whole_samples) >
-                      TRUNCATED_SHARE_NOTED * (double)profile->samples)
+    if (many_are_cut)
         report_add_note(
             report, "Stacks under [truncated] were deeper than their copy, or passed through code that "
                     "could not be unwound. Their outer callers' totals are too low; self shares are right.");
