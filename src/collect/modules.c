@@ -23,7 +23,7 @@ Modules *modules_new(Writer *writer, Resolver *resolver, const Origin *origin)
         .kernel_parts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)module_free),
     };
     if (origin->is_live)
-        modules->kernel->kernel_symbols = kernel_symbols_new("/proc/kallsyms");
+        modules->kernel->kernel_symbols = kernel_symbols_of_running();
     return modules;
 }
 

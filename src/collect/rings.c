@@ -17,6 +17,10 @@ enum {
     BUSY_POLL_MS = 4,
 };
 
+// Waking the converter costs as much as converting a few samples, so samples alone wait for company.
+#define HOLD_NS (50 * NS_PER_MS)
+#define HOLD_BYTES MIB
+#define BUSY_NS (25 * NS_PER_MS)
 // A record gets its time a moment before it is written.
 #define WRITE_DELAY_NS (200 * NS_PER_US)
 
@@ -33,6 +37,7 @@ typedef struct {
     GThread *thread;
     GByteArray *batch;
     bool saw_new_code;
+    bool saw_mapping;
 } Reader;
 
 struct Rings {
@@ -182,6 +187,7 @@ static void copy_record(Reader *reader, const Ring *ring, uint64_t start, struct
         copy_sample_with_stack(reader, ring, start, header.size);
     else
         ring_copy(ring, start, header.size, batch);
+    reader->saw_mapping |= header.type == PERF_RECORD_MMAP2;
     reader->saw_new_code |= header.type == PERF_RECORD_COMM && header.misc & PERF_RECORD_MISC_COMM_EXEC;
 
     // The time follows the id, address and task of a sample, and precedes the CPU and id that end the others.
@@ -212,17 +218,24 @@ static void *read_rings(void *context)
     for (guint i = 0; i < count; i++)
         waits[1 + i] = (struct pollfd){ first[i].fd, POLLIN };
 
-    for (uint64_t busy_until_ns = monotonic_ns() + QUIET_POLL_MS * NS_PER_MS, now_ns = 0;
-         !waits[0].revents;) {
+    uint64_t now_ns = monotonic_ns(), pushed_ns = now_ns, busy_until_ns = now_ns + BUSY_NS;
+    while (!waits[0].revents) {
         poll(waits, 1 + count, now_ns < busy_until_ns ? BUSY_POLL_MS : QUIET_POLL_MS);
-        reader->batch = pipeline_new_batch(rings->pipeline);
-        reader->saw_new_code = false;
+        if (!reader->batch)
+            reader->batch = pipeline_new_batch(rings->pipeline);
+        reader->saw_new_code = reader->saw_mapping = false;
         now_ns = monotonic_ns();
         for (guint i = 0; i < count; i++)
             drain(reader, &first[i]);
-        pipeline_push(rings->pipeline, reader->index, reader->batch, now_ns - WRITE_DELAY_NS);
+
         if (reader->saw_new_code)
-            busy_until_ns = now_ns + QUIET_POLL_MS * NS_PER_MS;
+            busy_until_ns = now_ns + BUSY_NS;
+        if (waits[0].revents || reader->saw_mapping || reader->batch->len >= HOLD_BYTES ||
+            now_ns - pushed_ns >= HOLD_NS) {
+            pipeline_push(rings->pipeline, reader->index, g_steal_pointer(&reader->batch),
+                          now_ns - WRITE_DELAY_NS);
+            pushed_ns = now_ns;
+        }
     }
     return NULL;
 }

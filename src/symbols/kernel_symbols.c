@@ -3,6 +3,7 @@
 #include "symbols/kernel_symbols.h"
 
 #include "base/common.h"
+#include "symbols/kernel_namer.h"
 
 #define SYMBOLS_MAX (1U << 24)
 #define FUNCTION_SIZE_MAX (256 * KIB)
@@ -15,7 +16,9 @@ typedef struct {
 } Entry;
 
 struct KernelSymbols {
-    FILE *file; // NULL once it has been read
+    bool may_ask;       // the running kernel has yet to be tried
+    KernelNamer *namer; // NULL unless it answers
+    FILE *file;         // NULL once it has been read
     char *line;
     size_t line_capacity;
     bool past_text;
@@ -34,10 +37,18 @@ KernelSymbols *kernel_symbols_new(const char *path)
     return symbols;
 }
 
+KernelSymbols *kernel_symbols_of_running(void)
+{
+    KernelSymbols *symbols = kernel_symbols_new("/proc/kallsyms");
+    symbols->may_ask = true;
+    return symbols;
+}
+
 void kernel_symbols_free(KernelSymbols *symbols)
 {
     if (!symbols)
         return;
+    g_clear_pointer(&symbols->namer, kernel_namer_free);
     g_clear_pointer(&symbols->file, fclose);
     free(symbols->line);
     g_array_unref(symbols->kernel);
@@ -153,6 +164,12 @@ static bool find_in(const GArray *entries, uint64_t address, Symbol *symbol, con
 
 bool kernel_symbols_find(KernelSymbols *symbols, uint64_t address, Symbol *symbol, const char **module)
 {
+    if (symbols->may_ask)
+        symbols->namer = kernel_namer_new();
+    symbols->may_ask = false;
+    if (symbols->namer)
+        return kernel_namer_find(symbols->namer, address, symbol, module);
+
     const GArray *kernel = symbols->kernel;
     while (symbols->file &&
            (!kernel->len || g_array_index(kernel, Entry, kernel->len - 1).address <= address))

@@ -10,6 +10,7 @@ sources += files(
   'frame_bounds.c',
   'go_table.c',
   'jit_map.c',
+  'kernel_namer.c',
   'kernel_symbols.c',
   'mapping.c',
   'plt.c',

@@ -52,6 +52,8 @@ int main(int argc, char **argv)
     g_assert_cmpint(argc, >=, 2);
     const char *mode = argv[1];
     g_autoptr(KernelSymbols) kernel = g_str_equal(mode, "kallsyms") ? kernel_symbols_new(argv[2]) : NULL;
+    if (g_str_equal(mode, "running"))
+        kernel = kernel_symbols_of_running();
     g_autoptr(FileView) view = argc > 2 && !kernel ? view_of(argv + 2) : NULL;
     g_autoptr(JitMap) map = g_str_equal(mode, "jit") ? jit_map_new(view) : NULL;
     char *(*demangle)(const char *) = g_str_equal(mode, "name") ? demangle_name : demangle_signature;

@@ -105,3 +105,18 @@ def test_kernel_symbols(lookup, folder):
 def test_hidden_kernel_addresses_name_nothing(lookup, folder):
     (folder / "kallsyms").write_text("".join("0" * 16 + line[16:] for line in KALLSYMS.splitlines(True)))
     assert run(lookup, "kallsyms", folder / "kallsyms", input="0\nffffffff81000010\n") == "\n\n"
+
+
+def test_the_kernels_own_answers_agree_with_its_list(lookup, as_root):
+    names = {}
+    for address, kind, name, *_ in map(str.split, Path("/proc/kallsyms").read_text().splitlines()):
+        if kind in "tT" and name.startswith(("vfs_", "tcp_v4_", "do_sys")) and "init" not in name:
+            names.setdefault(int(address, 16), set()).add(name)
+    if 0 in names:
+        pytest.skip("the kernel hides its addresses")
+    with conversation(lookup, "running") as ask:
+        answers = {address: ask(address + 1).split() for address in names}
+    assert len(answers) > 20
+    agreeing = [address for address, answer in answers.items()
+                if answer and int(answer[0], 16) == address and answer[2] in names[address]]
+    assert len(agreeing) > 0.95 * len(answers)

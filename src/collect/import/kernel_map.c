@@ -29,7 +29,7 @@ static KernelSymbols *find_symbols(Leftovers *leftovers, const PerfMapping *mapp
     leftovers->is_this_boot =
         leftovers->is_this_kernel && has_symbol_at(own_symbols, symbol, mapping->file_offset);
     if (leftovers->is_this_boot)
-        return kernel_symbols_new(own_symbols);
+        return kernel_symbols_of_running();
     g_autofree char *cached = leftovers_cached_path(build_id, "kallsyms");
     return has_symbol_at(cached, symbol, mapping->file_offset) ? kernel_symbols_new(cached) : NULL;
 }
