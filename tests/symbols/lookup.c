@@ -2,6 +2,7 @@
 //
 //     lookup name | signature    demangles a linkage name
 //     lookup kallsyms FILE       names a hexadecimal address: "START SIZE NAME [MODULE]"
+//     lookup running             the same, in the running kernel
 //     lookup jit PID             the same, from that process's perf map as it is now
 //     lookup read PID [OWNER]    the first line of the file at a path, as that process (and OWNER) may read
 //     it
