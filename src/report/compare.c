@@ -21,13 +21,19 @@ static bool check_alike(const Report *before, const Report *after, GError **erro
            fail_usage(error, "the recordings sampled different events: %s and %s", earlier, later);
 }
 
+static bool is_prominent(const Fact *fact)
+{
+    return fact && !fact->column.detail && !cell_is_missing(fact->value);
+}
+
 static void add_facts(const Report *before, const Report *after, Report *report)
 {
     ARRAY_FOR_EACH(const Fact, fact, after->facts) {
         Column column = fact->column;
         bool is_figure = column.method || (fact->group == FACT_TRUST && column.unit == UNIT_COUNT);
         const Fact *earlier = report_find_fact(before, column.id);
-        column.detail = !is_figure || (column.detail && (!earlier || earlier->column.detail));
+        column.detail = !(is_figure || g_str_equal(column.id, "filter")) ||
+                        (!is_prominent(earlier) && !is_prominent(fact));
         // How each run was made is for the page on the task, and not for the headline.
         FactGroup group = fact->group == FACT_HEADLINE && !is_figure ? FACT_CONTEXT : fact->group;
         report_add_fact(report, group, compare_column(column, BEFORE, report),
@@ -42,14 +48,14 @@ static bool is_circumstance(const Fact *fact)
     return fact->group != FACT_TRUST && !fact->column.method && !g_str_equal(fact->column.id, "time");
 }
 
-// How much two long commands can lose of their start, in whole words, so that a narrow column shows where
+// How much two long commands can lose of their start, in whole names, so that a narrow column shows where
 // they part.
 static size_t shared_start(const char *a, const char *b)
 {
     enum { SHORT_TEXT_BYTES = 30 };
     size_t shared = 0;
     for (size_t i = 0; a[i] && a[i] == b[i]; i++)
-        shared = a[i] == ' ' ? i : shared;
+        shared = a[i] == ' ' || a[i] == '/' ? i : shared;
     return MAX(strlen(a), strlen(b)) > SHORT_TEXT_BYTES ? shared : 0;
 }
 

@@ -66,7 +66,7 @@ static Modules modules_of(const Table *functions, Report *scratch)
     return modules;
 }
 
-typedef enum { BY_PATH, BY_FILE_NAME, AS_THE_PROGRAM, MODULE_ROUNDS } ModuleRound;
+typedef enum { BY_PATH, BY_FILE_NAME, AS_THE_PROGRAM } ModuleRound;
 
 static void module_key(const Table *table, guint row, GString *key, const void *context)
 {
@@ -146,9 +146,11 @@ static void align_modules(const Table *old_functions, const Table *new_functions
     g_autoptr(Report) scratch = report_new("", "");
     Modules before = modules_of(old_functions, scratch), after = modules_of(new_functions, scratch);
     g_auto(Pairs) pairs = pairs_new(before.table, after.table);
-    for (ModuleRound round = 0; round < MODULE_ROUNDS; round++)
-        pairs_match(&pairs, module_key, &round, NULL);
+    pairs_match(&pairs, module_key, &(ModuleRound){ BY_PATH }, NULL);
+    pairs_match(&pairs, module_key, &(ModuleRound){ BY_FILE_NAME }, NULL);
     pair_by_functions(&pairs, &before, &after);
+    // Last, as what was launched may be only a launcher, such as `env`.
+    pairs_match(&pairs, module_key, &(ModuleRound){ AS_THE_PROGRAM }, NULL);
     g_ptr_array_unref(before.functions);
     g_ptr_array_unref(after.functions);
 

@@ -56,32 +56,41 @@ char *compare_why_no_speedup(const Report *before, const Report *after)
     return took_time ? NULL : g_strdup("a run took no time");
 }
 
-static void say_speed(double speedup, GString *summary)
+static void say_change(const char *name, Unit unit, Cell before, Cell after, GString *summary)
+{
+    g_autofree char *from = format_cell(unit, before), *to = format_cell(unit, after);
+    g_string_append_printf(summary, "%s %s from %s to %s", name,
+                           after.number < before.number ? "fell" : "rose", from, to);
+}
+
+// No function shows time that was spent asleep.
+static void say_blocking(const Report *before, const Report *after, GString *summary)
+{
+    Cell earlier = report_fact(before, "blocked_s"), later = report_fact(after, "blocked_s");
+    double gained_s = report_fact(before, "elapsed_s").number - report_fact(after, "elapsed_s").number;
+    if ((earlier.number - later.number) / gained_s > NOTABLE_PART)
+        say_change("; time blocked", UNIT_SECONDS, earlier, later, summary);
+}
+
+static void say_speed(const Report *before, const Report *after, double speedup, GString *summary)
 {
     double factor = fmax(speedup, 1 / speedup);
-    if (factor < SAME_SPEED)
+    if (factor < SAME_SPEED) {
         g_string_append(summary, "About as fast");
-    else
-        g_string_append_printf(summary, "%.*fx %s",
-                               factor < 2     ? 2
-                               : factor < 100 ? 1
-                                              : 0,
-                               factor, speedup > 1 ? "faster" : "slower");
+        return;
+    }
+    int decimals = factor < 2 ? 2 : factor < 100;
+    g_string_append_printf(summary, "%.*fx %s", decimals, factor, speedup > 1 ? "faster" : "slower");
+    say_blocking(before, after, summary);
 }
 
-static void say_change(const Table *table, guint row, const Column *label, GString *summary)
+static char *name_of(const Table *table, guint row, const Column *label)
 {
-    const Cell *cells = table_row(table, row);
-    Unit unit = table->columns[COMPARED_CHANGE].unit;
-    g_autofree char *whole = format_cell(label->unit, cells[label - table->columns]),
-                    *name = format_to_fit(label->unit, whole, NAME_WIDTH_MAX),
-                    *before = format_cell(unit, cells[COMPARED_BEFORE]),
-                    *after = format_cell(unit, cells[COMPARED_AFTER]);
-    g_string_append_printf(summary, "%s %s from %s to %s", name,
-                           cells[COMPARED_CHANGE].number < 0 ? "fell" : "rose", before, after);
+    g_autofree char *whole = format_cell(label->unit, table_cell(table, row, label->id));
+    return format_to_fit(label->unit, whole, NAME_WIDTH_MAX);
 }
 
-// The largest changes of the first table that are not noise. `opening` goes before them.
+// The largest changes that are not noise. `opening` goes before them.
 static void say_changes(const Table *table, const char *opening, GString *summary)
 {
     const Column *label = table->columns;
@@ -89,19 +98,26 @@ static void say_changes(const Table *table, const char *opening, GString *summar
         label++;
     double first = 0;
     for (guint row = 0; label->id && row < table_row_count(table); row++) {
-        double size = fabs(table_row(table, row)[COMPARED_CHANGE].number);
+        const Cell *cells = table_row(table, row);
+        double size = fabs(cells[COMPARED_CHANGE].number);
         if (!(size > NOTABLE_PART * first) || table_cell(table, row, "within_noise").number == 1)
             continue;
+        g_autofree char *name = name_of(table, row, label);
         g_string_append(summary, first > 0 ? ", and " : opening);
-        say_change(table, row, label, summary);
+        say_change(name, table->columns[COMPARED_CHANGE].unit, cells[COMPARED_BEFORE], cells[COMPARED_AFTER],
+                   summary);
         if (first > 0)
             return;
         first = size;
     }
-    if (first == 0 && label->id && table_has_values(table, "within_noise")) {
-        g_autofree char *what = g_utf8_strdown(label->title, -1);
-        g_string_append_printf(summary, "%sno %s changed by more than sampling noise", opening, what);
-    }
+    if (first > 0 || !label->id || !table_has_values(table, "within_noise"))
+        return;
+    bool is_one = table_row_count(table) == 1;
+    g_autofree char *what = is_one ? name_of(table, 0, label) : g_utf8_strdown(label->title, -1);
+    g_string_append_printf(summary,
+                           is_one ? "%s%s changed by no more than sampling noise"
+                                  : "%sno %s changed by more than sampling noise",
+                           opening, what);
 }
 
 static void add_mishap(const Report *run, const char *side, Report *report)
@@ -173,7 +189,7 @@ void compare_add_verdict(const Report *before, const Report *after, Report *repo
     if (flaw) {
         g_string_printf(summary, "No speed-up can be given, as %s", flaw);
     } else {
-        say_speed(speedup, summary);
+        say_speed(before, after, speedup, summary);
         add_crowding(before, after, report);
         report_add_note(report, "The speed-up is of one run each. To see how much runs vary here, compare "
                                 "two of the same build.");
