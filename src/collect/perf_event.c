@@ -48,6 +48,8 @@ int perf_open(struct perf_event_attr attribute, Watch watch, int cpu)
 {
     attribute.inherit = watch.kind == WATCH_TASK && watch.id;
     attribute.enable_on_exec = watch.from_exec;
+    // Newer kernels refuse an ordinary user their part of a call chain, even where only user mode is sampled.
+    attribute.exclude_callchain_kernel |= attribute.exclude_kernel;
     int target = watch.kind == WATCH_CPU ? -1 : watch.id;
     unsigned long flags = PERF_FLAG_FD_CLOEXEC | (watch.kind == WATCH_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
     int fd = (int)syscall(SYS_perf_event_open, &attribute, target, cpu, -1, flags);
