@@ -38,8 +38,8 @@ def attribute(kind=SOFTWARE, config=0, more_fields=0, registers=0, size=128):
     return start.ljust(size, b"\0")[:size]
 
 
-def sample(address, time, period=1, event=1, mode=USER, more=b""):
-    return record(9, words(event, address) + struct.pack("<II", PID, PID) + words(time, period) + more, mode)
+def sample(address, time, period=1, event=1, mode=USER, more=b"", pid=PID):
+    return record(9, words(event, address) + struct.pack("<II", pid, pid) + words(time, period) + more, mode)
 
 
 def mapping(path, start, size, offset=0, mode=USER, time=0):

@@ -67,6 +67,13 @@ static Recording *import_for_now(PerfFile *file, ImportOptions options, GError *
     return recording;
 }
 
+// --output may name a package instead, which is written from the open recording.
+static bool is_to_be_kept(const Args *args)
+{
+    g_autofree char *folder = args ? share_folder(args) : NULL;
+    return folder && args_is(args, "output", folder);
+}
+
 Recording *input_open(const char *path, const Args *args, GError **error)
 {
     g_autofree char *perf_path = find_perf_data(path);
@@ -80,8 +87,8 @@ Recording *input_open(const char *path, const Args *args, GError **error)
         .source_folder = args ? args_text(args, "src-dir") : NULL,
     };
     scratch_outlast_interrupt(file->is_stream);
-    Recording *recording = args && args_given(args, "output") ? import_to_keep(file, options, args, error)
-                                                              : import_for_now(file, options, error);
+    Recording *recording = is_to_be_kept(args) ? import_to_keep(file, options, args, error)
+                                               : import_for_now(file, options, error);
     scratch_outlast_interrupt(false);
     return recording;
 }

@@ -103,6 +103,23 @@ def test_this_kernel_at_another_address_has_no_names(report_of):
         assert (report_of(file_form([attribute()], records, here)).share("[kernel]") < 1) == has_names
 
 
+def test_another_kernel_is_named_from_the_cache_and_its_idle_time_counts(report_of, folder):
+    text = 0xffffffff90000000
+    cache = folder / ".debug/.build-id/ab" / ("ab" * 19)
+    cache.mkdir(parents=True)
+    names = ["_text", "idle", "_etext"]
+    (cache / "kallsyms").write_text("".join(f"{text + 64 * i:x} T {name}\n" for i, name in enumerate(names)))
+    records = [mapping("[kernel.kallsyms]_text", text, 128, text, KERNEL),
+               sample(text + 70, 1, mode=KERNEL, pid=0)]
+    features = {data.BUILD_IDS: data.build_id("[kernel.kallsyms]", b"\xab" * 20, KERNEL)}
+    assert report_of(file_form([attribute()], records, features)).share("idle") == 1
+
+
+def test_an_import_can_go_straight_into_a_package(report_of, sonde):
+    first = report_of(file_form([attribute()], THREE_TO_ONE), "--output", "out.tar")
+    assert shares(sonde.report("out.tar")) == shares(first) == {"app": 0.75, "library": 0.25}
+
+
 def test_aarch64_stacks_unwind_on_any_host(report_of, program):
     binary = program("busy.c", "-Wl,--build-id=0x" + "ab" * 20, compiler="aarch64-linux-gnu-gcc")
     listing = subprocess.check_output(["llvm-nm", "--defined-only", binary], text=True)
