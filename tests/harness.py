@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +30,13 @@ def public_copy(build, parent):
     binary = build / "sonde"
     assert binary.exists(), f"{binary} is not built: see CONTRIBUTING.md"
     return Path(shutil.copy(binary, new_folder(parent, 0o755)))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @contextmanager

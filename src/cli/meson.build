@@ -7,6 +7,7 @@ program_sources = files(
   'output.c',
   'params.c',
   'plan_report.c',
+  'progress.c',
   'record.c',
   'report.c',
   'scratch.c',

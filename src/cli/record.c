@@ -2,12 +2,12 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/share.h"
 #include "cli/terminal.h"
 #include "collect/collector.h"
 #include "collect/probe.h"
 #include "recording/folder.h"
-#include "report/format.h"
 
 #include <signal.h>
 
@@ -28,7 +28,7 @@ typedef struct {
     const char *folder;
     Recording *so_far; // for sub-reports
     guint intervals_shown;
-    bool shows_progress;
+    ProgressLine progress;
 } Run;
 
 static bool show_next_interval(Run *run, GError **error)
@@ -48,12 +48,6 @@ static bool show_next_interval(Run *run, GError **error)
     return true;
 }
 
-static void clear_progress(const Run *run)
-{
-    if (run->shows_progress)
-        show_progress(run->args, NULL);
-}
-
 // A sub-report that fails now fails again in the final report, which says why.
 static void show_intervals(Run *run, const Progress *progress)
 {
@@ -62,7 +56,7 @@ static void show_intervals(Run *run, const Progress *progress)
     if (!interval_ns || !output_is_live(args) || args_given(args, "no-report") || args_given(args, "to"))
         return;
     while (from_ns + (run->intervals_shown + 1) * interval_ns <= progress->flushed_ns) {
-        clear_progress(run);
+        progress_hide(&run->progress);
         if (!show_next_interval(run, NULL))
             return;
     }
@@ -72,15 +66,9 @@ static void collect(Run *run, Collector *collector)
 {
     for (Progress progress; collector_wait(collector, &progress);) {
         show_intervals(run, &progress);
-        g_autofree char *samples = format_cell(UNIT_COUNT, cell_count(progress.samples));
-        g_autofree char *line = progress.elapsed_ns
-                                    ? g_strdup_printf("sonde: %.0f s, %s samples. Ctrl-C stops and reports.",
-                                                      floor(seconds_of(progress.elapsed_ns)), samples)
-                                    : g_strdup("sonde: waiting for the delay to pass");
-        if (run->shows_progress)
-            show_progress(run->args, line);
+        progress_show(&run->progress, run->args, &progress);
     }
-    clear_progress(run);
+    progress_hide(&run->progress);
     g_clear_pointer(&run->so_far, recording_free);
 }
 
@@ -195,5 +183,5 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
     POINTERS_FOR_EACH(const Event, event, plan->events)
         say(args, LEVEL_DEBUG, "sampling %s at %u Hz on %u CPUs", event->name, plan->frequency_hz,
             plan->cpus->len);
-    return record(&(Run){ task, args, plan, .shows_progress = true }, machine, command_line, error);
+    return record(&(Run){ task, args, plan }, machine, command_line, error);
 }

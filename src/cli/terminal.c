@@ -7,7 +7,7 @@
 
 enum { WIDTH_MIN = 40, WIDTH_MAX = 1000, WIDTH_OF_FILE = 120 };
 
-static bool is_wanted(const Args *args, LogLevel level)
+bool is_wanted(const Args *args, LogLevel level)
 {
     return !args || level >= args_integer(args, "log-level");
 }
@@ -23,16 +23,9 @@ void say(const Args *args, LogLevel level, const char *format, ...)
         fprintf(stderr, "sonde: %s\n", printable);
 }
 
-static bool takes_escapes(FILE *out)
+bool takes_escapes(FILE *out)
 {
     return isatty(fileno(out)) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-}
-
-void show_progress(const Args *args, const char *text)
-{
-    // A job in the background must not write over the shell's prompt.
-    if (is_wanted(args, LEVEL_INFO) && takes_escapes(stderr) && tcgetpgrp(STDERR_FILENO) == getpgrp())
-        fprintf(stderr, "\033[K%s%s", text ? text : "", text ? "\r" : "");
 }
 
 static int width_of(FILE *out)

@@ -46,7 +46,8 @@ static void widen(Scope *scope, const Plan *plan, const Machine *machine)
         if (!scope->is_own)
             scope->folder = g_steal_pointer(&root);
     }
-    scope->is_wider = !scope->is_own;
+    // Even Sonde's own cgroup: a counter's interrupt may come just after a switch to another process.
+    scope->is_wider = true;
     if (!scope->folder || !watch_cgroup(scope) || !can_watch(scope, machine))
         scope_fall_back_to_tasks(scope);
 }

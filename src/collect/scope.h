@@ -10,7 +10,7 @@
 
 typedef struct {
     Watch watch;   // with WATCH_TASK, each of the target's threads
-    bool is_wider; // it sees other processes too, whose records must be dropped
+    bool is_wider; // it may see other processes too, whose records must be dropped
     char *folder;  // of the cgroup
     bool is_own;   // Sonde made the cgroup, for the workload
     Hierarchy hierarchy;

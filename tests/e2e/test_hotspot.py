@@ -55,9 +55,26 @@ def test_an_ordinary_user_gets_the_same(user_sonde, shares):
 
 def test_shares_agree_with_perf(sonde, folder, program):
     busy = program("busy.c")
-    subprocess.run(["perf", "record", "-q", "--no-bpf-event", "-N", "-F999", "--call-graph", "dwarf,2048", busy,
-                    "paths", "150"], cwd=folder, check=True)
-    listing = subprocess.check_output(["perf", "report", "--stdio", "-g", "none", "--no-inline"], cwd=folder, text=True)
+    subprocess.run(
+        [
+            "perf",
+            "record",
+            "-q",
+            "--no-bpf-event",
+            "-N",
+            "-F999",
+            "--call-graph",
+            "dwarf,2048",
+            busy,
+            "paths",
+            "150",
+        ],
+        cwd=folder,
+        check=True,
+    )
+    listing = subprocess.check_output(
+        ["perf", "report", "--stdio", "-g", "none", "--no-inline"], cwd=folder, text=True
+    )
     report = sonde.record("hotspot", "--no-inline", busy, "paths", 150)
     for function in ("heavy", "light", "work"):
         total, own = re.search(rf"([\d.]+)% +([\d.]+)% .* {function}$", listing, re.MULTILINE).groups()
@@ -88,9 +105,12 @@ def test_one_function(sonde, recorded):
     left = sonde.report(recorded["tree"].recording, "--function", "left")
     assert left.row("callees", function="beta")["total_share"] == approx(0.3, abs=0.04)
     assert left.row("source", line=line_of("// left's call"))["total_share"] == approx(0.4, abs=0.04)
-    call, = (row for row in left.rows("assembly") if row["text"].endswith("<alpha>"))
+    (call,) = (row for row in left.rows("assembly") if row["text"].endswith("<alpha>"))
     assert call["total_share"] == approx(0.4, abs=0.04)
-    assert "'alpha'" in sonde.run("report", "-i", recorded["tree"].recording, "--function", "alph", status=2).stderr
+    assert (
+        "'alpha'"
+        in sonde.run("report", "-i", recorded["tree"].recording, "--function", "alph", status=2).stderr
+    )
 
 
 def test_filters_by_process_and_thread(sonde, recorded):
@@ -121,14 +141,17 @@ def test_sub_reports_add_up(sonde, shares):
     parts = report.json["intervals"]
     assert len(parts) >= 3
     assert sum(part["facts"]["samples"] for part in parts) == report.facts["samples"]
-    titles = re.findall(r"^Hotspot Summary Report-(\w+)", sonde.run("hotspot", "-i", "0.2", shares).stdout, re.M)
+    titles = re.findall(
+        r"^Hotspot Summary Report-(\w+)", sonde.run("hotspot", "-i", "0.2", shares).stdout, re.M
+    )
     assert titles == [*map(str, range(1, len(titles))), "ALL"]
 
 
 @pytest.mark.parametrize("who", ["sonde", "user_sonde"])
 def test_delay_and_duration(request, who, shares):
     report = request.getfixturevalue(who).record(
-        "hotspot", "-D", "300ms", "-d", "400ms", "sh", "-c", f"sleep 0.1; exec {shares} tree 1500")
+        "hotspot", "-D", "300ms", "-d", "400ms", "sh", "-c", f"sleep 0.1; exec {shares} tree 1500"
+    )
     assert (report.facts["end_cause"], report.facts["elapsed_s"]) == ("time up", approx(0.4))
     assert report.share("left", "total_share") > 0.8
     assert "still runs" in report.process.stderr
@@ -167,29 +190,61 @@ def test_other_events_and_rates(sonde, shares):
 
 
 def test_devkit_command_line(sonde, folder, shares):
-    output = sonde.run("tuner", "hotspot", "-l", 2, "-f", 200, "-e", "cycles", "-t", 2, "-r", "user", "-g", "-o", "out",
-                       "-s", ROOT / "tests", "--dwarf", "--long-name", shares, "tree", 200).stdout
+    output = sonde.run(
+        "tuner",
+        "hotspot",
+        "-l",
+        2,
+        "-f",
+        200,
+        "-e",
+        "cycles",
+        "-t",
+        2,
+        "-r",
+        "user",
+        "-g",
+        "-o",
+        "out",
+        "-s",
+        ROOT / "tests",
+        "--dwarf",
+        "--long-name",
+        shares,
+        "tree",
+        200,
+    ).stdout
     assert "first 2 of" in output and str(shares) in output
-    page, tree = (next(folder.glob(f"out/{name}")).read_text() for name in ("Flamegraph-*.html", "callstack-*.log"))
+    page, tree = (
+        next(folder.glob(f"out/{name}")).read_text() for name in ("Flamegraph-*.html", "callstack-*.log")
+    )
     assert page.startswith("<!doctype html>") and f"alpha@{shares}" in tree
 
 
 def test_source_that_has_moved(sonde, folder):
     built, moved = folder / "built", folder / "moved"
     shutil.copytree(ROOT / "tests/programs", built)
-    subprocess.run(["gcc", "-O2", "-g", "known_shares.c", "-pthread", "-o", folder / "app"], cwd=built, check=True)
+    subprocess.run(
+        ["gcc", "-O2", "-g", "known_shares.c", "-pthread", "-o", folder / "app"], cwd=built, check=True
+    )
     built.rename(moved)
     without = sonde.record("hotspot", folder / "app", "tree", 200)
     assert without.rows("lines")[0]["text"] is None
-    for report in (sonde.report(without.recording, "-s", moved), sonde.record("hotspot", "-s", moved, "./app")):
+    for report in (
+        sonde.report(without.recording, "-s", moved),
+        sonde.record("hotspot", "-s", moved, "./app"),
+    ):
         assert report.rows("lines")[0]["text"].endswith("// alpha's line")
 
 
-@pytest.mark.parametrize("flags, arguments, finding", [
-    (["-O0"], ["tree", 300], "unoptimised-build"),
-    (["-g0"], ["tree", 300], "no-debug-info"),
-    ([], ["tree", 20], "too-few-samples"),
-])
+@pytest.mark.parametrize(
+    "flags, arguments, finding",
+    [
+        (["-O0"], ["tree", 300], "unoptimised-build"),
+        (["-g0"], ["tree", 300], "no-debug-info"),
+        ([], ["tree", 20], "too-few-samples"),
+    ],
+)
 def test_advice(sonde, program, flags, arguments, finding):
     findings = sonde.record("hotspot", program("known_shares.c", "-pthread", *flags), *arguments).findings
     assert finding in findings and findings[finding]["evidence"] and findings[finding]["advice"]

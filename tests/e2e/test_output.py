@@ -5,11 +5,12 @@ import io
 import json
 import os
 import pty
+import shlex
 import subprocess
 
 import pytest
 
-from harness import Sonde, new_folder
+from harness import Sonde, new_folder, wait_until
 
 HOSTILE = '=cmd|"x",\x1b[2J'
 
@@ -50,6 +51,28 @@ def test_colour_only_on_a_terminal(sonde, recording):
     assert "\x1b" not in on_terminal(sonde, "report", "-i", recording, NO_COLOR="1")
 
 
+def test_progress_leaves_the_workloads_lines_alone(sonde, folder):
+    def tmux(*words):
+        return sonde.execute(["tmux", "-S", folder / "tmux", "-f", "/dev/null", *words], check=True).stdout
+
+    def screen_with(text):
+        wait_until(lambda: text in tmux("capture-pane", "-p"))
+        return tmux("capture-pane", "-p").split("\n")
+
+    script = "seq 30; printf 'Name? '; read name; echo Hello $name"
+    command = shlex.join(sonde.command("hotspot", "--no-report", "sh", "-c", script))
+    tmux("new-session", "-d", "-x", "100", "-y", "12", f"{command}; read end")
+    try:
+        screen_with("Name?")
+        during = screen_with("Ctrl-C stops")
+        tmux("send-keys", "Ada", "Enter")
+        after = screen_with("recorded in")
+    finally:
+        tmux("kill-server")
+    assert during[9:11] == ["30", "Name?"] and "samples" in during[11]
+    assert "Name? Ada" in after and "Hello Ada" in after and not any("Ctrl-C" in row for row in after)
+
+
 def test_json_says_how_each_share_was_got(sonde, recording):
     report = sonde.report(recording)
     assert report.rows("threads", name=HOSTILE)
@@ -62,10 +85,13 @@ def test_csv_is_a_rectangle_without_formulas(sonde, recording):
     text = sonde.run("report", "-i", recording, "--format", "csv").stdout
     header, *rows = csv.reader(io.StringIO(text))
     assert {len(row) for row in rows} == {len(header)}
-    assert "\x1b" not in text and not [cell for row in rows for cell in row if cell.startswith(("=", "+", "@"))]
+    assert "\x1b" not in text and not [
+        cell for row in rows for cell in row if cell.startswith(("=", "+", "@"))
+    ]
     functions = [dict(zip(header, row)) for row in rows if row[0] == "functions"]
     assert [float(row["self_share"]) for row in functions] == [
-        row["self_share"] for row in sonde.report(recording).rows("functions")]
+        row["self_share"] for row in sonde.report(recording).rows("functions")
+    ]
 
 
 @pytest.mark.parametrize("format", ["text", "json", "csv", "html"])
@@ -73,8 +99,10 @@ def test_same_bytes_in_any_locale(sonde, folder, recording, format):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"], check=True)
     german = {"LOCPATH": str(folder), "LC_ALL": "de_DE"}
     assert sonde.execute(["/usr/bin/printf", "%.1f", "1"], env=german).stdout == "1,0"
-    outputs = {sonde.run("report", "-i", recording, "--format", format, env=env).stdout
-               for env in (german, {"LC_ALL": "C"}, {"LC_ALL": "C.UTF-8"})}
+    outputs = {
+        sonde.run("report", "-i", recording, "--format", format, env=env).stdout
+        for env in (german, {"LC_ALL": "C"}, {"LC_ALL": "C.UTF-8"})
+    }
     assert len(outputs) == 1
 
 
@@ -87,6 +115,6 @@ def test_doctor_names_the_setting_and_changes_nothing(user_sonde):
     with open("/proc/sys/kernel/perf_event_paranoid") as setting:
         level = int(setting.read())
     rows = json.loads(user_sonde.run("doctor", "--format", "json").stdout)["tables"]["features"]["rows"]
-    whole_system, = (row for row in rows if "whole system" in row["feature"])
+    (whole_system,) = (row for row in rows if "whole system" in row["feature"])
     assert whole_system["available"] == (level <= 0)
     assert level <= 0 or whole_system["fix"].endswith("sudo sysctl kernel.perf_event_paranoid=0")

@@ -76,10 +76,16 @@ def test_another_binary_at_the_path_in_a_container(sonde, program, shares, as_ro
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_binary_replaced_while_it_runs_and_gone_at_the_report(request, who, build_id, folder, program):
     sonde = request.getfixturevalue(who)
-    first, second = (program(name, "-pthread", f"-Wl,--build-id={build_id}") for name in ("known_shares.c", "busy.c"))
-    script = f"cp {first} app; ./app tree 400 & sleep 0.2; rm app; cp {second} app; wait; ./app paths 40; rm app"
+    first, second = (
+        program(name, "-pthread", f"-Wl,--build-id={build_id}") for name in ("known_shares.c", "busy.c")
+    )
+    script = (
+        f"cp {first} app; ./app tree 400 & sleep 0.2; rm app; cp {second} app; wait; ./app paths 40; rm app"
+    )
     report = sonde.report(sonde.record("hotspot", "sh", "-c", script).recording)
-    seconds = {row["function"]: row["total_s"] for row in report.rows("functions", module=str(folder / "app"))}
+    seconds = {
+        row["function"]: row["total_s"] for row in report.rows("functions", module=str(folder / "app"))
+    }
     assert seconds["alpha"] == approx(0.24, abs=0.04)
     assert seconds["heavy"] > seconds["light"] > 0
 
@@ -134,7 +140,9 @@ def test_map_that_is_written_at_exit(generated):
 def test_map_inside_a_container(generated, program, as_root):
     # The program is opened first, as the new /tmp may hide it.
     script = 'exec 3<"$0" && mount -t tmpfs none /tmp && exec /proc/self/fd/3'
-    assert_both_methods(generated(wrapper=["unshare", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", script]))
+    assert_both_methods(
+        generated(wrapper=["unshare", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", script])
+    )
 
 
 def test_node(sonde, folder):
@@ -153,13 +161,17 @@ def test_node(sonde, folder):
 
 
 def test_workload_that_moves_to_another_cgroup(sonde, shares, as_root):
-    mounts = [line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup2 " in line]
+    mounts = [
+        line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup2 " in line
+    ]
     if not mounts or not os.access(mounts[0], os.W_OK):
         pytest.skip("no writable cgroup2 hierarchy")
     group = Path(mounts[0]) / f"sonde-test-{os.getpid()}"
     group.mkdir()
     try:
-        report = sonde.record("hotspot", "sh", "-c", f"echo $$ >{group}/cgroup.procs; exec {shares} phases 1200")
+        report = sonde.record(
+            "hotspot", "sh", "-c", f"echo $$ >{group}/cgroup.procs; exec {shares} phases 1200"
+        )
     finally:
         while (group / "cgroup.procs").read_text():
             time.sleep(0.01)

@@ -5,13 +5,12 @@ import os
 import re
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 
 import pytest
 from pytest import approx
 
-from harness import TIMEOUT_S
+from harness import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -19,18 +18,19 @@ def shares(program):
     return program("known_shares.c", "-pthread")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @contextmanager
 def recording_forever(sonde, shares, *options):
     """Sonde in a process group of its own, once it has flushed some samples. Yields it and the workload's id."""
-    process = sonde.start("hotspot", "-o", "rec", *options, "sh", "-c", f"echo $$; exec {shares} forever",
-                          start_new_session=True)
+    process = sonde.start(
+        "hotspot",
+        "-o",
+        "rec",
+        *options,
+        "sh",
+        "-c",
+        f"echo $$; exec {shares} forever",
+        start_new_session=True,
+    )
     workload = int(process.stdout.readline())
     try:
         wait_until(lambda: (sonde.folder / "rec/records").stat().st_size > 500)
@@ -48,7 +48,9 @@ def is_alive(pid):
         return status.read().rpartition(")")[2].split()[0] != "Z"
 
 
-@pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 7", 7), ("kill -SEGV $$", 128 + signal.SIGSEGV)])
+@pytest.mark.parametrize(
+    "script, status", [("exit 0", 0), ("exit 7", 7), ("kill -SEGV $$", 128 + signal.SIGSEGV)]
+)
 def test_exit_status_is_the_workloads(sonde, script, status):
     assert sonde.record("hotspot", "sh", "-c", script, status=status).facts["exit_status"] == status
 
@@ -61,7 +63,9 @@ def test_command_that_cannot_run_leaves_nothing(sonde, folder, command, status):
 
 def test_workload_keeps_its_surroundings(optimised_sonde):
     script = "env; cat; ls /proc/self/fd; cat /proc/self/limits; grep -E '^(Sig[BI]|Umask)' /proc/self/status"
-    sonde = optimised_sonde.under("env", "--ignore-signal=HUP,CHLD", "--block-signal=USR1", "prlimit", "--nofile=64:")
+    sonde = optimised_sonde.under(
+        "env", "--ignore-signal=HUP,CHLD", "--block-signal=USR1", "prlimit", "--nofile=64:"
+    )
     options = {"input": "typed\n", "env": {"LC_ALL": "de_DE.UTF-8"}}
     profiled = sonde.run("hotspot", "--no-report", "sh", "-c", script, **options).stdout
     assert profiled == sonde.execute([*sonde.command()[:-1], "sh", "-c", script], **options).stdout
@@ -89,6 +93,7 @@ def test_sonde_killed(sonde, shares):
 
 def test_lost_samples_are_shown(sonde, shares):
     with recording_forever(sonde, shares) as (process, workload):
+
         def used_ticks():
             with open(f"/proc/{workload}/stat") as status:
                 return int(status.read().split()[13])
@@ -99,12 +104,16 @@ def test_lost_samples_are_shown(sonde, shares):
         process.send_signal(signal.SIGCONT)
     report = sonde.report("rec")
     assert report.facts["lost_samples"] > 300
-    assert report.share("[lost samples]") * report.facts["cpu_s"] == approx(report.facts["lost_samples"] / 999, rel=0.2)
+    assert report.share("[lost samples]") * report.facts["cpu_s"] == approx(
+        report.facts["lost_samples"] / 999, rel=0.2
+    )
     assert any("--frequency" in note for note in report.notes)
 
 
 def test_max_size(sonde, program):
-    report = sonde.record("hotspot", "--max-size", "8K", "-f", 9999, "--no-stacks", program("busy.c"), "clock", 2000)
+    report = sonde.record(
+        "hotspot", "--max-size", "8K", "-f", 9999, "--no-stacks", program("busy.c"), "clock", 2000
+    )
     assert report.facts["end_cause"] == "size limit" and report.facts["samples"] > 100
     assert sum(file.stat().st_size for file in report.recording.iterdir()) <= 8192
 
@@ -114,7 +123,8 @@ def test_full_disk(sonde, folder, shares, as_root):
     fill = f"{shares} tree 1500; cat /dev/zero >disk/filler; {shares} tree 3000; echo done >&2"
     script = 'mount -t tmpfs -o size=256k none disk && "$@"; status=$?; cp -r disk/rec .; exit $status'
     process = sonde.under("unshare", "--mount", "sh", "-c", script, "sh").run(
-        "hotspot", "-o", "disk/rec", "--format", "json", "--output-file", "-", "sh", "-c", fill)
+        "hotspot", "-o", "disk/rec", "--format", "json", "--output-file", "-", "sh", "-c", fill
+    )
     assert "done" in process.stderr
     for facts in (json.loads(process.stdout)["facts"], sonde.report("rec").facts):
         assert facts["end_cause"] == "disk full" and facts["samples"] > 450
@@ -140,25 +150,41 @@ def test_damaged_input_gets_one_line(sonde, folder, shares, damage):
         records.write_bytes(data)
     elif damage == "session":
         (folder / "rec/rec.ses").write_text('{"sonde_format": 1, ')
-    process = sonde.run("report", "-i", {"foreign": shares, "missing": "nothing"}.get(damage, "rec"), status=125)
+    process = sonde.run(
+        "report", "-i", {"foreign": shares, "missing": "nothing"}.get(damage, "rec"), status=125
+    )
     assert (process.stdout, len(process.stderr.splitlines())) == ("", 1)
 
 
-@pytest.mark.parametrize("arguments, named", [
-    (["--bogus"], "--bogus"), (["-d", "soon"], "soon"), (["-f", "0"], "--frequency"), (["-c", "9999"], "9999"),
-    (["-e", "nonsense"], "nonsense"), (["-r", "both"], "user|kernel|all"), (["-p", "1", "-G", "x"], "only one"),
-    (["-s", "/nonexistent"], "/nonexistent"), (["--from", "2", "--to", "1"], "range"),
-])
+@pytest.mark.parametrize(
+    "arguments, named",
+    [
+        (["--bogus"], "--bogus"),
+        (["-d", "soon"], "soon"),
+        (["-f", "0"], "--frequency"),
+        (["-c", "9999"], "9999"),
+        (["-e", "nonsense"], "nonsense"),
+        (["-r", "both"], "user|kernel|all"),
+        (["-p", "1", "-G", "x"], "only one"),
+        (["-s", "/nonexistent"], "/nonexistent"),
+        (["--from", "2", "--to", "1"], "range"),
+    ],
+)
 def test_wrong_usage_runs_nothing(sonde, folder, arguments, named):
     assert named in sonde.run("hotspot", *arguments, "touch", "ran", status=2).stderr
     assert not list(folder.iterdir())
 
 
 def test_descriptor_limits(optimised_sonde, shares):
-    events = ["-e", "cpu-clock,task-clock,page-faults,minor-faults,major-faults,cs,migrations,alignment-faults"]
+    events = [
+        "-e",
+        "cpu-clock,task-clock,page-faults,minor-faults,major-faults,cs,migrations,alignment-faults",
+    ]
     report = optimised_sonde.under("prlimit", "--nofile=12:").record("hotspot", *events, shares, "tree", 200)
     assert report.share("alpha") > 0.4
-    refusal = optimised_sonde.under("prlimit", "--nofile=14:14").run("hotspot", *events, shares, status=125).stderr
+    refusal = (
+        optimised_sonde.under("prlimit", "--nofile=14:14").run("hotspot", *events, shares, status=125).stderr
+    )
     assert "Too many open files" in refusal and "14" in refusal
 
 
@@ -175,9 +201,9 @@ def test_recording_has_neither_environment_nor_stack(sonde, shares):
     plain = (report.recording / f"{report.recording.name}.ses").read_bytes()
     definitions = b""
     while data:
-        kind, size = (int.from_bytes(data[at:at + 4], "little") for at in (4, 8))
-        definitions += data[32:32 + size] if kind == 1 else b""
-        data = data[32 + size:]
+        kind, size = (int.from_bytes(data[at : at + 4], "little") for at in (4, 8))
+        definitions += data[32 : 32 + size] if kind == 1 else b""
+        data = data[32 + size :]
     plain += subprocess.run(["zstd", "-dc"], input=definitions, capture_output=True).stdout
     assert b"alpha" in plain and b"hunter2" not in plain
 
@@ -192,7 +218,9 @@ def test_source_paths_reach_only_what_the_process_could_read(sonde, folder, prog
         os.mkfifo(target)
     else:
         target.symlink_to("/dev/zero")
-    (folder / "app.c").write_text(f'#include "burn.h"\n#line 50 "{target}"\nint main(void) {{ BURN(300); }}\n')
+    (folder / "app.c").write_text(
+        f'#include "burn.h"\n#line 50 "{target}"\nint main(void) {{ BURN(300); }}\n'
+    )
     subprocess.run(["gcc", "-O2", "-g", "-I", program.sources, "app.c", "-o", "app"], cwd=folder, check=True)
 
     report = sonde.record("hotspot", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./app")
