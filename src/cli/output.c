@@ -107,7 +107,7 @@ static bool write_call_graph(const Report *report, const Args *args, const char 
     g_autofree char *page = g_strdup_printf("%s/Flamegraph-%s.html", folder, time);
     g_autofree char *tree = g_strdup_printf("%s/callstack-%s.log", folder, time);
     return write_new_file(report, render_html, page, args, error) &&
-           write_new_file(report, render_call_tree, tree, args, error);
+           (!stacks_are_in(report) || write_new_file(report, render_call_tree, tree, args, error));
 }
 
 static bool keep_table(Report *report, const char *id, GError **error)

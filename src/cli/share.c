@@ -81,6 +81,10 @@ static char *package_path(const Args *args, const char *source)
 bool share_check(const Args *args, const char *source, GError **error)
 {
     g_autofree char *path = package_path(args, source);
+    bool makes_folder = args_kind(args) == ARGS_OF_RECORDING || args_given(args, "output");
+    if (!path && makes_folder && args_given(args, "redact"))
+        say(args, LEVEL_WARNING,
+            "--redact leaves the recording's folder whole; to pass a recording on, add --package");
     if (!path)
         return true;
     if (is_taken(path))

@@ -112,8 +112,9 @@ static void choose_columns(Comparison *comparison, Report *report)
         bool misleads = table->view == VIEW_FLAME && lead.unit == UNIT_RATIO && column->unit == UNIT_SECONDS;
         Column copy = *column;
         copy.detail |= is_figure;
-        // Beside three figures, a narrow terminal has room for a line's text or its function's name.
-        copy.if_room |= column->unit == UNIT_FUNCTION && table_find_column(table, "text") >= 0;
+        // Beside three figures, a narrow terminal has room for a line's text or else for one function.
+        copy.if_room |=
+            column->unit == UNIT_FUNCTION && (!column->key || table_find_column(table, "text") >= 0);
         if (!is_figure)
             add_column(comparison, copy, source_of(comparison, column->id));
         else if (column != comparison->lead && !misleads)
@@ -194,9 +195,12 @@ static void add_rows(const Comparison *comparison, Table *table)
 {
     g_autoptr(GArray) joined =
         compare_join_rows(comparison->sides[BEFORE].table, comparison->sides[AFTER].table);
-    g_autofree Row *rows = g_new(Row, joined->len + 1);
-    for (guint i = 0; i < joined->len; i++)
-        rows[i] = weigh(comparison, &g_array_index(joined, JoinedRow, i));
+    g_autoptr(GArray) weighed = g_array_sized_new(false, false, sizeof(Row), joined->len);
+    ARRAY_FOR_EACH(const JoinedRow, pair, joined) {
+        Row row = weigh(comparison, pair);
+        g_array_append_val(weighed, row);
+    }
+    Row *rows = (Row *)weighed->data;
 
     g_autofree Cell *cells = g_new(Cell, table->column_count);
     for (guint at = link_rows(rows, joined->len); at; at = next_depth_first(rows, &rows[at - 1])) {

@@ -14,9 +14,9 @@ typedef struct {
 void render_text(const Report *report, const TextStyle *style, FILE *out);
 void render_json(const Report *report, FILE *out);
 void render_csv(const Report *report, FILE *out);
-// The flame table as an indented tree of shares and `function@module`.
+// These three need a report that stacks_are_in(). The first is an indented tree of shares and
+// `function@module`.
 void render_call_tree(const Report *report, FILE *out);
-// For other tools. Both need a report that stacks_are_in().
 void render_folded(const Report *report, FILE *out);
 void render_pprof(const Report *report, FILE *out);
 // One page that needs no other file and no network.

@@ -156,8 +156,6 @@ void render_text(const Report *report, const TextStyle *style, FILE *out)
 void render_call_tree(const Report *report, FILE *out)
 {
     const Table *table = report_find_table(report, "stacks");
-    if (!table)
-        return;
     int depth = table_find_column(table, "depth"), share = table_find_column(table, "total_share");
     int function = table_find_column(table, "function"), module = table_find_column(table, "module");
     for (guint row = 0; row < table_row_count(table); row++) {

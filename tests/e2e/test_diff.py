@@ -193,3 +193,10 @@ def test_text_fits_80_columns(sonde, runs):
     assert max(map(len, lines)) <= 80
     assert any(" -" in line and "multiply.isra.0" in line and "yes" not in line for line in lines)
     assert any("--fast" in line for line in lines[lines.index("What differs between the runs"):])
+
+
+def test_a_run_without_samples_and_the_flame_graph(sonde, folder, record, runs):
+    empty = record("--frequency", "1", "--", "true")
+    assert diff(sonde, runs[0].recording, empty.recording).row("functions", function="steady")["change_s"] < 0
+    sonde.run("diff", empty.recording, empty.recording, "-g")
+    assert [path.suffix for path in folder.iterdir()] == [".html"]
