@@ -8,6 +8,7 @@ resources += shared_module('sonde-timer',
   preload_sources,
   files(
     'timer/children.c',
+    'timer/guards.c',
     'timer/next.c',
     'timer/sample.c',
     'timer/send.c',

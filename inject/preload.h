@@ -13,6 +13,7 @@ typedef enum {
     PRELOAD_PRIVILEGED,
     PRELOAD_FOREIGN, // it is for another CPU or C library, or cannot be read
     PRELOAD_OUT_OF_REACH,
+    PRELOAD_SANDBOXED,
     PRELOAD_VERDICT_COUNT,
 } PreloadVerdict;
 

@@ -51,7 +51,7 @@ static bool should_preload(const char *program, bool searches, char *const *envi
 static int execute(const char *program, bool searches, int fd, char *const *arguments, char *const *given)
 {
     char *const *environment = ENVIRONMENT_FOR(program, searches, given);
-    if (library.was_sampled && library.pid == RAW(getpid))
+    if (library_is_active() && library.was_sampled && library.pid == RAW(getpid))
         send_mappings();
     uint64_t left_ns = timer_pause();
     int result = fd >= 0    ? NEXT(fexecve)(fd, arguments, environment)

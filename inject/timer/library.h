@@ -21,6 +21,7 @@ typedef struct {
     long user;
     uint64_t capabilities;
     _Atomic bool was_sampled;
+    _Atomic bool is_sandboxed;
 } Library;
 
 typedef struct {
@@ -43,7 +44,12 @@ static inline uint64_t ns_of(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
-// start.c. The first call, which is not async-signal-safe, does the work. False if nothing is to be sampled.
+static inline bool library_is_active(void)
+{
+    return library.channel && library.channel->phase != CHANNEL_CLOSED && !library.is_sandboxed;
+}
+
+// start.c. The first call, which is not async-signal-safe, does the work. Returns library_is_active().
 bool library_start(void);
 // Whether a program that is started now could open the library.
 bool library_is_in_reach(void);
@@ -56,6 +62,8 @@ void send_mappings(void);
 
 // signal.c. Installs the handler, or puts it back in front of glibc's.
 void signal_take(void);
+// The handler of a signal; 0 if there is no such signal.
+uintptr_t signal_handler(long number);
 
 // sample.c: this thread's timer.
 void timer_start(void);

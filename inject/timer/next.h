@@ -15,8 +15,9 @@
     X(timer_create) X(mq_notify) X(aio_read) X(aio_read64) X(aio_write) X(aio_write64) X(lio_listio) X(lio_listio64)
 
 #define EACH_WRAPPED(X) \
-    EACH_SLEEP(X) EACH_HIDDEN_THREAD(X) X(pthread_create) X(thrd_create) X(sigaltstack) X(syscall) \
-    X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+    EACH_SLEEP(X) EACH_HIDDEN_THREAD(X) X(pthread_create) X(thrd_create) X(sigaltstack) \
+    X(syscall) X(prctl) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) \
+    X(system) X(popen)
 // clang-format on
 
 #define WRAPPED_NUMBER(name) WRAPPED_##name,

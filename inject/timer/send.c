@@ -7,7 +7,7 @@
 Message *message_claim(MessageKind kind)
 {
     Channel *channel = library.channel;
-    if (!channel || channel->phase == CHANNEL_CLOSED)
+    if (!library_is_active())
         return NULL;
     // A storm of short threads must leave room for samples. The first free slot is likely to be in memory.
     size_t count = library.settings.slot_count / (kind == MESSAGE_THREAD_END ? 2 : 1);

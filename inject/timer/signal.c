@@ -1,8 +1,6 @@
 // The timers' signal, which the library shares with glibc.
 #include "inject/timer/next.h"
 
-#include <unistd.h>
-
 typedef void Handler(int number, siginfo_t *information, void *context);
 
 // The kernel's, as glibc's sigaction() refuses this signal.
@@ -39,12 +37,19 @@ void signal_take(void)
     Action ours = { handle, SA_SIGINFO | SA_RESTART | SA_ONSTACK | RESTORER_FLAG, return_from_signal,
                     UINT64_MAX };
     Action now = { 0 };
-    if (!library.channel || RAW(rt_sigaction, TIMER_SIGNAL, NULL, &now, sizeof now.mask) ||
+    if (!library_is_active() || RAW(rt_sigaction, TIMER_SIGNAL, NULL, &now, sizeof now.mask) ||
         now.handler == handle)
         return;
     if ((uintptr_t)now.handler > (uintptr_t)SIG_IGN)
         glibc_handler = now.handler;
     RAW(rt_sigaction, TIMER_SIGNAL, &ours, NULL, sizeof ours.mask);
+}
+
+uintptr_t signal_handler(long number)
+{
+    Action action = { 0 };
+    RAW(rt_sigaction, number, NULL, &action, sizeof action.mask);
+    return (uintptr_t)action.handler;
 }
 
 // glibc installs its handler when it starts its first thread.
@@ -57,11 +62,3 @@ static long call_and_take(AnyFunction *function, long a, long b, long c, long d,
 
 #define WRAP_HIDDEN_THREAD(name) WRAP_WITH(call_and_take, name)
 EACH_HIDDEN_THREAD(WRAP_HIDDEN_THREAD)
-
-// A program that resets all signals behind glibc's back would die of the next tick.
-EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
-long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
-{
-    bool is_ours = number == SYS_rt_sigaction && (int)a == TIMER_SIGNAL && library.channel;
-    return NEXT(syscall)(number, a, is_ours ? 0 : b, c, d, e, f);
-}

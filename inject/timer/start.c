@@ -63,7 +63,7 @@ static bool announce(MessageKind kind)
 static void start_child(void)
 {
     this_thread.tid = 0;
-    if (announce(MESSAGE_FORK) && this_thread.signal_stack)
+    if (library_is_active() && announce(MESSAGE_FORK) && this_thread.signal_stack)
         timer_start();
 }
 
@@ -88,7 +88,7 @@ static void start(char **environment)
 bool library_start(void)
 {
     start(environ);
-    return library.channel && library.channel->phase != CHANNEL_CLOSED;
+    return library_is_active();
 }
 
 // This runs before the C library has set `environ`.
@@ -101,6 +101,6 @@ __attribute__((constructor)) static void on_load(int count, char **arguments, ch
 // Sonde may not have seen the last libraries that were opened.
 __attribute__((destructor)) static void on_unload(void)
 {
-    if (library.channel && library.was_sampled)
+    if (library_is_active() && library.was_sampled)
         send_mappings();
 }

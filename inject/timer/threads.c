@@ -18,7 +18,8 @@ static void end_thread(void *unused)
 {
     (void)unused;
     timer_end();
-    signal_stack_drop();
+    if (!library.is_sandboxed)
+        signal_stack_drop();
     send_event(MESSAGE_THREAD_END, 0, "");
 }
 

@@ -34,7 +34,7 @@ static int make_file(const char *name, char path[PRELOAD_PATH_BYTES])
 static bool make_shared(TimerChannel *channel)
 {
     size_t size = channel_bytes(channel->settings.slot_count);
-    int fd = channel->shared_fd = make_file("sonde-samples", channel->settings.channel_path);
+    int fd = make_file("sonde-samples", channel->settings.channel_path);
     if (fd < 0 || ftruncate(fd, (off_t)size) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
         return false;
     void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -44,7 +44,7 @@ static bool make_shared(TimerChannel *channel)
 
 static bool make_library(TimerChannel *channel)
 {
-    int fd = channel->library_fd = make_file(LIBRARY_FILE_NAME, channel->library_path);
+    int fd = make_file(LIBRARY_FILE_NAME, channel->library_path);
     if (fd < 0)
         return false;
     ChannelSettings *settings = &channel->settings;
@@ -61,7 +61,7 @@ static bool make_library(TimerChannel *channel)
 TimerChannel *timer_channel_new(ChannelSettings settings, GError **error)
 {
     TimerChannel *channel = g_new(TimerChannel, 1);
-    *channel = (TimerChannel){ .settings = settings, .library_fd = -1, .shared_fd = -1 };
+    *channel = (TimerChannel){ .settings = settings };
     if (make_shared(channel) && make_library(channel))
         return channel;
     fail_errno(error, "cannot share memory with the workload through /proc, for timer signals");
@@ -75,8 +75,6 @@ void timer_channel_free(TimerChannel *channel)
         channel->shared->phase = CHANNEL_CLOSED;
         munmap(channel->shared, channel_bytes(channel->settings.slot_count));
     }
-    close_descriptor(&channel->shared_fd);
-    close_descriptor(&channel->library_fd);
     g_free(channel);
 }
 

@@ -10,12 +10,11 @@ typedef struct {
     Channel *shared;
     ChannelSettings settings;
     char library_path[PRELOAD_PATH_BYTES];
-    int library_fd;
-    int shared_fd;
 } TimerChannel;
 
 // The caller gives `slot_count`, `period_ns` and `stack_bytes`.
 TimerChannel *timer_channel_new(ChannelSettings settings, GError **error);
+// The files stay open for as long as Sonde runs: a program may just be starting with their names.
 void timer_channel_free(TimerChannel *channel);
 
 // `head` is a copy, whose `body_bytes` is in bounds. The workload can change `body` at any time.

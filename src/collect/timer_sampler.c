@@ -33,6 +33,7 @@ static void note_unsampled(TimerSampler *sampler, const char *program, uint64_t 
         [PRELOAD_PRIVILEGED] = "it is setuid, or gains privileges in another way",
         [PRELOAD_FOREIGN] = "it cannot be read, or is no program for this system's C library",
         [PRELOAD_OUT_OF_REACH] = "it was started as another user, in another namespace or from a full stack",
+        [PRELOAD_SANDBOXED] = "it set a seccomp filter of its own, which might have killed it for that",
     };
     if (verdict >= G_N_ELEMENTS(reasons) || !reasons[verdict] ||
         g_hash_table_size(sampler->noted) > NOTES_MAX)
@@ -43,7 +44,7 @@ static void note_unsampled(TimerSampler *sampler, const char *program, uint64_t 
     else
         writer_note(
             sampler->writer,
-            "%s and what it started were not sampled. Timer signals need a library loaded into it, and %s.",
+            "Not sampled: %s, and what it started. Timer signals need a library to work inside it, and %s.",
             program, reasons[verdict]);
 }
 

@@ -37,6 +37,7 @@ Session *session_from_plan(const char *task, const Plan *plan, const Machine *ma
     session->interval_ns = plan->interval_ns;
     session->delay_ns = plan->delay_ns;
     session->stacks = plan->stacks;
+    session->timer_signals = plan->source == SOURCE_TIMER_SIGNALS;
     session->is_program = plan_follows_program(plan) && plan->cpus->len == machine->cpus->len;
     session->user_only_by_choice = plan->user_only_by_choice;
     POINTERS_FOR_EACH(const Event, event, plan->events)
@@ -76,7 +77,7 @@ static json_t *session_to_json(const Session *session)
         "cause", session->end_cause,
         "exit_status", session->exit_status,
         "data_bytes", (json_int_t)session->data_bytes);
-    return json_pack("{si ss ss so so sO? sI so si sI sI sb sb sb sb sb sb sI so*}",
+    return json_pack("{si ss ss so so sO? sI so si sI sI sb sb sb sb sb sb sb sI so*}",
         "sonde_format", SESSION_FORMAT,
         "version", session->version,
         "task", session->task,
@@ -92,6 +93,7 @@ static json_t *session_to_json(const Session *session)
         "cpu_counted", session->cpu_counted,
         "is_program", session->is_program,
         "per_task", session->per_task,
+        "timer_signals", session->timer_signals,
         "user_only_by_choice", session->user_only_by_choice,
         "imported", session->is_imported,
         "skipped_records", (json_int_t)session->skipped_records,
@@ -180,6 +182,7 @@ static Session *session_from_json(const json_t *json)
     session->stacks = flag(json, "stacks");
     session->cpu_counted = flag(json, "cpu_counted");
     session->is_program = flag(json, "is_program");
+    session->timer_signals = flag(json, "timer_signals");
     session->per_task = flag(json, "per_task");
     session->user_only_by_choice = flag(json, "user_only_by_choice");
     session->is_imported = flag(json, "imported");

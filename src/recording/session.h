@@ -33,6 +33,7 @@ typedef struct {
     bool cpu_counted;         // the checkpoints have the target's CPU time
     bool is_program;          // the target is one program, so its waiting is of interest
     bool per_task;            // each task had a timer of its own, which a short one does not outlive
+    bool timer_signals;       // they stood in for perf events
     bool user_only_by_choice; // as in Plan
     bool is_imported;         // from a perf.data
     uint64_t skipped_records; // of that file, as they were not understood

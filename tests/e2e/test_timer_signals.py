@@ -82,6 +82,16 @@ def test_a_program_keeps_its_habits_and_is_sampled(contained, habits, habit):
     assert work_s(report) == pytest.approx(WORK_S, rel=0.25)
 
 
+def test_a_handler_that_starts_at_the_same_tick_is_not_blamed(contained, habits):
+    assert contained.record("hotspot", "--", habits, "signal_with_tick").share("work") > 0.8
+
+
+def test_a_program_that_sets_its_own_filter_is_left_alone_from_then_on(contained, habits):
+    report = contained.record("hotspot", "--", habits, "sandbox")
+    assert has_note(report, "Not sampled: habits", "filter of its own")
+    assert work_s(report) == pytest.approx(WORK_S, rel=0.2)
+
+
 @pytest.mark.parametrize("variables", [{}, {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": ""}], ids=len)
 @pytest.mark.parametrize("way", ["directly", "by exec", "by system"])
 def test_a_program_sees_its_own_surroundings(optimised_sonde, program, habits, variables, way):
@@ -102,9 +112,9 @@ def test_a_library_that_is_opened_later_is_named(anyone, habits, program):
     assert report.facts["whole_stack_share"] > 0.98
 
 
-@pytest.mark.parametrize("compiler, sanitizer", [("gcc", "address"), ("clang", "address")])
-def test_a_sanitized_program_works(contained, program, compiler, sanitizer):
-    sanitized = program("habits.c", *FLAGS, f"-fsanitize={sanitizer}", compiler=compiler)
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_sanitized_program_works(contained, program, compiler):
+    sanitized = program("habits.c", *FLAGS, "-fsanitize=address", compiler=compiler)
     assert work_s(record_and_compare(contained, sanitized, "threads")) == pytest.approx(4 * WORK_S, rel=0.15)
 
 
@@ -112,7 +122,7 @@ def test_a_sanitized_program_works(contained, program, compiler, sanitizer):
 def test_a_static_program_runs_and_is_shown_as_not_sampled(contained, program, launcher):
     static = program("habits.c", *FLAGS, "-static", "-Wl,--no-warnings")
     report = record_and_compare(contained, *launcher, static, "look_around")
-    assert has_note(report, str(static), "not sampled", "statically")
+    assert has_note(report, str(static), "Not sampled", "statically")
     assert report.share("[not sampled]") > 0.9
 
 
@@ -121,13 +131,13 @@ def test_a_setuid_program_runs_and_is_shown_as_not_sampled(as_root, contained, h
     os.chown(setuid, NOBODY, NOBODY)
     os.chmod(setuid, 0o4755)
     report = record_and_compare(contained, setuid, "look_around")
-    assert has_note(report, "not sampled", "setuid")
+    assert has_note(report, "Not sampled", "setuid")
     assert report.share("[not sampled]") > 0.9
 
 
 def test_a_child_of_another_user_runs_as_it_would(as_root, contained, habits):
     report = record_and_compare(contained, "setpriv", f"--reuid={NOBODY}", habits, "look_around")
-    assert has_note(report, "not sampled", "another user")
+    assert has_note(report, "Not sampled", "another user")
 
 
 def start_until_told(sonde, habits, more_work_ms, *options):

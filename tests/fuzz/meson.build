@@ -10,7 +10,9 @@ fuzz_targets = [
   'numbers',
   'package',
   'perf_data',
+  'preload',
   'recording',
+  'timer_messages',
   'unwind',
 ]
 

@@ -3,14 +3,18 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -167,6 +171,42 @@ static void own_profiler(void)
     work(WORK_MS);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+// As Go does, to preempt. Both signals come at the same ticks.
+static void signal_with_tick(void)
+{
+    signal(SIGURG, do_nothing);
+    struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+                              .sigev_signo = SIGURG,
+                              ._sigev_un._tid = gettid() };
+    timer_t timer;
+    timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){ { 0, 1000000 }, { 0, 1000000 } }, NULL);
+    work(WORK_MS);
+}
+
+// From here on, any call that the rest of the program does not need is fatal.
+static void sandbox(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_gettime, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    work(WORK_MS);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){ sizeof rules / sizeof *rules, rules }) != 0)
+        abort();
+    work(WORK_MS / 4);
+}
+
 static void work_in_handler(int number)
 {
     work(WORK_MS + 0 * number);
@@ -283,7 +323,8 @@ int main(int argc, char **argv)
         { "work", only_work }, HABIT(look_around), HABIT(threads), HABIT(block_and_reset), HABIT(unblock),
         HABIT(exec_while_blocked), HABIT(sleeps), HABIT(small_stack), HABIT(own_profiler), HABIT(coroutine),
         HABIT(own_signal_stack), HABIT(close_all), HABIT(setgid_and_cancel), HABIT(hidden_thread),
-        HABIT(children), HABIT(shell_out), HABIT(plugin), HABIT(until_told),
+        HABIT(children), HABIT(shell_out), HABIT(plugin), HABIT(until_told), HABIT(signal_with_tick),
+        HABIT(sandbox),
     };
     // clang-format on
     self = argv[0];

@@ -85,7 +85,12 @@ void add_profile_facts(const Profile *profile, Report *report)
 
 static void explain_unsampled(const Profile *profile, const Unsampled *row, Report *report)
 {
-    if (row->name == unsampled_kernel)
+    if (profile->recording->session->timer_signals && row->name != unsampled_lost)
+        report_add_note(report, "%s is counted CPU time that no timer signal fell in: %s.", row->name,
+                        row->name == unsampled_short_tasks
+                            ? "the start of each program, and the last tick of each thread"
+                            : "a program could not be sampled, or kept the signal away");
+    else if (row->name == unsampled_kernel)
         report_add_note(report,
                         "%s is the counted CPU time in the kernel, so that shares are of all CPU time.",
                         row->name);

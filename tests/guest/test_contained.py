@@ -1,0 +1,30 @@
+"""Timer signals on AArch64, and on a kernel that sends them from the tick itself."""
+
+import pytest
+
+from lab import ARM, ARM_LINUX_5_10, on
+
+
+@on(ARM, ARM_LINUX_5_10)
+def test_timer_signals_give_whole_stacks_and_leave_sleeps_alone(sonde, guest_program, busy):
+    contained = sonde.under(guest_program("forbid_perf.c"))
+    report = contained.record("hotspot", "--", busy, "paths", 100)
+    assert any("timer signals" in note for note in report.notes)
+    assert report.facts["whole_stack_share"] > 0.95
+    in_main = report.share("main", "total_share")
+    assert in_main > 0.6
+    assert report.share("heavy", "total_share") / in_main == pytest.approx(0.75, abs=0.15)
+
+    habits = guest_program("habits.c", "-D_GNU_SOURCE", "-pthread")
+    assert contained.record("hotspot", "--", habits, "sleeps").process.stdout == "interrupted: 0\n"
+    assert contained.record("hotspot", "--", habits, "threads").share("start_thread", "total_share") > 0.4
+    assert contained.record("hotspot", "--", habits, "signal_with_tick").share("do_nothing") < 0.2
+
+
+@on(ARM)
+def test_timer_signals_stand_in_where_the_sysctl_forbids_all(sonde, guest, busy, undo):
+    undo("sysctl kernel.perf_event_paranoid=2")
+    guest.run("sysctl kernel.perf_event_paranoid=3")
+    report = sonde.as_ordinary_user().record("hotspot", "--", busy, "paths", 20)
+    assert any("timer signals" in note and "perf_event_paranoid" in note for note in report.notes)
+    assert report.share("mix") > 0
