@@ -51,7 +51,7 @@ static bool announce(MessageKind kind)
     library.pid = RAW(getpid);
     library.was_sampled = false;
     if (library.channel && !raw_is_file("/proc/self/ns/pid", library.settings.pid_namespace)) {
-        send_event(MESSAGE_UNSAMPLED, PRELOAD_OUT_OF_REACH, "A child process");
+        send_event(MESSAGE_UNSAMPLED, PRELOAD_OUT_OF_REACH, "a child process");
         library.channel = NULL;
     }
     if (library.channel)

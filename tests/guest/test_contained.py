@@ -17,7 +17,8 @@ def test_timer_signals_give_whole_stacks_and_leave_sleeps_alone(sonde, guest_pro
 
     habits = guest_program("habits.c", "-D_GNU_SOURCE", "-pthread")
     assert contained.record("hotspot", "--", habits, "sleeps").process.stdout == "interrupted: 0\n"
-    assert contained.record("hotspot", "--", habits, "threads").share("start_thread", "total_share") > 0.4
+    report = contained.record("hotspot", "--", habits, "threads")
+    assert report.share("work_in_thread", "total_share") > 0.4 and report.facts["whole_stack_share"] > 0.95
     assert contained.record("hotspot", "--", habits, "signal_with_tick").share("do_nothing") < 0.2
 
 
