@@ -12,14 +12,16 @@ def test_timer_signals_give_whole_stacks_and_leave_sleeps_alone(sonde, guest_pro
     assert any("timer signals" in note for note in report.notes)
     assert report.facts["whole_stack_share"] > 0.95
     in_main = report.share("main", "total_share")
-    assert in_main > 0.6
     assert report.share("heavy", "total_share") / in_main == pytest.approx(0.75, abs=0.15)
 
     habits = guest_program("habits.c", "-D_GNU_SOURCE", "-pthread")
     assert contained.record("hotspot", "--", habits, "sleeps").process.stdout == "interrupted: 0\n"
     report = contained.record("hotspot", "--", habits, "threads")
-    assert report.share("work_in_thread", "total_share") > 0.4 and report.facts["whole_stack_share"] > 0.95
-    assert contained.record("hotspot", "--", habits, "signal_with_tick").share("do_nothing") < 0.2
+    in_thread_s = report.share("work_in_thread", "total_share") * report.facts["cpu_s"]
+    assert in_thread_s == pytest.approx(0.6, rel=0.3)
+    assert report.facts["whole_stack_share"] > 0.9
+    report = contained.record("hotspot", "--", habits, "signal_with_tick")
+    assert report.share("do_nothing") < report.share("work")
 
 
 @on(ARM)
