@@ -51,7 +51,7 @@ def test_folder_includes_only_what_it_may(source_folder):
 
 @pytest.mark.parametrize("layer, header", [
     ("tasks", '"collect/sampler.h"'),
-    ("tasks", "<symbols/binary.h>"),
+    ("tasks", "<collect/sampler.h>"),
     ("report", '"../recording/reader.h"'),
     ("report", '"base/../recording/reader.h"'),
     ("inject", '"base/error.h"'),

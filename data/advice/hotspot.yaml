@@ -30,9 +30,15 @@
 
 - id: too-few-samples
   severity: medium
-  when: samples < 200
+  when: samples > 0 and samples < 200
   evidence: "There are only {samples} samples, so a share may be off by {share_margin} of the whole or more."
   advice: Give the program more work, record for longer, or raise --frequency.
+
+- id: too-few-samples
+  severity: medium
+  when: samples == 0 and cpu_s < 0.1
+  evidence: "There are no samples: the target ran for {cpu_s}."
+  advice: Give the program more work, or record for longer.
 
 - id: no-debug-info
   severity: low

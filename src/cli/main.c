@@ -20,6 +20,14 @@ static void hold_closed_streams(void)
             open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
+// GLib has run out of memory or threads, and would dump core.
+static void give_up(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level, const char *message,
+                    G_GNUC_UNUSED void *context)
+{
+    fprintf(stderr, "sonde: cannot go on: %s. See 'ulimit -u' and 'ulimit -v'\n", message);
+    _exit(125);
+}
+
 static int dispatch(char **words, GError **error)
 {
     g_autofree char *arguments = text_command_line((const char *const *)words);
@@ -51,6 +59,8 @@ int main(int argc, char **argv)
         [ERROR_FAILED] = 125, [ERROR_USAGE] = 2, [ERROR_NOT_EXECUTABLE] = 126, [ERROR_NOT_FOUND] = 127
     };
     hold_closed_streams();
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
+    g_log_set_handler(NULL, G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
     g_autoptr(GError) error = NULL;
     int status = dispatch(argv + (argc > 0), &error);
     if (!error)

@@ -3,6 +3,7 @@ program_sources = files(
   'doctor.c',
   'help.c',
   'input.c',
+  'inherited.c',
   'main.c',
   'output.c',
   'params.c',

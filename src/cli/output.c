@@ -158,7 +158,7 @@ bool output_write(Report *report, const Args *args, Destination destination, GEr
     if (!destination.folder || access(destination.folder, W_OK) != 0)
         destination.folder = ".";
     g_autoptr(GError) first = NULL;
-    if (args_given(args, "call-graph"))
+    if (args_given(args, "call-graph") && report_find_table(report, "stacks"))
         write_call_graph(report, args, destination.folder, &first);
     if ((args_given(args, "table") && !keep_table(report, args_text(args, "table"), error)) ||
         !write_report(report, args, destination, error))

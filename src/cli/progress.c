@@ -3,6 +3,7 @@
 #include "cli/terminal.h"
 #include "report/format.h"
 
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -25,6 +26,31 @@ static bool terminal_is_free(void)
            modes.c_lflag & ICANON;
 }
 
+// After Ctrl-Z the shell gets the whole screen back. The handler has been reset, so the signal now stops
+// Sonde.
+static void give_way(int number)
+{
+    static const char restore[] = SAVE_CURSOR SCROLL_ALL "\033[999;1H" CLEAR_ROW RESTORE_CURSOR;
+    int cause = errno;
+    (void)!write(STDERR_FILENO, restore, sizeof restore - 1);
+    raise(number);
+    errno = cause;
+}
+
+static bool stop_is_handled_by(void (*handler)(int))
+{
+    struct sigaction action;
+    return sigaction(SIGTSTP, NULL, &action) == 0 && action.sa_handler == handler;
+}
+
+static void take_row(int row)
+{
+    struct sigaction once = { .sa_handler = give_way, .sa_flags = SA_RESETHAND | SA_NODEFER | SA_RESTART };
+    if (stop_is_handled_by(SIG_DFL))
+        sigaction(SIGTSTP, &once, NULL);
+    fprintf(stderr, DOWN_OR_SCROLL SAVE_CURSOR SCROLL_DOWN_TO_ROW RESTORE_CURSOR UP, row - 1);
+}
+
 static char *describe(const Progress *progress)
 {
     if (!progress->elapsed_ns)
@@ -36,6 +62,8 @@ static char *describe(const Progress *progress)
 
 void progress_show(ProgressLine *line, const Args *args, const Progress *progress)
 {
+    if (line->row && stop_is_handled_by(SIG_DFL))
+        line->is_shown = false;
     if (!is_wanted(args, LEVEL_INFO) || !takes_escapes(stderr) || !terminal_is_free()) {
         progress_hide(line);
         return;
@@ -46,7 +74,7 @@ void progress_show(ProgressLine *line, const Args *args, const Progress *progres
     if (row != line->row)
         progress_hide(line);
     if (row && !line->is_shown)
-        fprintf(stderr, DOWN_OR_SCROLL SAVE_CURSOR SCROLL_DOWN_TO_ROW RESTORE_CURSOR UP, row - 1);
+        take_row(row);
     *line = (ProgressLine){ true, row };
 
     g_autofree char *text = describe(progress);
@@ -62,5 +90,7 @@ void progress_hide(ProgressLine *line)
         fprintf(stderr, SAVE_CURSOR SCROLL_ALL GO_TO_ROW CLEAR_ROW RESTORE_CURSOR, line->row);
     else if (line->is_shown)
         fputs(CLEAR_ROW, stderr);
+    if (stop_is_handled_by(give_way))
+        signal(SIGTSTP, SIG_DFL);
     line->is_shown = false;
 }

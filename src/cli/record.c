@@ -1,6 +1,7 @@
 // `sonde TASK`: plan, collect, report.
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/inherited.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/share.h"
@@ -104,7 +105,8 @@ static int conclude(Run *run, Collector *collector, GError **error)
     if (!is_abandoned)
         deliver(run, error);
     g_autofree char *folder = text_command_line((const char *const[]){ run->folder, NULL });
-    say(args, LEVEL_INFO, "recorded in %s; for more: sonde report -i %s", folder, folder);
+    if (g_file_test(run->folder, G_FILE_TEST_IS_DIR))
+        say(args, LEVEL_INFO, "recorded in %s; for more: sonde report -i %s", folder, folder);
 
     pid_t running = collector_running_workload(collector);
     if (running)
@@ -116,6 +118,7 @@ static int conclude(Run *run, Collector *collector, GError **error)
 
 static int record(Run *run, const Machine *machine, const char *command_line, GError **error)
 {
+    g_autoptr(GArray) inherited = inherited_find(args_text(run->args, "output-file"));
     bool is_new;
     g_autofree char *asked = share_folder(run->args),
                     *folder = folder_make(asked, run->task->name, &is_new, error);
@@ -134,6 +137,7 @@ static int record(Run *run, const Machine *machine, const char *command_line, GE
         folder_discard(folder, writer, is_new);
         return 0;
     }
+    inherited_release(inherited);
     collect(run, collector);
     return conclude(run, collector, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/int_map.h"
+#include "base/parse.h"
 #include "collect/proc.h"
 
 #include <stdlib.h>
@@ -23,6 +24,22 @@ bool attach_check_processes(const GArray *pids, GError **error)
                               *pid, group, *pid);
     }
     return true;
+}
+
+void attach_note_children(const GArray *pids, Writer *writer)
+{
+    enum { NAMED_MAX = 16 };
+    g_autoptr(GString) list = g_string_new(NULL);
+    guint count = 0;
+    ARRAY_FOR_EACH(const int, pid, pids) {
+        g_autoptr(GArray) children = proc_children(*pid);
+        ARRAY_FOR_EACH(const int, child, children)
+            if (*child != getpid() && !number_list_contains(pids, *child) && count++ < NAMED_MAX)
+                g_string_append_printf(list, "%s%d", list->len ? "," : "", *child);
+    }
+    if (count)
+        writer_note(writer, "Children that were running already are left out. Add them to --pid: %s%s",
+                    list->str, count > NAMED_MAX ? " and more" : "");
 }
 
 // A thread found by a later scan may have inherited its creator's events. A repeated sample can be told and

@@ -9,5 +9,8 @@
 bool attach_to_processes(const GArray *pids, Sampler *sampler, CpuMeter *meter, bool *may_repeat,
                          GError **error);
 
+// Notes the children that the processes have already, which are not followed.
+void attach_note_children(const GArray *pids, Writer *writer);
+
 // Fails unless each is a running process.
 bool attach_check_processes(const GArray *pids, GError **error);

@@ -109,6 +109,15 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
     return true;
 }
 
+// In a new PID namespace with the old /proc, every process id would lead to some other process.
+static bool check_proc(GError **error)
+{
+    g_autofree char *own = g_file_read_link("/proc/self", NULL);
+    return (own && g_ascii_strtoll(own, NULL, 10) == getpid()) ||
+           fail(error,
+                "/proc is missing, or is that of another PID namespace. Mount it: mount -t proc proc /proc");
+}
+
 Collector *collector_start(const Plan *plan, const Machine *machine, Session *session, Writer *writer,
                            GError **error)
 {
@@ -117,7 +126,8 @@ Collector *collector_start(const Plan *plan, const Machine *machine, Session *se
         (Collector){ plan, session, writer, .pids = g_array_new(false, false, sizeof(int)), .signals = -1 };
     if (plan->target == TARGET_PROCESSES)
         g_array_append_vals(collector->pids, plan->pids->data, plan->pids->len);
-    if (!attach_check_processes(collector->pids, error) ||
+    attach_note_children(collector->pids, writer);
+    if (!check_proc(error) || !attach_check_processes(collector->pids, error) ||
         !(collector->scope = scope_new(plan, machine, error)) ||
         (plan->command && !fork_workload(collector, error)))
         return NULL;

@@ -1,7 +1,6 @@
 #include "collect/converter.h"
 
 #include "collect/heat.h"
-#include "collect/stack_base.h"
 
 struct Converter {
     Writer *writer;
@@ -10,7 +9,6 @@ struct Converter {
     Modules *modules;
     Processes *processes;
     Heat heat;
-    StackBases *bases;
     CheckpointRecord totals;
     Walk walk;
     Id frames[STACK_DEPTH_MAX];
@@ -26,7 +24,6 @@ Converter *converter_new(Writer *writer, const ConverterOptions *options)
         modules_new(writer, converter->resolver, options->origin ? options->origin : &live_origin);
     converter->processes = processes_new(converter->modules, options->only_family);
     converter->heat.recent = g_ptr_array_new();
-    converter->bases = stack_bases_new();
     return converter;
 }
 
@@ -35,7 +32,6 @@ void converter_free(Converter *converter)
     heat_quote(&converter->heat);
     resolver_submit(converter->resolver);
     g_ptr_array_unref(converter->heat.recent);
-    stack_bases_finish(converter->bases, converter->writer);
     processes_free(converter->processes);
     modules_free(converter->modules);
     resolver_free(converter->resolver);
@@ -85,7 +81,6 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
     heat_add(&converter->heat, walk);
     for (size_t i = 0; i < walk->depth; i++)
         converter->frames[i] = walk->sites[i]->frame;
-    stack_bases_complete(converter->bases, record->tid, walk, converter->frames);
     SampleRecord sample = {
         .time_ns = record->time_ns - MIN(record->time_ns, options->origin_ns),
         .weight = record->sample.period,

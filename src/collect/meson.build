@@ -24,7 +24,6 @@ sources += files(
   'scope.c',
   'signals.c',
   'source_quoter.c',
-  'stack_base.c',
   'stack_walk.c',
   'timer_channel.c',
   'timer_records.c',

@@ -74,7 +74,7 @@ static bool find_symbol(Module *module, uint64_t address, Symbol *symbol, const 
     return module->kernel_symbols && kernel_symbols_find(module->kernel_symbols, address, symbol, part);
 }
 
-static Id write_symbol(Module *module, const char *part, const Symbol *symbol)
+static Id write_module(Module *module, const char *part)
 {
     Writer *writer = module->writer;
     ModuleRecord owner = {
@@ -82,8 +82,14 @@ static Id write_symbol(Module *module, const char *part, const Symbol *symbol)
         .build_id = writer_text(writer, module->build_id && *module->build_id ? module->build_id : NULL),
         .kind = module->kind,
     };
+    return writer_intern(writer, RECORD_MODULE, &owner);
+}
+
+static Id write_symbol(Module *module, const char *part, const Symbol *symbol)
+{
+    Writer *writer = module->writer;
     SymbolRecord record = {
-        .module = writer_intern(writer, RECORD_MODULE, &owner),
+        .module = write_module(module, part),
         .name = writer_text(writer, symbol->name),
         // A recording may be passed on, and where the kernel lies is a secret.
         .start = module->kind == MODULE_FILE ? symbol->start : 0,
@@ -162,7 +168,8 @@ Site *module_add_site(Module *module, uint64_t key)
     int_map_set(&module->sites, key, (uintptr_t)site);
 
     if (binary && !module->resolved)
-        module->resolved = resolver_add_binary(binary, module->file.modified_s);
+        module->resolved = resolver_add_binary(module->resolver, binary, write_module(module, NULL),
+                                               module->file.modified_s);
     if (binary)
         resolver_locate(module->resolver, module->resolved, site->address, site->frame,
                         site->routine->source_quoted);

@@ -1,5 +1,7 @@
 #include "collect/pipeline.h"
 
+#include "base/worker.h"
+
 #include <stdatomic.h>
 
 #define QUEUED_BYTES_MAX (256 * MIB)
@@ -75,7 +77,7 @@ Pipeline *pipeline_new(const struct perf_event_attr *layout, guint source_count,
     pipeline->complete_ns = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), source_count);
     pipeline->held = g_ptr_array_new();
     pipeline->order = record_order_new();
-    pipeline->worker = g_thread_pool_new(take_batch, pipeline, 1, true, NULL);
+    pipeline->worker = worker_new(take_batch, pipeline);
     return pipeline;
 }
 

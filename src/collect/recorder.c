@@ -8,14 +8,17 @@
 // With the time that records take to get here, a crash loses less than a second.
 #define FLUSH_PERIOD_NS (700 * NS_PER_MS)
 #define CHORE_PERIOD_NS (50 * NS_PER_MS)
+#define CHECKPOINT_PERIOD_NS (150 * NS_PER_MS)
 // How long a sub-report waits for its lines.
 #define INTERVAL_PATIENCE_NS (200 * NS_PER_MS)
 
 struct Recorder {
     RecorderParts parts;
+    pid_t first_pid; // the workload's, if it is the target
     Converter *converter;
     uint64_t next_flush_ns;
     uint64_t last_chores_ns;
+    uint64_t next_checkpoint_ns;
     IntMap first_ids; // (thread, CPU and event) to the id of the event whose samples count
     IntMap escaped;   // processes that left the cgroup and are watched by themselves
     _Atomic uint64_t samples;
@@ -42,8 +45,10 @@ Recorder *recorder_new(const RecorderParts *parts, const GArray *pids)
     };
     Recorder *recorder = g_new0(Recorder, 1);
     recorder->parts = *parts;
+    recorder->first_pid = pids->len ? g_array_index(pids, int, 0) : 0;
     recorder->converter = converter_new(parts->writer, &options);
     recorder->end_ns = plan->duration_ns ? parts->origin_ns + plan->duration_ns : UINT64_MAX;
+    recorder->next_checkpoint_ns = parts->origin_ns + CHECKPOINT_PERIOD_NS;
     plan_next_flush(recorder);
     ARRAY_FOR_EACH(const int, pid, pids)
         processes_follow(converter_processes(recorder->converter), *pid, plan->target == TARGET_COMMAND);
@@ -59,12 +64,18 @@ static CheckpointRecord read_totals(Recorder *recorder)
     return totals;
 }
 
+static void add_checkpoint(Recorder *recorder)
+{
+    CheckpointRecord totals = read_totals(recorder);
+    writer_add(recorder->parts.writer, RECORD_CHECKPOINT, &totals);
+    recorder->next_checkpoint_ns = recorder->parts.origin_ns + totals.time_ns + CHECKPOINT_PERIOD_NS;
+}
+
 static void flush(Recorder *recorder, uint64_t time_ns)
 {
     const RecorderParts *parts = &recorder->parts;
     uint64_t elapsed_ns = MAX(time_ns - parts->origin_ns, recorder->flushed_ns);
-    CheckpointRecord totals = read_totals(recorder);
-    writer_add(parts->writer, RECORD_CHECKPOINT, &totals);
+    add_checkpoint(recorder);
     bool ends_interval = parts->plan->interval_ns && elapsed_ns % parts->plan->interval_ns == 0;
     converter_settle(recorder->converter, time_ns, ends_interval ? INTERVAL_PATIENCE_NS : 0);
     writer_flush(parts->writer, elapsed_ns);
@@ -140,6 +151,8 @@ static void advance(uint64_t time_ns, void *context)
 {
     Recorder *recorder = context;
     flush_until(recorder, time_ns);
+    if (time_ns >= recorder->next_checkpoint_ns && time_ns < recorder->end_ns)
+        add_checkpoint(recorder);
     if (time_ns < recorder->last_chores_ns + CHORE_PERIOD_NS)
         return;
     converter_resolve(recorder->converter);
@@ -167,6 +180,23 @@ void recorder_end_at(Recorder *recorder, uint64_t end_ns)
     recorder->end_ns = MIN(recorder->end_ns, end_ns);
 }
 
+static void note_survivors(Recorder *recorder)
+{
+    const Plan *plan = recorder->parts.plan;
+    if (plan->target != TARGET_COMMAND || proc_is_running(recorder->first_pid))
+        return;
+    g_autoptr(GArray) pids = processes_seen_between(converter_processes(recorder->converter), 0, UINT64_MAX);
+    ARRAY_FOR_EACH(const int, pid, pids) {
+        if (!proc_is_running(*pid))
+            continue;
+        writer_note(
+            recorder->parts.writer,
+            "Collection ended with the workload, which left process %d running. For its work, use --pid.",
+            *pid);
+        return;
+    }
+}
+
 void recorder_finish(Recorder *recorder, uint64_t lost)
 {
     Writer *writer = recorder->parts.writer;
@@ -174,6 +204,7 @@ void recorder_finish(Recorder *recorder, uint64_t lost)
     CheckpointRecord totals = read_totals(recorder);
     totals.lost = MAX(totals.lost, lost);
     writer_add(writer, RECORD_CHECKPOINT, &totals);
+    note_survivors(recorder);
     // The samples are safe before the wait for their lines, which may be for a download.
     writer_flush(writer, elapsed_ns);
     converter_free(recorder->converter);

@@ -1,11 +1,13 @@
 #include "collect/resolver.h"
 
 #include "base/int_map.h"
+#include "base/worker.h"
 #include "collect/source_quoter.h"
 
 struct ResolvedBinary {
     Binary *binary;
-    int64_t built_s;
+    QuoterSetup quoting;
+    SourceQuoter *quoter;  // made at the first request
     DebugInfo *debug_info; // opened at the first request
     IntMap texts;          // the address of one of its strings to the id of that text
 };
@@ -20,7 +22,7 @@ typedef struct {
 
 struct Resolver {
     Writer *writer;
-    SourceQuoter *quoter;
+    SourceTree *tree;
     GArray *gathered; // of Request
     GThreadPool *worker;
     GAsyncQueue *receipts; // one for each array of requests that is done
@@ -54,8 +56,10 @@ static Id write_location(Resolver *resolver, ResolvedBinary *binary, const Sourc
 static void locate(Resolver *resolver, const Request *request)
 {
     ResolvedBinary *binary = request->binary;
-    if (!binary->debug_info)
+    if (!binary->debug_info) {
         binary->debug_info = debug_info_open(binary->binary);
+        binary->quoter = source_quoter_new(binary->quoting);
+    }
     SourcePlace place;
     if (!debug_info_locate(binary->debug_info, request->address, &place))
         return;
@@ -65,8 +69,7 @@ static void locate(Resolver *resolver, const Request *request)
         if (request->frame)
             location = write_location(resolver, binary, &place.levels[i], location);
         if (request->quote)
-            source_quoter_quote(resolver->quoter, &place.levels[i], binary_file(binary->binary)->view,
-                                binary->built_s);
+            source_quoter_quote(binary->quoter, &place.levels[i]);
     }
     if (location)
         writer_add(resolver->writer, RECORD_PLACE,
@@ -80,6 +83,7 @@ static void forget(Resolver *resolver, ResolvedBinary *binary)
         if (problem)
             writer_note(resolver->writer, "%s", problem);
         debug_info_free(binary->debug_info);
+        source_quoter_free(binary->quoter);
     }
     int_map_clear(&binary->texts);
     binary_unref(binary->binary);
@@ -103,10 +107,10 @@ Resolver *resolver_new(Writer *writer, const char *source_folder)
 {
     Resolver *resolver = g_new0(Resolver, 1);
     resolver->writer = writer;
-    resolver->quoter = source_quoter_new(writer, source_folder);
+    resolver->tree = source_folder ? source_tree_new(source_folder) : NULL;
     resolver->gathered = g_array_new(false, false, sizeof(Request));
     resolver->receipts = g_async_queue_new();
-    resolver->worker = g_thread_pool_new(serve, resolver, 1, true, NULL);
+    resolver->worker = worker_new(serve, resolver);
     return resolver;
 }
 
@@ -116,14 +120,16 @@ void resolver_free(Resolver *resolver)
     g_thread_pool_free(resolver->worker, false, true);
     g_async_queue_unref(resolver->receipts);
     g_array_unref(resolver->gathered);
-    source_quoter_free(resolver->quoter);
+    g_clear_pointer(&resolver->tree, source_tree_free);
     g_free(resolver);
 }
 
-ResolvedBinary *resolver_add_binary(Binary *binary, int64_t built_s)
+ResolvedBinary *resolver_add_binary(Resolver *resolver, Binary *binary, Id module, int64_t built_s)
 {
     ResolvedBinary *resolved = g_new(ResolvedBinary, 1);
-    *resolved = (ResolvedBinary){ binary_ref(binary), built_s };
+    *resolved =
+        (ResolvedBinary){ binary_ref(binary),
+                          { resolver->writer, resolver->tree, binary_file(binary)->view, module, built_s } };
     return resolved;
 }
 

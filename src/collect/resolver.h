@@ -13,7 +13,7 @@ Resolver *resolver_new(Writer *writer, const char *source_folder);
 // Finishes all that was asked first.
 void resolver_free(Resolver *resolver);
 
-ResolvedBinary *resolver_add_binary(Binary *binary, int64_t built_s);
+ResolvedBinary *resolver_add_binary(Resolver *resolver, Binary *binary, Id module, int64_t built_s);
 // Every binary that was added must be forgotten.
 void resolver_forget_binary(Resolver *resolver, ResolvedBinary *binary);
 

@@ -9,6 +9,10 @@ int signals_take_over(void)
     // A closed pipe or a limit on file size must be an error to report, and not the end of Sonde.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    // Batch schedulers send these to a whole job, and mean the workload.
+    signal(SIGUSR1, SIG_IGN);
+    signal(SIGUSR2, SIG_IGN);
+    signal(SIGALRM, SIG_IGN);
 
     sigset_t taken;
     sigemptyset(&taken);

@@ -1,7 +1,6 @@
 #include "collect/source_quoter.h"
 
 #include "base/int_map.h"
-#include "base/source_tree.h"
 
 #include <sys/stat.h>
 
@@ -12,21 +11,19 @@ enum {
 };
 
 // More than this in memory, and the files are dropped, to be read again when needed.
-#define HELD_BYTES_MAX (16 * MIB)
+#define HELD_BYTES_MAX (4 * MIB)
 
 struct SourceQuoter {
-    Writer *writer;
-    SourceTree *tree;
+    QuoterSetup setup;
     GHashTable *files; // the id of a path to SourceLines *, or to NULL if it cannot be read
     size_t held_bytes;
     IntMap quoted; // (path, line)
 };
 
-SourceQuoter *source_quoter_new(Writer *writer, const char *folder)
+SourceQuoter *source_quoter_new(QuoterSetup setup)
 {
     SourceQuoter *quoter = g_new0(SourceQuoter, 1);
-    quoter->writer = writer;
-    quoter->tree = folder ? source_tree_new(folder) : NULL;
+    quoter->setup = setup;
     quoter->files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_lines_free);
     return quoter;
 }
@@ -35,7 +32,6 @@ void source_quoter_free(SourceQuoter *quoter)
 {
     int_map_clear(&quoter->quoted);
     g_hash_table_unref(quoter->files);
-    g_clear_pointer(&quoter->tree, source_tree_free);
     g_free(quoter);
 }
 
@@ -45,9 +41,10 @@ static bool is_system_header(const char *path)
     return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/");
 }
 
-static GBytes *read_source(SourceQuoter *quoter, const char *path, FileView *view, int64_t built_s)
+static GBytes *read_source(SourceQuoter *quoter, const char *path)
 {
-    GBytes *bytes = quoter->tree ? source_tree_read(quoter->tree, path) : NULL;
+    FileView *view = quoter->setup.view;
+    GBytes *bytes = quoter->setup.tree ? source_tree_read(quoter->setup.tree, path) : NULL;
     if (bytes || !view)
         return bytes;
 
@@ -55,14 +52,13 @@ static GBytes *read_source(SourceQuoter *quoter, const char *path, FileView *vie
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return NULL;
-    if (status.st_mtime > built_s && !is_system_header(path))
-        writer_note(quoter->writer,
+    if (status.st_mtime > quoter->setup.built_s && !is_system_header(path))
+        writer_note(quoter->setup.writer,
                     "%s changed after the program was built: its quoted lines may have moved.", path);
     return file_view_read(view, path, SOURCE_FILE_BYTES_MAX);
 }
 
-static const SourceLines *lines_of(SourceQuoter *quoter, Id id, const char *path, FileView *view,
-                                   int64_t built_s)
+static const SourceLines *lines_of(SourceQuoter *quoter, Id id, const char *path)
 {
     SourceLines *lines;
     if (g_hash_table_lookup_extended(quoter->files, GUINT_TO_POINTER(id), NULL, (void **)&lines))
@@ -71,18 +67,18 @@ static const SourceLines *lines_of(SourceQuoter *quoter, Id id, const char *path
         g_hash_table_remove_all(quoter->files);
         quoter->held_bytes = 0;
     }
-    GBytes *bytes = read_source(quoter, path, view, built_s);
+    GBytes *bytes = read_source(quoter, path);
     quoter->held_bytes += bytes ? g_bytes_get_size(bytes) : 0;
     g_hash_table_insert(quoter->files, GUINT_TO_POINTER(id), lines = source_lines_new(bytes));
     return lines;
 }
 
-void source_quoter_quote(SourceQuoter *quoter, const SourceLevel *level, FileView *view, int64_t built_s)
+void source_quoter_quote(SourceQuoter *quoter, const SourceLevel *level)
 {
     if (!level->file || !level->line)
         return;
-    Id path = writer_text(quoter->writer, level->file);
-    const SourceLines *lines = lines_of(quoter, path, level->file, view, built_s);
+    Id path = writer_text(quoter->setup.writer, level->file);
+    const SourceLines *lines = lines_of(quoter, path, level->file);
     if (!source_lines_get(lines, level->line))
         return;
 
@@ -96,7 +92,8 @@ void source_quoter_quote(SourceQuoter *quoter, const SourceLevel *level, FileVie
             continue;
         int_map_set(&quoter->quoted, int_map_pair(path, line), true);
         g_autofree char *text = g_strndup(source_lines_get(lines, line), LINE_BYTES_MAX);
-        writer_add(quoter->writer, RECORD_SOURCE_LINE,
-                   &(SourceLineRecord){ path, line, writer_text(quoter->writer, text) });
+        writer_add(
+            quoter->setup.writer, RECORD_SOURCE_LINE,
+            &(SourceLineRecord){ path, line, writer_text(quoter->setup.writer, text), quoter->setup.module });
     }
 }

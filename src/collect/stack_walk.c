@@ -14,7 +14,6 @@ static bool push(Walker *walker, Site *site)
     Walk *walk = walker->walk;
     if (walk->depth == STACK_DEPTH_MAX)
         return false;
-    walk->sps[walk->depth] = 0;
     walk->sites[walk->depth++] = site;
     return true;
 }
@@ -135,7 +134,6 @@ static bool unwind(Walker *walker, const StackCopy *stack, Registers *registers,
         if (!site || (!is_known && !push(walker, site)))
             return false;
         walker->walk->has_user_part = true;
-        walker->walk->sps[walker->walk->depth - 1] = *registers_sp(registers);
         bool is_return = !registers->interrupted;
         StepResult result = step(walker, site, address, stack, registers);
         bool is_usual = result == STEP_TO_CALLER && site->rule && !site->rule->is_signal;
@@ -155,7 +153,6 @@ void stack_walk(const Modules *modules, Process *process, Architecture architect
                 Walk *walk)
 {
     walk->depth = 0;
-    walk->copied_bytes = cursor_left(&record->sample.stack);
     walk->has_user_part = false;
     if (process->jit)
         module_update_jit_names(process->jit, record->time_ns);

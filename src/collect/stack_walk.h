@@ -7,10 +7,8 @@
 enum { STACK_DEPTH_MAX = 8192 + 512 };
 
 typedef struct {
-    Site *sites[STACK_DEPTH_MAX];  // innermost first
-    uint64_t sps[STACK_DEPTH_MAX]; // the stack pointer in each that was unwound, and otherwise 0
+    Site *sites[STACK_DEPTH_MAX]; // innermost first
     size_t depth;
-    size_t copied_bytes;
     bool is_whole;
     bool has_user_part;
 } Walk;

@@ -54,7 +54,8 @@ const Layout layouts[RECORD_KIND_COUNT] = {
     [RECORD_SOURCE_LINE] = { sizeof(SourceLineRecord), {
         TEXT(SourceLineRecord, file),
         NUMBER(SourceLineRecord, line, CODING_DELTA),
-        TEXT(SourceLineRecord, text) } },
+        TEXT(SourceLineRecord, text),
+        REFERENCE(SourceLineRecord, module, CODING_PLAIN, RECORD_MODULE) } },
     [RECORD_CODE] = { sizeof(CodeRecord), {
         REFERENCE(CodeRecord, symbol, CODING_PLAIN, RECORD_SYMBOL),
         NUMBER(CodeRecord, offset, CODING_PLAIN),

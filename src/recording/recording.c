@@ -156,15 +156,22 @@ static void index_place(Recording *recording, Id id)
         int_map_set(&recording->symbol_functions, symbol, outermost->function);
 }
 
+static void index_source_line(Recording *recording, const SourceLineRecord *line)
+{
+    uint64_t file = int_map_pair(line->module, line->file),
+             number = int_map_get(&recording->source_files, file);
+    if (!number)
+        int_map_set(&recording->source_files, file, number = recording->source_files.count + 1);
+    if (line->text)
+        int_map_set(&recording->source_texts, int_map_pair((uint32_t)number, line->line), line->text);
+}
+
 static void update_indexes(Recording *recording)
 {
     while (recording->indexed_places + 1 < recording_id_limit(recording, RECORD_PLACE))
         index_place(recording, ++recording->indexed_places);
-    while (recording->indexed_lines + 1 < recording_id_limit(recording, RECORD_SOURCE_LINE)) {
-        const SourceLineRecord *line = recording_source_line(recording, ++recording->indexed_lines);
-        if (line->text)
-            int_map_set(&recording->source_texts, int_map_pair(line->file, line->line), line->text);
-    }
+    while (recording->indexed_lines + 1 < recording_id_limit(recording, RECORD_SOURCE_LINE))
+        index_source_line(recording, recording_source_line(recording, ++recording->indexed_lines));
 }
 
 bool recording_refresh(Recording *recording, GError **error)
@@ -287,6 +294,7 @@ void recording_free(Recording *recording)
         g_array_unref(recording->records[kind]);
     int_map_clear(&recording->frame_places);
     int_map_clear(&recording->symbol_functions);
+    int_map_clear(&recording->source_files);
     int_map_clear(&recording->source_texts);
     g_clear_pointer(&recording->session, session_free);
     g_free(recording->folder);
@@ -373,6 +381,26 @@ static CheckpointRecord totals_at(const Recording *recording, uint64_t time_ns)
         .tasks = interpolate(before->tasks, after->tasks, part),
         .runnable_ns = interpolate(before->runnable_ns, after->runnable_ns, part),
     };
+}
+
+// Between two checkpoints, the CPU time may have been used early or late.
+static uint64_t cpu_doubt_at(const Recording *recording, uint64_t time_ns)
+{
+    GArray *checkpoints = recording->records[RECORD_CHECKPOINT];
+    Id next = first_at_or_after(checkpoints, offsetof(CheckpointRecord, time_ns), time_ns);
+    if (next == 0 || next == checkpoints->len)
+        return 0;
+    const CheckpointRecord *before = recording_checkpoint(recording, next - 1), *after = before + 1;
+    uint64_t used_ns = after->cpu_ns - MIN(before->cpu_ns, after->cpu_ns);
+    double busy_cpus = ceil((double)used_ns / (double)(after->time_ns - before->time_ns));
+    uint64_t nearest_ns = MIN(time_ns - before->time_ns, after->time_ns - time_ns);
+    return (uint64_t)MIN(busy_cpus * (double)nearest_ns, (double)(used_ns / 2));
+}
+
+uint64_t recording_cpu_doubt_ns(const Recording *recording, uint64_t from_ns, uint64_t to_ns)
+{
+    bool to_the_end = to_ns >= recording->elapsed_ns;
+    return cpu_doubt_at(recording, from_ns) + (to_the_end ? 0 : cpu_doubt_at(recording, to_ns));
 }
 
 CheckpointRecord recording_totals(const Recording *recording, uint64_t from_ns, uint64_t to_ns)

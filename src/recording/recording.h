@@ -22,7 +22,9 @@ typedef struct {
 
     // For the look-ups below.
     Id indexed_places, indexed_lines;
-    IntMap frame_places, symbol_functions, source_texts;
+    IntMap frame_places, symbol_functions;
+    IntMap source_files; // (module, file) to a number of its own
+    IntMap source_texts; // (that number, line) to a text
 } Recording;
 
 // `path` is the folder, its session file or its package.
@@ -47,6 +49,9 @@ bool recording_read_samples(Recording *recording, uint64_t from_ns, uint64_t to_
 
 // What the checkpoints' totals grew by between two times, interpolated.
 CheckpointRecord recording_totals(const Recording *recording, uint64_t from_ns, uint64_t to_ns);
+
+// How far off that CPU time may be for the interpolation; 0 for a whole recording.
+uint64_t recording_cpu_doubt_ns(const Recording *recording, uint64_t from_ns, uint64_t to_ns);
 
 // One more than the last id of a kind.
 static inline Id recording_id_limit(const Recording *recording, RecordKind kind)
@@ -93,7 +98,8 @@ static inline Id recording_function_of(const Recording *recording, Id symbol)
 }
 
 // NULL if the line was not quoted.
-static inline const char *recording_source_text(const Recording *recording, Id file, uint32_t line)
+static inline const char *recording_source_text(const Recording *recording, Id module, Id file, uint32_t line)
 {
-    return recording_text(recording, (Id)int_map_get(&recording->source_texts, int_map_pair(file, line)));
+    uint32_t number = (uint32_t)int_map_get(&recording->source_files, int_map_pair(module, file));
+    return recording_text(recording, (Id)int_map_get(&recording->source_texts, int_map_pair(number, line)));
 }

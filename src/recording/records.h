@@ -96,10 +96,12 @@ typedef struct {
     Id name;
 } ThreadRecord;
 
+// Each module has its own: two containers may have different files at one path.
 typedef struct {
     Id file;
     uint32_t line;
     Id text;
+    Id module;
 } SourceLineRecord;
 
 // The machine code of a symbol from `offset` on, which is the start of an instruction.

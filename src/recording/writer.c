@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <zstd.h>
@@ -95,7 +96,7 @@ Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, 
     g_autofree char *name = g_path_get_basename(absolute);
     writer->session_path = g_strdup_printf("%s/%s" SESSION_SUFFIX, folder, name);
     g_autofree char *path = g_build_filename(folder, DATA_FILE_NAME, NULL);
-    writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    writer->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (writer->fd < 0 || !write_all(writer->fd, DATA_FILE_MAGIC, DATA_FILE_MAGIC_BYTES)) {
         fail_errno(error, "cannot write %s", path);
         return NULL;
@@ -356,9 +357,26 @@ const char *writer_end_cause(Writer *writer)
     return writer->end_cause;
 }
 
+// A workload may clean its folder, as `git clean` does, and take the recording with it. The file is still
+// open.
+static void restore_if_removed(Writer *writer)
+{
+    g_autofree char *folder = g_path_get_dirname(writer->session_path);
+    g_autofree char *path = g_build_filename(folder, DATA_FILE_NAME, NULL);
+    if (access(path, F_OK) == 0 || g_mkdir_with_parents(folder, 0700) != 0)
+        return;
+    auto_close int copy = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    for (off_t copied = 0; copy >= 0 && (uint64_t)copied < writer->written_bytes;)
+        if (sendfile(copy, writer->fd, &copied, writer->written_bytes - (uint64_t)copied) <= 0)
+            return;
+    if (copy >= 0)
+        dup3(copy, writer->fd, O_CLOEXEC);
+}
+
 bool writer_save_session(Writer *writer, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    restore_if_removed(writer);
     writer->session->data_bytes = writer->written_bytes;
     return session_save(writer->session, writer->session_path, error);
 }

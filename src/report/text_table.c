@@ -165,7 +165,10 @@ static void choose_columns(Grid *grid)
 
 static int width_when_cut(const Shown *shown, int text_limit)
 {
-    return unit_is_text(shown->column->unit) ? MIN(shown->width, text_limit) : shown->width;
+    // A function that is only mentioned yields to the one that the row is about.
+    bool is_mention = shown->column->unit == UNIT_FUNCTION && !shown->column->key;
+    int limit = is_mention ? MAX(text_limit / 2, TEXT_WIDTH_MIN) : text_limit;
+    return unit_is_text(shown->column->unit) ? MIN(shown->width, limit) : shown->width;
 }
 
 static int total_width(const Grid *grid, int text_limit)
@@ -186,7 +189,7 @@ static void fit_columns(Grid *grid)
             g_array_remove_index(grid->columns, i);
     if (grid->style->long_names)
         return;
-    int text_limit = room;
+    int text_limit = 2 * room;
     while (text_limit > TEXT_WIDTH_MIN && total_width(grid, text_limit) > room)
         text_limit--;
     ARRAY_FOR_EACH(Shown, shown, grid->columns)

@@ -104,7 +104,7 @@ static bool fail_to_read(const Args *args, int code, const char *word, GError **
         return fail_usage(error, "--%s %s", value->param->name,
                           code == ':' ? "needs a value" : "takes no value");
     return optopt ? fail_usage(error, "unknown option '-%c'", optopt)
-                  : fail_usage(error, "unknown option '%s'", word);
+                  : fail_usage(error, "unknown or ambiguous option '%s'", word);
 }
 
 static bool read_words(Args *args, char **words, GError **error)

@@ -95,7 +95,7 @@ const Task hotspot_task = {
         (const ParamGroup *const[]){ &target_params, &time_params, &sampling_params, &hotspot_params, NULL },
     .features =
         (const Feature[]){
-            { "Own programs: stacks, inlines, lines", NEED_PERF_EVENTS,
+            { "Programs, with stacks and lines", NEED_PERF_EVENTS,
               "timer signals stand in, for a launched program" },
             { "Cycles and other hardware events", NEED_HARDWARE_COUNTERS, "a timer stands in for cycles" },
             { "Stacks in the kernel", NEED_KERNEL_SAMPLES, "kernel time is one row" },

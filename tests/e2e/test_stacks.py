@@ -89,12 +89,6 @@ def test_cut_stacks_hang_under_one_root(sonde, profile, arguments):
     assert not roots & {"descend", "leaf"}
 
 
-def test_lasting_callers_complete_a_cut_stack_and_the_report_says_so(profile):
-    report = profile("near-the-limit")
-    assert_whole(report)
-    assert any("inferred" in note for note in report.notes)
-
-
 def test_libraries_that_take_turns_at_one_address(profile, program):
     libraries = [
         program("plugin.c", "-shared", "-fPIC", f"-DNAME={name}", name=f"{name}.so")

@@ -133,7 +133,8 @@ static Id add_location(Writer *writer, Id caller, const char *name, uint32_t lin
     Id file = writer_text(writer, "/src/app.c");
     Id function =
         writer_add(writer, RECORD_FUNCTION, &(FunctionRecord){ writer_text(writer, name), file, 1 });
-    writer_add(writer, RECORD_SOURCE_LINE, &(SourceLineRecord){ file, line, writer_text(writer, "\tn++;") });
+    writer_add(writer, RECORD_SOURCE_LINE,
+               &(SourceLineRecord){ file, line, writer_text(writer, "\tn++;"), 1 });
     return writer_add(writer, RECORD_LOCATION, &(LocationRecord){ caller, function, file, line });
 }
 

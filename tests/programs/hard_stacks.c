@@ -44,21 +44,6 @@ KEPT static void descend(int depth, size_t frame_bytes, void (*at_bottom)(void))
     __asm__ volatile("" : : "r"(frame) : "memory");
 }
 
-KEPT static void brief_leaf(void)
-{
-    BURN(3);
-}
-
-// Mostly within the copy of the stack, and at times past it by just its callers.
-KEPT static void near_the_limit(void)
-{
-    for (int round = 0; round < 5; round++) {
-        for (int i = 0; i < 20; i++)
-            descend(1, 1000, brief_leaf);
-        descend(1, 40000, brief_leaf);
-    }
-}
-
 static void handle(int number)
 {
     (void)number;
@@ -124,8 +109,7 @@ KEPT static void entry(const char *mode, char **rest)
         descend(1, 128 << 10, leaf);
     if (strcmp(mode, "recursion") == 0)
         descend((int)strtol(*rest, NULL, 10), 1, leaf);
-    if (strcmp(mode, "near-the-limit") == 0)
-        descend(1, 30000, near_the_limit);
+
     if (strcmp(mode, "signal") == 0 && signal(SIGUSR1, handle) != SIG_ERR)
         raise(SIGUSR1);
     if (strcmp(mode, "coroutine") == 0)

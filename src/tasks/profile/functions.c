@@ -150,7 +150,7 @@ static void add_levels(Functions *functions, Id frame)
         // Code outside every symbol may still have a name, from DWARF or from a JIT map that came late.
         bool is_named_here =
             i + 1 < depth || (!symbol->size && recording_function(recording, chain[i]->function)->name);
-        Level level = { .file = chain[i]->file, .line = chain[i]->line };
+        Level level = { .file = chain[i]->file, .line = chain[i]->line, .module = symbol->module };
         if (!frame)
             level.function = functions_stand_in(functions, "[truncated]");
         else if (is_named_here)

@@ -29,6 +29,7 @@ typedef struct {
     Function *function;
     Id file;
     uint32_t line;
+    Id module;
 } Level;
 
 typedef struct {

@@ -91,8 +91,7 @@ void add_lines_table(const Profile *profile, const char *source_folder, Report *
         TABLE_ADD_ROW(table, profile_share(profile, self->weight), profile_seconds(profile, self->weight),
                       cell_count(self->samples), FUNCTION_CELLS(level.function),
                       cell_text(recording_text(profile->recording, level.file)), cell_line(level.line),
-                      cell_text(source_text_line(source, level.file, level.line)),
-                      cell_number(line->is_unoptimised));
+                      cell_text(source_text_line(source, level)), cell_number(line->is_unoptimised));
     }
     report_add_fact(
         report, FACT_TRUST,
@@ -134,7 +133,7 @@ typedef struct {
 static void list_line(Listing *listing, Level level, double self, double total)
 {
     const Profile *profile = listing->profile;
-    const char *text = source_text_line(listing->source, level.file, level.line);
+    const char *text = source_text_line(listing->source, level);
     if (text || total > 0)
         TABLE_ADD_ROW(listing->table, profile_share(profile, self),
                       profile_share(profile, profile->recording->session->stacks ? total : NAN),
@@ -154,7 +153,7 @@ static void list_lines_after(Listing *listing, uint32_t count)
 static void list_lead_out(Listing *listing)
 {
     for (int count = 0; listing->last.function && count < CONTEXT_LINES; count++) {
-        const char *text = source_text_line(listing->source, listing->last.file, listing->last.line);
+        const char *text = source_text_line(listing->source, listing->last);
         if (text && *text == '}')
             return;
         list_lines_after(listing, 1);
@@ -174,7 +173,7 @@ static void list_lead_in(Listing *listing, Level next)
     bool is_near_start = !continues && function->line && function->file == next.file &&
                          next.line - function->line <= GAP_LINES_MAX;
     uint32_t count = is_near_start ? next.line - function->line : MIN(CONTEXT_LINES, next.line - 1);
-    listing->last = (Level){ next.function, next.file, next.line - count - 1 };
+    listing->last = (Level){ next.function, next.file, next.line - count - 1, next.module };
     list_lines_after(listing, count);
 }
 

@@ -29,6 +29,7 @@ Profile *profile_new(const Query *query, uint32_t event, GError **error)
         .filter = filter_of_query(query, event),
         .event = &g_array_index(recording->session->events, SessionEvent, event),
         .totals = recording_totals(recording, query->from_ns, query->to_ns),
+        .cpu_doubt_ns = recording_cpu_doubt_ns(recording, query->from_ns, query->to_ns),
         .unsampled = g_array_new(false, false, sizeof(Unsampled)),
         .stacks = tallies_new(),
         .threads = tallies_new(),

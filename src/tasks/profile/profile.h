@@ -28,6 +28,7 @@ typedef struct {
     Filter filter;
     const SessionEvent *event;
     CheckpointRecord totals;
+    uint64_t cpu_doubt_ns; // see recording_cpu_doubt_ns()
 
     uint64_t samples;
     uint64_t other_samples; // of the other events

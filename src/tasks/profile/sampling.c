@@ -1,5 +1,6 @@
 #include "tasks/profile/sampling.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
 
 enum { EVENTS_MAX = 32, FREQUENCY_HZ_MAX = 100000 };
@@ -21,9 +22,17 @@ const ParamGroup sampling_params = { "Sampling", (const Param[]){
 
 static const char timer_event[] = "cpu-clock";
 
+static bool happens_only_in_kernel(const Event *event)
+{
+    const EventCode *code = &g_array_index(event->codes, EventCode, 0);
+    return code->type == PERF_TYPE_SOFTWARE && (code->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                code->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 static bool choose_range(const Args *args, const Machine *machine, Plan *plan, Event *event, GError **error)
 {
-    bool wants_all = !event->user && !event->kernel && args_is(args, "collection-range", "all");
+    bool wants_all = !event->user && !event->kernel && args_is(args, "collection-range", "all") &&
+                     !happens_only_in_kernel(event);
     if (!event->user && !event->kernel) {
         event->user = !args_is(args, "collection-range", "kernel");
         event->kernel = !args_is(args, "collection-range", "user");

@@ -41,11 +41,11 @@ static const char *line_in_tree(SourceText *source, Id file, uint32_t line)
     return source_lines_get(lines, line);
 }
 
-const char *source_text_line(SourceText *source, Id file, uint32_t line)
+const char *source_text_line(SourceText *source, Level level)
 {
-    const char *text = recording_source_text(source->recording, file, line);
-    if (!text && source->tree && file)
-        text = line_in_tree(source, file, line);
+    const char *text = recording_source_text(source->recording, level.module, level.file, level.line);
+    if (!text && source->tree && level.file)
+        text = line_in_tree(source, level.file, level.line);
     if (!text)
         return NULL;
     for (g_string_truncate(source->line, 0); *text; text++) {

@@ -6,11 +6,29 @@
 
 enum { TOP_FUNCTIONS = 10, TOP_MODULES = 3, TOP_THREADS = 3 };
 
+// The C library's start of a process or thread is in every stack, and tells nothing.
+static bool is_filler(const Function *function)
+{
+    static const char *const names[] = { "_start",
+                                         "__libc_start_main",
+                                         "__libc_start_call_main",
+                                         "start_thread",
+                                         "clone",
+                                         "clone3",
+                                         "__clone",
+                                         "__clone3",
+                                         "thread_start",
+                                         NULL };
+    return function->self == 0 && g_strv_contains(names, function->name);
+}
+
 static int hotter_first(const void *first, const void *second)
 {
     const Function *a = *(Function *const *)first, *b = *(Function *const *)second;
     if (a->self != b->self)
         return COMPARE(b->self, a->self);
+    if (is_filler(a) != is_filler(b))
+        return is_filler(a) - is_filler(b);
     return a->total != b->total ? COMPARE(b->total, a->total) : strcmp(a->name, b->name);
 }
 
@@ -73,6 +91,10 @@ void add_functions_table(const Profile *profile, bool is_first, const GPtrArray 
     g_autoptr(GPtrArray) hosts = find_hosts(profile), sorted = g_ptr_array_new();
     g_ptr_array_extend(sorted, chosen ? (GPtrArray *)chosen : functions_all(profile->functions), NULL, NULL);
     g_ptr_array_sort(sorted, hotter_first);
+
+    while (table->text_rows > 1 &&
+           (table->text_rows > sorted->len || is_filler(sorted->pdata[table->text_rows - 1])))
+        table->text_rows--;
 
     POINTERS_FOR_EACH(const Function, function, sorted) {
         const Function *host = hosts->pdata[function->index];

@@ -5,30 +5,41 @@
 
 #define TRUNCATED_SHARE_NOTED 0.02
 
+// A task that came and went between two readings took its wait for a CPU with it. Where there were many, and
+// those that were read did have to wait, the rest of the time cannot be told apart.
+static double blocked_s(const Profile *profile, double cpu_s, double runnable_s)
+{
+    enum { FEW_TASKS = 4 };
+    double elapsed_s = seconds_of(profile->totals.time_ns);
+    bool is_doubtful =
+        profile->totals.tasks > FEW_TASKS && cpu_s > 0.03 * elapsed_s && runnable_s > 0.01 * elapsed_s;
+    return profile->recording->session->is_program && !is_doubtful ? fdim(elapsed_s, cpu_s + runnable_s)
+                                                                   : NAN;
+}
+
 static void add_headline(const Profile *profile, Report *report)
 {
     const Session *session = profile->recording->session;
     const SessionEvent *event = profile->event;
-    bool is_counted = session->cpu_counted && !filter_is_narrow(&profile->filter);
-    double cpu_s = is_counted ? seconds_of(profile->totals.cpu_ns) : NAN;
+    double cpu_s = counted_cpu_s(profile);
     double runnable_s = seconds_of(profile->totals.runnable_ns);
     g_autofree char *filter = filter_describe(&profile->filter);
     const char *range = !event->kernel ? "user" : !event->user ? "kernel" : "all";
     bool is_cycles = event->measure == EVENT_MEASURES_CYCLES && profile->samples;
 
     const Fact facts[] = {
-        { { "cpu_s", "CPU time", UNIT_SECONDS, METHOD_COUNTED,
-            .meaning = "The time that the target ran on all CPUs together, in the kernel too." },
+        { { "cpu_s", "CPU time", UNIT_SECONDS, profile->cpu_doubt_ns ? METHOD_MODELLED : METHOD_COUNTED,
+            .meaning =
+                "The time that the target ran on all CPUs together, in the kernel too. For a part of a "
+                "recording it is interpolated." },
           .value = cell_number(cpu_s) },
         { { "runnable_s", "Waited for a CPU", UNIT_SECONDS, METHOD_COUNTED, .detail = true,
             .meaning =
                 "How long its threads were ready to run and had no CPU. Short-lived threads are left out." },
-          .value = cell_number(is_counted && runnable_s > 0 ? runnable_s : NAN) },
+          .value = cell_number(cpu_s >= 0 && runnable_s > 0 ? runnable_s : NAN) },
         { { "blocked_s", "Blocked", UNIT_SECONDS, METHOD_MODELLED, .detail = true,
             .meaning = "The elapsed time less the time that the program ran or waited for a CPU." },
-          .value = cell_number(is_counted && session->is_program
-                                   ? fdim(seconds_of(profile->totals.time_ns), cpu_s + runnable_s)
-                                   : NAN) },
+          .value = cell_number(blocked_s(profile, cpu_s, runnable_s)) },
         { { "event", "Event", UNIT_TEXT, .meaning = "What was sampled. cpu-clock is a timer." },
           .value = cell_text(event->name) },
         { { "frequency_hz", "Rate", UNIT_HERTZ, .meaning = "Samples a second on each busy CPU." },

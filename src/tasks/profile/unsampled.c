@@ -9,6 +9,7 @@ const char unsampled_other[] = "[not sampled]";
 #define EXPLAINED_SHARE_MIN 0.005
 #define UNEXPLAINED_SHARE_MIN 0.05
 #define PERIODS_MIN 3
+#define DOUBT_SHARE_MAX 0.3
 // The kernel splits CPU time into user and system time by its ticks, which may be this far apart.
 #define TICK_S 0.01
 
@@ -30,11 +31,20 @@ static double seconds_per_cycle(const Profile *profile)
                                  : NAN;
 }
 
+double counted_cpu_s(const Profile *profile)
+{
+    const CheckpointRecord *totals = &profile->totals;
+    bool is_known = profile->recording->session->cpu_counted && totals->time_ns &&
+                    !filter_is_narrow(&profile->filter) &&
+                    (double)profile->cpu_doubt_ns <= DOUBT_SHARE_MAX * (double)totals->cpu_ns;
+    return is_known ? seconds_of(totals->cpu_ns) : NAN;
+}
+
 double unsampled_due_s(const Profile *profile)
 {
     const Session *session = profile->recording->session;
     const SessionEvent *event = profile->event;
-    if (!session->cpu_counted || event->measure == EVENT_MEASURES_COUNT || filter_is_narrow(&profile->filter))
+    if (isnan(counted_cpu_s(profile)) || event->measure == EVENT_MEASURES_COUNT)
         return NAN;
     bool is_by_choice = !event->user || (!event->kernel && session->user_only_by_choice);
     if (!is_by_choice)
@@ -74,7 +84,8 @@ static void explain_gap(Profile *profile, double due_s)
     // Ticks sample too, so the system time has an error of its own.
     kernel_s += take(&gap_s, lacks_kernel ? 3 * sqrt(TICK_S * (kernel_s + TICK_S)) : 0);
 
-    double least_s = MAX(EXPLAINED_SHARE_MIN * due_s, PERIODS_MIN * period_s);
+    double least_s =
+        MAX(EXPLAINED_SHARE_MIN * due_s, PERIODS_MIN * period_s) + seconds_of(profile->cpu_doubt_ns);
     add_row(profile, unsampled_kernel, kernel_s, least_s);
     add_row(profile, unsampled_short_tasks, short_s, least_s);
     add_row(profile, unsampled_lost, lost_s, least_s);
