@@ -10,7 +10,8 @@ static bool watch_cgroup(Scope *scope)
     return fd >= 0;
 }
 
-// A kernel may have been built without cgroup events.
+// A kernel may have been built without cgroup events. And it offers them in version 2 only once some
+// controller has been enabled there, as systemd does.
 static bool can_watch(const Scope *scope, const Machine *machine)
 {
     auto_close int trial = perf_open(perf_software_attribute(PERF_COUNT_SW_DUMMY), scope->watch,
@@ -52,12 +53,23 @@ static void widen(Scope *scope, const Plan *plan, const Machine *machine)
         scope_fall_back_to_tasks(scope);
 }
 
-static bool find_cgroup(Scope *scope, const char *name, GError **error)
+static bool find_cgroup(Scope *scope, const char *name, const Machine *machine, GError **error)
 {
     if (!hierarchy_find(&scope->hierarchy))
         return fail(error, "cannot watch the cgroup '%s': no cgroup file system is mounted", name);
     scope->folder = cgroup_find(&scope->hierarchy, name, error);
-    return scope->folder && (watch_cgroup(scope) || fail_errno(error, "cannot open %s", scope->folder));
+    if (!scope->folder)
+        return false;
+    if (!watch_cgroup(scope))
+        return fail_errno(error, "cannot open %s", scope->folder);
+    if (can_watch(scope, machine))
+        return true;
+    if (errno == ENOENT && !scope->hierarchy.is_v1)
+        return fail(error,
+                    "cannot watch the cgroup '%s' until some controller is enabled, as with: "
+                    "echo +pids >%s/cgroup.subtree_control",
+                    name, scope->hierarchy.mount);
+    return fail_errno(error, "this kernel cannot watch the cgroup '%s'", name);
 }
 
 Scope *scope_new(const Plan *plan, const Machine *machine, GError **error)
@@ -66,7 +78,7 @@ Scope *scope_new(const Plan *plan, const Machine *machine, GError **error)
     if (plan->target == TARGET_SYSTEM) {
         scope->watch.kind = WATCH_CPU;
     } else if (plan->target == TARGET_CGROUP) {
-        if (!find_cgroup(scope, plan->cgroup, error))
+        if (!find_cgroup(scope, plan->cgroup, machine, error))
             g_clear_pointer(&scope, scope_free);
     } else if (machine->can.cpu_wide && hierarchy_find(&scope->hierarchy)) {
         widen(scope, plan, machine);

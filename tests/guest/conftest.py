@@ -1,6 +1,7 @@
 """A test names its machine with `@on(MACHINE, ...)`. Tests share a guest, and undo what they change in it."""
 
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 
 import pytest
@@ -10,6 +11,13 @@ from lab import ARM_LINUX_5_10, Guest, GuestSonde, Unavailable
 
 BUILDS = {"arm64": "build-aarch64", "amd64": "build"}
 COMPILERS = {"arm64": "aarch64-linux-gnu-gcc", "amd64": "x86_64-linux-gnu-gcc"}
+
+
+@dataclass
+class Spinner:
+    path: str
+    pid: int
+    ticks: str  # a file that grows by a byte a round
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +31,7 @@ def boot(public_folder):
                 guests[machine] = stack.enter_context(Guest(machine, public_folder))
             except Unavailable as error:
                 # Mirrors drop a release some time after its support ends.
-                if machine.suite == ARM_LINUX_5_10.suite:
+                if machine == ARM_LINUX_5_10:
                     pytest.skip(str(error))
                 raise
         return guests[machine]
@@ -63,15 +71,16 @@ def undo(guest):
 
 @pytest.fixture
 def spinner(guest, guest_program, undo):
-    """Starts `busy paths` under a name, on a CPU, until the test ends. Gives its path and its process id."""
-    def start(name, cpu):
+    """Starts `busy ticks` under a name, on a CPU, until the test ends."""
+    def start(name, cpu=0):
         path = guest_program("busy.c", "-fomit-frame-pointer", name=name)
         pid = int(guest.run(f"""
-            taskset -c {cpu} {path} paths 1000000 &
-            until grep -q libc /proc/$!/maps && [ $(readlink /proc/$!/exe) = {path} ]; do sleep 0.05; done
+            : >/tmp/{name}.ticks
+            taskset -c {cpu} {path} ticks 1000000 >>/tmp/{name}.ticks &
+            until [ -s /tmp/{name}.ticks ]; do sleep 0.05; done
             echo $!
         """).stdout)
         undo(f"kill {pid}; while [ -e /proc/{pid}/exe ]; do sleep 0.05; done")
-        return str(path), pid
+        return Spinner(str(path), pid, f"/tmp/{name}.ticks")
 
     return start

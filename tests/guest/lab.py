@@ -19,8 +19,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, TIMEOUT_S, Sonde
+from harness import ROOT, Sonde
 
+# Only a guest that hangs takes this long, even on a busy host.
+TIMEOUT_S = 600
 # Between them, these mount the folders of the host.
 BOOT_MODULES = ("virtio_pci", "9pnet_virtio", "9p")
 USER_PACKAGES = ("busybox-static", "libstdc++6", "util-linux")
@@ -41,7 +43,7 @@ class Machine:
     name: str
     architecture: str
     cpu: str
-    cpus: int = 2
+    cpus: int = 1
     memory_mib: int = 1024
     suite: str = "bookworm"
     kernel_flavour: str = ""
@@ -60,12 +62,15 @@ class Machine:
         return debian_root(self.architecture, "bookworm", *libraries, *USER_PACKAGES, *self.packages)
 
 
+# A machine with one CPU tells time by the instructions that it has run, 4 ns each. Its profiles are the same
+# however busy the host is. On the others, time passes while the host runs something else.
 ARM = Machine("arm", "arm64", "neoverse-n1")
 ARM_LINUX_5_10 = Machine("arm-5.10", "arm64", "neoverse-n1", suite="bullseye")
 # This CPU signs return addresses. No kernel of Debian's has pages larger than 16 KiB on AArch64.
 ARM_SIGNING_16K = Machine("arm-signing-16k", "arm64", "max,pauth-impdef=on,sve=off",
                           suite="trixie", kernel_flavour="-16k")
-X86 = Machine("x86", "amd64", "EPYC-Rome", cpus=4)
+X86 = Machine("x86", "amd64", "EPYC-Rome")
+ARM_4_CPUS = Machine("arm-4-cpus", "arm64", "neoverse-n1", cpus=4)
 
 
 def on(*machines):
@@ -141,6 +146,7 @@ class Guest:
             "-append", " ".join(arguments),
             *export("debian", user_root, "security_model=none,readonly=on"),
             *export("shared", shared, "security_model=none"),
+            *(["-icount", "shift=2"] if machine.cpus == 1 else []),
             *machine.qemu_arguments,
         ], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0)
         self._await_status(TIMEOUT_S)

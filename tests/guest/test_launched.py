@@ -5,24 +5,38 @@ import pytest
 from harness import ROOT
 from lab import ARM, ARM_LINUX_5_10, ARM_SIGNING_16K, X86, on
 
-ROUNDS = 100
+ROUNDS = 10
 
 
 def assert_true_paths(report):
-    """Shares are taken of the time in `main`: starting a program takes long on an emulated machine."""
+    """Shares are taken of the time in `main`, as loading the program takes some too."""
     in_main = report.share("main", "total_share")
     assert report.facts["samples"] > 200
-    assert report.facts["whole_stack_share"] > 0.95
-    assert in_main > 0.6
-    assert report.share("heavy", "total_share") / in_main == pytest.approx(0.75, abs=0.08)
-    assert report.share("light", "total_share") / in_main == pytest.approx(0.25, abs=0.08)
+    assert report.facts["whole_stack_share"] > 0.99
+    assert in_main > 0.85
+    assert report.share("heavy", "total_share") / in_main == pytest.approx(0.75, abs=0.03)
+    assert report.share("light", "total_share") / in_main == pytest.approx(0.25, abs=0.03)
     assert report.share("work", "total_share") / in_main > 0.9
+
+
+def assert_all_under(report, function):
+    assert report.facts["whole_stack_share"] > 0.99
+    assert report.share("main", "total_share") > 0.85
+    assert report.share(function, "total_share") > 0.99 * report.share("main", "total_share")
+
+
+@pytest.fixture
+def detours(guest_program, machine):
+    """Built as distributions build, with frame records, where addresses are signed; elsewhere without."""
+    flag = "-mbranch-protection=standard" if machine == ARM_SIGNING_16K else "-fomit-frame-pointer"
+    return guest_program("arm_detours.c", "arm_detours.S", "-fno-builtin", flag)
 
 
 @on(ARM, ARM_LINUX_5_10, ARM_SIGNING_16K)
 def test_cycles_give_whole_stacks_inlines_and_lines(sonde, busy):
     report = sonde.record("hotspot", "--", busy, "paths", ROUNDS)
     assert report.facts["event"] == "cycles"
+    assert report.facts["sampled_cpu_s"] == pytest.approx(report.facts["cpu_s"], rel=0.1)
     assert_true_paths(report)
 
     source = (ROOT / "tests/programs/busy.c").read_text().splitlines()
@@ -73,6 +87,33 @@ def test_stacks_lead_out_of_the_vdso(sonde, busy):
     assert report.row("modules", module="[vdso]")["self_share"] > 0.2
     assert report.facts["whole_stack_share"] > 0.95
     assert report.share("read_clock", "total_share") > 0.6
+
+
+@on(ARM, ARM_LINUX_5_10, ARM_SIGNING_16K)
+def test_stacks_lead_through_a_signal_handler(sonde, detours):
+    report = sonde.record("hotspot", "--", detours, "signal")
+    in_handler = report.share("handle_alarm", "total_share")
+    assert in_handler > 0.2
+    assert report.share("await_alarms", "total_share") > in_handler + report.share("await_alarms") - 1e-6
+    assert_all_under(report, "await_alarms")
+
+
+@on(ARM, ARM_SIGNING_16K)
+def test_stacks_lead_out_of_plt_stubs(sonde, detours):
+    report = sonde.record("hotspot", "--", detours, "plt")
+    assert report.share("labs@plt") > 0.1
+    assert_all_under(report, "call_library")
+
+
+@on(ARM, ARM_SIGNING_16K)
+def test_stacks_lead_through_assembly_without_tables(sonde, detours):
+    report = sonde.record("hotspot", "--", detours, "assembly")
+    chain = ["call_assembly", "with_record", "without_record", "with_variable_frame", "called_back", "leaf"]
+    for caller, callee in zip(chain, chain[1:]):
+        assert report.share(callee) > 0.03
+        below = report.share(caller, "total_share") - report.share(caller)
+        assert below == pytest.approx(report.share(callee, "total_share"), abs=0.01)
+    assert_all_under(report, "call_assembly")
 
 
 @on(ARM, ARM_LINUX_5_10, X86)

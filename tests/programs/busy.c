@@ -1,6 +1,7 @@
 // busy MODE ROUNDS: a fixed amount of work, so that a slow emulator gives no fewer samples.
 //
 //   paths    three parts under `heavy` to one under `light`, all of it in `mix`, which is inlined in `work`
+//   ticks    the same, and it prints a dot for each round
 //   clock    reads the time, which the vDSO serves
 //   kernel   reads /dev/zero
 #include <fcntl.h>
@@ -69,6 +70,8 @@ int main(int argc, char **argv)
             long steps = 1000000 + round % 7 * 100000;
             heavy(steps);
             light(steps);
+            if (strcmp(argv[1], "ticks") == 0)
+                sink += (uint64_t)write(STDOUT_FILENO, ".", 1);
         }
     }
     return 0;
