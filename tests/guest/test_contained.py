@@ -8,7 +8,7 @@ from lab import ARM, ARM_LINUX_5_10, on
 @on(ARM, ARM_LINUX_5_10)
 def test_timer_signals_give_whole_stacks_and_leave_sleeps_alone(sonde, guest_program, busy):
     contained = sonde.under(guest_program("forbid_perf.c"))
-    report = contained.record("hotspot", "--", busy, "paths", 100)
+    report = contained.record("hotspot", "--", busy, "paths", 20)
     assert any("timer signals" in note for note in report.notes)
     assert report.facts["whole_stack_share"] > 0.95
     in_main = report.share("main", "total_share")

@@ -96,6 +96,7 @@ def test_idle_time_is_no_part_of_a_profile(sonde, busy):
     assert facts["cpu_s"] < facts["elapsed_s"] - 1
     assert facts["sampled_cpu_s"] == pytest.approx(facts["cpu_s"], rel=0.15)
     assert_sees(report, busy)
+    assert facts["samples"] / facts["frequency_hz"] < facts["elapsed_s"] - 1
     assert sum(row["self_share"] for row in report.rows("functions") if "idle" in row["function"]) < 0.02
 
 
@@ -132,7 +133,9 @@ def test_cgroup_with_the_groups_under_it(sonde, guest, hierarchy, spinner, undo)
 
     report = sonde.record("hotspot", "--cgroup", "job", *while_working(within))
     assert_sees(report, within.path)
-    assert report.facts["sampled_cpu_s"] == pytest.approx(report.facts["cpu_s"], rel=0.15)
+    assert report.facts["sampled_cpu_s"] == pytest.approx(report.facts["cpu_s"], rel=0.1)
+    # QEMU counts a cycle each nanosecond.
+    assert report.facts["cpu_hz"] == pytest.approx(1e9, rel=0.1)
     # A sample can be taken while the kernel switches from one process to the other.
     assert samples_in(report, outside.path) < 0.01 * samples_in(report, within.path)
 

@@ -20,15 +20,18 @@ static double time_in_range_s(const SessionEvent *event, const CheckpointRecord 
 }
 
 // Cycles become time at the clock rate that the run had. Where cycles were counted for others too, or not at
-// all, each sample stands for the period that the kernel aimed at.
+// all, each sample stands for the period that the kernel aimed at. It overshoots the rate at the start and
+// for tasks that share a CPU, so the counted time is a ceiling.
 static double seconds_per_cycle(const Profile *profile)
 {
     const Session *session = profile->recording->session;
     CheckpointRecord whole = recording_totals(profile->recording, 0, UINT64_MAX);
     if (session->per_task && profile->event->count && whole.cpu_ns)
         return time_in_range_s(profile->event, &whole) / (double)profile->event->count;
-    return session->frequency_hz ? (double)profile->samples / session->frequency_hz / profile->sampled_weight
-                                 : NAN;
+    if (!session->frequency_hz)
+        return NAN;
+    double aimed_s = (double)profile->samples / session->frequency_hz, due_s = unsampled_due_s(profile);
+    return (due_s > 0 ? MIN(aimed_s, due_s) : aimed_s) / profile->sampled_weight;
 }
 
 double counted_cpu_s(const Profile *profile)
