@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/int_map.h"
+#include "base/varint.h"
 #include "recording/layout.h"
 
 #include <fcntl.h>
@@ -129,17 +130,6 @@ void writer_free(Writer *writer)
     g_free(writer->end_cause);
     g_free(writer->session_path);
     g_free(writer);
-}
-
-static guint append_varint(GByteArray *bytes, uint64_t value)
-{
-    uint8_t encoded[10];
-    guint size = 0;
-    for (; value >= 0x80; value >>= 7)
-        encoded[size++] = (uint8_t)value | 0x80;
-    encoded[size++] = (uint8_t)value;
-    g_byte_array_append(bytes, encoded, size);
-    return size;
 }
 
 static Id add_record(Writer *writer, RecordKind kind, const void *record)

@@ -1,5 +1,7 @@
 #include "report/pack.h"
 
+#include "base/varint.h"
+
 #include "base/int_map.h"
 
 #include <jansson.h>
@@ -19,9 +21,8 @@ typedef struct {
 
 static void append_leb128(GString *bytes, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
-        g_string_append_c(bytes, (char)(value | 0x80));
-    g_string_append_c(bytes, (char)value);
+    uint8_t encoded[VARINT_BYTES_MAX];
+    g_string_append_len(bytes, (const char *)encoded, varint_encode(value, encoded));
 }
 
 static size_t text_index(Packer *packer, const char *text)

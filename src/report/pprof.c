@@ -2,6 +2,7 @@
 // github.com/google/pprof.
 #include "base/int_map.h"
 #include "base/text.h"
+#include "base/varint.h"
 #include "report/render.h"
 #include "report/stacks.h"
 
@@ -37,24 +38,16 @@ typedef struct {
     bool has_events;
 } Encoder;
 
-static void put_varint(GByteArray *bytes, uint64_t value)
-{
-    do {
-        uint8_t byte = (value & 0x7f) | (value > 0x7f ? 0x80 : 0);
-        g_byte_array_append(bytes, &byte, 1);
-    } while (value >>= 7);
-}
-
 static void put_number(GByteArray *message, guint field, uint64_t value)
 {
-    put_varint(message, field << 3 | WIRE_VARINT);
-    put_varint(message, value);
+    append_varint(message, field << 3 | WIRE_VARINT);
+    append_varint(message, value);
 }
 
 static void put_bytes(GByteArray *message, guint field, const void *bytes, size_t size)
 {
-    put_varint(message, field << 3 | WIRE_BYTES);
-    put_varint(message, size);
+    append_varint(message, field << 3 | WIRE_BYTES);
+    append_varint(message, size);
     g_byte_array_append(message, bytes, (guint)size);
 }
 
@@ -136,13 +129,13 @@ static void put_samples(Encoder *encoder, const GArray *frames)
         if (!(frame->samples > 0 || frame->seconds > 0))
             continue;
         for (guint at = i + 1; at; at = g_array_index(frames, StackFrame, at - 1).parent)
-            put_varint(encoder->inner, locations[at - 1]);
+            append_varint(encoder->inner, locations[at - 1]);
         put_part(encoder->message, SAMPLE_LOCATIONS, encoder->inner);
-        put_varint(encoder->inner, whole(frame->samples));
+        append_varint(encoder->inner, whole(frame->samples));
         if (encoder->has_events)
-            put_varint(encoder->inner, whole(frame->events));
+            append_varint(encoder->inner, whole(frame->events));
         if (encoder->has_seconds)
-            put_varint(encoder->inner, whole(frame->seconds * NS_PER_S));
+            append_varint(encoder->inner, whole(frame->seconds * NS_PER_S));
         put_part(encoder->message, SAMPLE_VALUES, encoder->inner);
         put_part(encoder->profile, PROFILE_SAMPLE, encoder->message);
     }

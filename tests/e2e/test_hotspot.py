@@ -120,7 +120,8 @@ def test_filters_by_process_and_thread(sonde, recorded):
 
     thread = sonde.report(whole.recording, "--tid", worker["tid"])
     assert thread.share("beta") > 0.9
-    assert (thread.facts["samples"], thread.facts["cpu_s"]) == (worker["samples"], None)
+    assert thread.facts["samples"] == sum(row["samples"] for row in whole.rows("threads", tid=worker["tid"]))
+    assert thread.facts["cpu_s"] is None
     process = sonde.report(whole.recording, "--pid", worker["pid"])
     assert (process.share("alpha"), process.share("inner")) == (approx(0.5, abs=0.05), 0)
 
@@ -134,6 +135,12 @@ def test_filters_by_cpu_and_time(sonde, recorded):
     assert sonde.report(whole.recording, "--to", "250ms").share("late") == 0
     ending = sonde.report(whole.recording, "--from", f"{whole.facts['elapsed_s'] - 0.2:.3f}")
     assert ending.share("early") == 0 < ending.share("late")
+
+
+def test_time_range_invents_no_cpu_time(sonde, shares):
+    whole = sonde.record("hotspot", "sh", "-c", f"{shares} tree 100; sleep 1")
+    for part in sonde.report(whole.recording, "--interval", "100ms").json["intervals"]:
+        assert "[not sampled]" not in {row["function"] for row in part["tables"]["functions"]["rows"]}
 
 
 def test_sub_reports_add_up(sonde, shares):

@@ -64,6 +64,16 @@ def test_threads_that_come_and_go_during_attach(sonde, short_tasks):
     assert sum(row["self_s"] for row in report.rows("functions")) == approx(report.facts["cpu_s"], rel=0.1)
 
 
+def test_work_that_is_not_followed_is_named(sonde):
+    report = sonde.record("hotspot", "sh", "-c", "sleep 2 >/dev/null 2>&1 & echo $!")
+    assert any(f"process {int(report.process.stdout)} running" in note for note in report.notes)
+
+    with running("sh", "-c", "sleep 2 & echo $!; wait", stdout=subprocess.PIPE) as parent:
+        child = int(parent.stdout.readline())
+        notes = sonde.record("hotspot", "-p", parent.pid, "-d", "50ms").notes
+    assert any(note.endswith(f"--pid: {child}") for note in notes)
+
+
 def test_another_binary_at_the_path_in_a_container(sonde, program, shares, as_root):
     decoy = program("busy.c")
     script = f"mount --bind {shares} {decoy} && {decoy} tree 300"

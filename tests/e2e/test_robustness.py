@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 from pytest import approx
 
-from harness import wait_until
+from harness import TIMEOUT_S, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -20,17 +21,9 @@ def shares(program):
 
 @contextmanager
 def recording_forever(sonde, shares, *options):
-    """Sonde in a process group of its own, once it has flushed some samples. Yields it and the workload's id."""
-    process = sonde.start(
-        "hotspot",
-        "-o",
-        "rec",
-        *options,
-        "sh",
-        "-c",
-        f"echo $$; exec {shares} forever",
-        start_new_session=True,
-    )
+    """Sonde, in a process group of its own, once it has flushed samples; and the workload's id."""
+    script = f"echo $$; exec {shares} forever"
+    process = sonde.start("hotspot", "-o", "rec", *options, "sh", "-c", script, start_new_session=True)
     workload = int(process.stdout.readline())
     try:
         wait_until(lambda: (sonde.folder / "rec/records").stat().st_size > 500)
@@ -108,6 +101,34 @@ def test_lost_samples_are_shown(sonde, shares):
         report.facts["lost_samples"] / 999, rel=0.2
     )
     assert any("--frequency" in note for note in report.notes)
+
+
+def test_workload_that_removes_the_recording(sonde, shares):
+    sonde.run("hotspot", "-o", "rec", "sh", "-c", f"{shares} tree 900; rm -r rec; {shares} tree 300")
+    assert sonde.report("rec").facts["sampled_cpu_s"] == approx(1.2, rel=0.15)
+
+
+def test_signal_for_the_whole_job(sonde):
+    script = "trap '' USR1; kill -USR1 0; sleep 0.1; exit 3"
+    report = sonde.record("hotspot", "sh", "-c", script, status=3, start_new_session=True)
+    assert report.facts["end_cause"] == "workload exited"
+
+
+def test_sonde_holds_no_pipe_of_the_workloads_open(sonde):
+    ours, theirs = os.pipe()
+    script = f"exec {theirs}>&-; read go"
+    process = sonde.start("hotspot", "bash", "-c", script, pass_fds=[theirs], stdin=subprocess.PIPE)
+    os.close(theirs)
+    try:
+        assert select.select([ours], [], [], TIMEOUT_S)[0] and os.read(ours, 1) == b""
+    finally:
+        os.close(ours)
+        process.communicate("go\n")
+
+
+def test_proc_of_another_namespace_is_refused(optimised_sonde, as_root):
+    refusal = optimised_sonde.under("unshare", "--pid", "--fork").run("hotspot", "true", status=125)
+    assert "/proc" in refusal.stderr
 
 
 def test_max_size(sonde, program):
@@ -201,9 +222,9 @@ def test_recording_has_neither_environment_nor_stack(sonde, shares):
     plain = (report.recording / f"{report.recording.name}.ses").read_bytes()
     definitions = b""
     while data:
-        kind, size = (int.from_bytes(data[at : at + 4], "little") for at in (4, 8))
-        definitions += data[32 : 32 + size] if kind == 1 else b""
-        data = data[32 + size :]
+        kind, size = (int.from_bytes(data[at:at + 4], "little") for at in (4, 8))
+        definitions += data[32:32 + size] if kind == 1 else b""
+        data = data[32 + size:]
     plain += subprocess.run(["zstd", "-dc"], input=definitions, capture_output=True).stdout
     assert b"alpha" in plain and b"hunter2" not in plain
 
@@ -227,4 +248,9 @@ def test_source_paths_reach_only_what_the_process_could_read(sonde, folder, prog
     assert report.rows("lines")[0]["file"] == str(target)
     assert report.rows("lines")[0]["text"] is None
     if kind == "secret":
-        assert sonde.record("hotspot", "./app").rows("lines")[0]["text"] == "classified"
+        # Nor does root's own reading of the file, for another program, open it to this one.
+        (folder / "own.c").write_text((folder / "app.c").read_text().replace("#line 50", "#line 150"))
+        sonde.execute(["gcc", "-O2", "-g", "-I", program.sources, "own.c", "-o", "own"], check=True)
+        script = "./own; sleep 1; setpriv --reuid=65534 --regid=65534 --clear-groups ./app"
+        lines = sonde.record("hotspot", "sh", "-c", script).rows("lines", file=str(target))
+        assert {row["line"]: row["text"] for row in lines} == {150: "classified", 50: None}

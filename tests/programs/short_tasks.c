@@ -36,8 +36,11 @@ static void run_processes(int count)
 {
     while (count--) {
         pid_t child = fork();
-        if (child == 0)
+        if (child == 0) {
+            // A new process's first page faults must not fall in `brief` and outside its own measure.
+            *(volatile double *)brief_ms += 0 * thread_cpu_ms();
             _exit(brief(NULL) != NULL);
+        }
         waitpid(child, NULL, 0);
     }
 }
@@ -63,7 +66,7 @@ int main(int argc, char **argv)
         fflush(stdout);
         run_threads(100000);
     } else if (strcmp(mode, "processes") == 0) {
-        run_processes(1200);
+        run_processes(2000);
     } else {
         run_threads(2000);
     }

@@ -142,6 +142,8 @@ void add_profile_notes(const Profile *profile, Report *report)
         report_add_note(
             report,
             "Records were lost while perf recorded. Give 'perf record' a lower -F, a larger -m, or -z.");
+    else if (profile->totals.lost && profile->recording->session->timer_signals)
+        report_add_note(report, "Samples were lost because Sonde fell behind. Leave it a free CPU.");
     else if (profile->totals.lost)
         report_add_note(
             report, "Records were lost because Sonde fell behind. Lower --frequency, leave it a free CPU, "
