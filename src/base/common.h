@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -49,6 +50,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
     for (__typeof__(Type) *item, **item##_at = (void *)(array)->pdata;                           \
          item##_at && (void **)item##_at < (array)->pdata + (array)->len && (item = *item##_at); \
          item##_at++)
+
+// In an array sorted by the uint64_t at `offset` in each element, the first index where that is `least` or
+// more.
+static inline guint array_first_at_least(GArray *array, size_t offset, uint64_t least)
+{
+    guint low = 0, high = array->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        uint64_t found;
+        memcpy(&found, array->data + (size_t)middle * g_array_get_element_size(array) + offset, sizeof found);
+        if (found < least)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
 
 // The sign of a - b, for comparison functions.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,5 +1,6 @@
 sources += files(
   'folder.c',
+  'index.c',
   'layout.c',
   'package.c',
   'plan.c',
@@ -7,5 +8,6 @@ sources += files(
   'redact.c',
   'session.c',
   'tar.c',
+  'totals.c',
   'writer.c',
 )

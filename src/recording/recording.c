@@ -1,11 +1,11 @@
 #include "recording/recording.h"
 
 #include "base/cursor.h"
+#include "recording/index.h"
 #include "recording/layout.h"
 #include "recording/package.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
@@ -144,36 +144,6 @@ static bool ends_in_zeros(const DataFile *data, uint64_t file_bytes)
     return read_at(data, &tail, sizeof tail, file_bytes - sizeof tail) == sizeof tail && tail == 0;
 }
 
-static void index_place(Recording *recording, Id id)
-{
-    const PlaceRecord *place = recording_place(recording, id);
-    int_map_set(&recording->frame_places, place->frame, id);
-    const LocationRecord *outermost = recording_location(recording, place->location);
-    for (int depth = 1; outermost->caller && depth < INLINE_DEPTH_MAX; depth++)
-        outermost = recording_location(recording, outermost->caller);
-    Id symbol = recording_frame(recording, place->frame)->symbol;
-    if (recording_symbol(recording, symbol)->size && recording_function(recording, outermost->function)->name)
-        int_map_set(&recording->symbol_functions, symbol, outermost->function);
-}
-
-static void index_source_line(Recording *recording, const SourceLineRecord *line)
-{
-    uint64_t file = int_map_pair(line->module, line->file),
-             number = int_map_get(&recording->source_files, file);
-    if (!number)
-        int_map_set(&recording->source_files, file, number = recording->source_files.count + 1);
-    if (line->text)
-        int_map_set(&recording->source_texts, int_map_pair((uint32_t)number, line->line), line->text);
-}
-
-static void update_indexes(Recording *recording)
-{
-    while (recording->indexed_places + 1 < recording_id_limit(recording, RECORD_PLACE))
-        index_place(recording, ++recording->indexed_places);
-    while (recording->indexed_lines + 1 < recording_id_limit(recording, RECORD_SOURCE_LINE))
-        index_source_line(recording, recording_source_line(recording, ++recording->indexed_lines));
-}
-
 bool recording_refresh(Recording *recording, GError **error)
 {
     DataFile *data = recording->data;
@@ -198,7 +168,7 @@ bool recording_refresh(Recording *recording, GError **error)
 
         if (chunk.header.kind == CHUNK_DEFINITIONS && !read_definitions(recording, &chunk.header))
             return fail_damaged(data, chunk.offset, error);
-        update_indexes(recording);
+        recording_index_new_records(recording);
         if (chunk.header.kind == CHUNK_SAMPLES) {
             g_array_append_val(data->sample_chunks, chunk);
             recording->elapsed_ns = MAX(recording->elapsed_ns, chunk.header.last_ns);
@@ -325,28 +295,11 @@ static bool read_sample_chunk(Recording *recording, const Chunk *from, uint64_t 
     return !chunk.failed;
 }
 
-// The index of the first element whose time, `time_offset` bytes into it, is at least `time_ns`.
-static guint first_at_or_after(GArray *array, size_t time_offset, uint64_t time_ns)
-{
-    guint low = 0, high = array->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        uint64_t found;
-        memcpy(&found, array->data + (size_t)middle * g_array_get_element_size(array) + time_offset,
-               sizeof found);
-        if (found < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 bool recording_read_samples(Recording *recording, uint64_t from_ns, uint64_t to_ns, SampleVisitor *visit,
                             void *context, GError **error)
 {
     GArray *chunks = recording->data->sample_chunks;
-    for (guint i = first_at_or_after(chunks, offsetof(Chunk, header.last_ns), from_ns); i < chunks->len;
+    for (guint i = array_first_at_least(chunks, offsetof(Chunk, header.last_ns), from_ns); i < chunks->len;
          i++) {
         const Chunk *chunk = &g_array_index(chunks, Chunk, i);
         if (chunk->header.first_ns >= to_ns)
@@ -355,69 +308,4 @@ bool recording_read_samples(Recording *recording, uint64_t from_ns, uint64_t to_
             return fail_damaged(recording->data, chunk->offset, error);
     }
     return true;
-}
-
-static uint64_t interpolate(uint64_t before, uint64_t after, double part)
-{
-    uint64_t growth = after - MIN(before, after);
-    return before + (uint64_t)ceil((double)MIN(growth, INT64_MAX) * part);
-}
-
-static CheckpointRecord totals_at(const Recording *recording, uint64_t time_ns)
-{
-    GArray *checkpoints = recording->records[RECORD_CHECKPOINT];
-    Id next = first_at_or_after(checkpoints, offsetof(CheckpointRecord, time_ns), time_ns);
-    if (next == 0 || next == checkpoints->len)
-        return *recording_checkpoint(recording, next ? next - 1 : 0);
-
-    const CheckpointRecord *before = recording_checkpoint(recording, next - 1);
-    const CheckpointRecord *after = recording_checkpoint(recording, next);
-    double part = (double)(time_ns - before->time_ns) / (double)(after->time_ns - before->time_ns);
-    return (CheckpointRecord){
-        .cpu_ns = interpolate(before->cpu_ns, after->cpu_ns, part),
-        .system_ns = interpolate(before->system_ns, after->system_ns, part),
-        .lost = interpolate(before->lost, after->lost, part),
-        .throttles = interpolate(before->throttles, after->throttles, part),
-        .tasks = interpolate(before->tasks, after->tasks, part),
-        .runnable_ns = interpolate(before->runnable_ns, after->runnable_ns, part),
-    };
-}
-
-// Between two checkpoints, the CPU time may have been used early or late.
-static uint64_t cpu_doubt_at(const Recording *recording, uint64_t time_ns)
-{
-    GArray *checkpoints = recording->records[RECORD_CHECKPOINT];
-    Id next = first_at_or_after(checkpoints, offsetof(CheckpointRecord, time_ns), time_ns);
-    if (next == 0 || next == checkpoints->len)
-        return 0;
-    const CheckpointRecord *before = recording_checkpoint(recording, next - 1), *after = before + 1;
-    uint64_t used_ns = after->cpu_ns - MIN(before->cpu_ns, after->cpu_ns);
-    double busy_cpus = ceil((double)used_ns / (double)(after->time_ns - before->time_ns));
-    uint64_t nearest_ns = MIN(time_ns - before->time_ns, after->time_ns - time_ns);
-    return (uint64_t)MIN(busy_cpus * (double)nearest_ns, (double)(used_ns / 2));
-}
-
-uint64_t recording_cpu_doubt_ns(const Recording *recording, uint64_t from_ns, uint64_t to_ns)
-{
-    bool to_the_end = to_ns >= recording->elapsed_ns;
-    return cpu_doubt_at(recording, from_ns) + (to_the_end ? 0 : cpu_doubt_at(recording, to_ns));
-}
-
-CheckpointRecord recording_totals(const Recording *recording, uint64_t from_ns, uint64_t to_ns)
-{
-    // The last checkpoint of a finished recording may be a moment later than its last sample could be.
-    bool to_the_end = !recording->cut_short && to_ns >= recording->elapsed_ns;
-    to_ns = MIN(to_ns, recording->elapsed_ns);
-    from_ns = MIN(from_ns, to_ns);
-    CheckpointRecord first = totals_at(recording, from_ns);
-    CheckpointRecord last = totals_at(recording, to_the_end ? UINT64_MAX : to_ns);
-    return (CheckpointRecord){
-        .time_ns = to_ns - from_ns,
-        .cpu_ns = last.cpu_ns - MIN(first.cpu_ns, last.cpu_ns),
-        .system_ns = last.system_ns - MIN(first.system_ns, last.system_ns),
-        .lost = last.lost - MIN(first.lost, last.lost),
-        .throttles = last.throttles - MIN(first.throttles, last.throttles),
-        .tasks = last.tasks - MIN(first.tasks, last.tasks),
-        .runnable_ns = last.runnable_ns - MIN(first.runnable_ns, last.runnable_ns),
-    };
 }
