@@ -65,7 +65,7 @@ static bool watch_target(Collector *collector, bool *may_repeat, GError **error)
 
     switch (collector->plan->target) {
     case TARGET_COMMAND: {
-        Watch workload = { WATCH_TASK, collector->workload->pid, .from_exec = true };
+        Watch workload = { WATCH_TASK, g_array_index(collector->pids, int, 0), .from_exec = true };
         return (!by_task || by_task->watch(by_task, workload, error)) &&
                cpu_meter_watch(collector->meter, workload, error);
     }

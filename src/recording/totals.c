@@ -40,7 +40,7 @@ static uint64_t cpu_doubt_at(const Recording *recording, uint64_t time_ns)
     uint64_t used_ns = after->cpu_ns - MIN(before->cpu_ns, after->cpu_ns);
     double busy_cpus = ceil((double)used_ns / (double)(after->time_ns - before->time_ns));
     uint64_t nearest_ns = MIN(time_ns - before->time_ns, after->time_ns - time_ns);
-    return (uint64_t)MIN(busy_cpus * (double)nearest_ns, (double)(used_ns / 2));
+    return (uint64_t)MIN(busy_cpus * (double)nearest_ns, (double)used_ns / 2);
 }
 
 uint64_t recording_cpu_doubt_ns(const Recording *recording, uint64_t from_ns, uint64_t to_ns)

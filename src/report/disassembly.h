@@ -15,7 +15,7 @@ typedef struct {
     GArray *instructions; // of Instruction; NULL until disassemble() sets it
 } CodePiece;
 
-void code_piece_clear(void *piece);
+void code_piece_clear(void *pointer);
 
 // `pieces` is of CodePiece, which may overlap. `architecture` is as uname gives it.
 bool disassemble(const char *architecture, GArray *pieces, GError **error);

@@ -164,7 +164,7 @@ static inline bool unit_is_text(Unit unit)
 
 static inline guint table_row_count(const Table *table)
 {
-    return table->cells->len / table->column_count;
+    return table->column_count ? table->cells->len / table->column_count : 0;
 }
 
 static inline Cell *table_row(const Table *table, guint row)

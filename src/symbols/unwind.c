@@ -158,10 +158,9 @@ StepResult unwind_step(const UnwindRule *rule, const StackCopy *stack, Registers
         return STEP_FAILED;
 
     // Expressions read the callee's registers while the caller's are being written.
-    Registers callee;
-    if (rule->has_expressions)
-        callee = *registers;
-    if (!recover_registers(rule, stack, frame_address, &callee, registers))
+    Registers copy;
+    const Registers *callee = rule->has_expressions ? memcpy(&copy, registers, sizeof copy) : registers;
+    if (!recover_registers(rule, stack, frame_address, callee, registers))
         return STEP_FAILED;
 
     // Only a function that has called nothing can do without a frame. A signal handler may have another

@@ -72,7 +72,7 @@ KEPT static void read_clock(void)
 
 KEPT static void vfork_often(void)
 {
-    UNTIL_USED(MS / 3)
+    UNTIL_USED(MS / 3.0)
     {
         pid_t child = vfork();
         if (child == 0)

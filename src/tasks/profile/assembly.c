@@ -93,6 +93,8 @@ static void list_instruction(const Annotations *annotations, Id symbol_id, const
 {
     const Profile *profile = annotations->profile;
     const SymbolRecord *symbol = recording_symbol(profile->recording, symbol_id);
+    const Function *host = (const Function *)int_map_get(&annotations->hosts, symbol_id);
+    g_assert(host);
     double self = 0, total = 0;
     Level level = { 0 }, inlined = { 0 };
     for (uint64_t address = instruction->address; address < end; address++) {
@@ -111,7 +113,7 @@ static void list_instruction(const Annotations *annotations, Id symbol_id, const
     }
     TABLE_ADD_ROW(table, profile_share(profile, self),
                   profile_share(profile, profile->recording->session->stacks ? total : NAN),
-                  FUNCTION_CELLS((const Function *)int_map_get(&annotations->hosts, symbol_id)),
+                  FUNCTION_CELLS(host),
                   cell_text(report_printf(table->report, "%" PRIx64, instruction->address)),
                   cell_text(with_target(annotations, symbol->module, instruction->text, table->report)),
                   cell_text(recording_text(profile->recording, level.file)), cell_line(level.line),

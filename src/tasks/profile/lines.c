@@ -163,7 +163,8 @@ static void list_lead_out(Listing *listing)
 // Lists the lines with no samples that come between the last one and `next`.
 static void list_lead_in(Listing *listing, Level next)
 {
-    bool continues = listing->last.function == next.function && listing->last.file == next.file;
+    bool continues =
+        listing->last.function && listing->last.function == next.function && listing->last.file == next.file;
     if (continues && next.line - listing->last.line <= GAP_LINES_MAX) {
         list_lines_after(listing, next.line - listing->last.line - 1);
         return;
