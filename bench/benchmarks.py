@@ -127,6 +127,26 @@ def overhead(bench: Bench) -> Iterator[Figure]:
                       peer=f"workload {seconds(median(cost.workload.cpu_s for cost in ours))}")
 
 
+def interruption(bench: Bench) -> Iterator[Figure]:
+    """The time that sampling takes from a busy loop. A shared host's noise hides it in elapsed times."""
+    workload = bench.workloads.gaps()
+
+    def share(profiler: Callable[[], Command]) -> float:
+        return float(bench.runner.run([*profiler(), *workload]).read_text())
+
+    profilers: dict[str, Callable[[], Command]] = {
+        "Sonde": partial(bench.sonde.hotspot, "--no-report"),
+        "Sonde without stacks": partial(bench.sonde.hotspot, "--no-report", "--no-stacks"),
+        "perf with DWARF stacks": partial(bench.perf.record, *Perf.STACKS),
+        "perf without stacks": bench.perf.record,
+    }
+    alone, *others = interleave(2 * bench.rounds - 1, partial(share, list),
+                                *(partial(share, profiler) for profiler in profilers.values()))
+    for name, shares in zip(profilers, others):
+        yield bounded(f"Time taken from a busy loop: {name}", (a - b for a, b in zip(shares, alone)),
+                      at_most=0.02)
+
+
 def lost(bench: Bench) -> Iterator[Figure]:
     """Lost samples, as an ordinary user at 999 Hz and as root at 9,999 Hz."""
     settings: list[tuple[str, Command, int, float]] = [("an ordinary user", AS_NOBODY, 999, 0),
@@ -178,5 +198,6 @@ def viewer(bench: Bench) -> Iterator[Figure]:
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
-    "overhead": overhead, "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer,
+    "overhead": overhead, "interruption": interruption,
+    "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer,
 }

@@ -59,6 +59,11 @@ class Workloads:
         steps = str(self._times(300))
         return ["wb_command", "-surface-smoothing", self._sphere, "0.5", steps, "smooth.surf.gii"]
 
+    def gaps(self) -> Command:
+        """Prints the share of its time in which it was interrupted."""
+        self._runner.run(["gcc", "-O2", self._inputs / "gaps.c", "-o", "gaps"])
+        return ["./gaps"]
+
     def programs(self) -> dict[str, Command]:
         return {"sqlite3": self.sqlite(), "python3": self.python(), "clang++": self.clang(),
                 "wb_command": self.workbench()}

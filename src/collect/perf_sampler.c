@@ -12,12 +12,12 @@ enum {
     STACK_BYTES_MIN = 512,
     BARE_SAMPLE_BYTES = 512,
     // How long a reader may be kept from its rings before samples are lost.
-    WANTED_SLACK_MS = 60,
+    WANTED_SLACK_MS = 120,
     LEAST_SLACK_MS = 8,
 };
 
 #define RING_BYTES_MIN (512 * KIB)
-#define RING_BYTES_MAX (64 * MIB)
+#define RING_BYTES_MAX (128 * MIB)
 #define ALL_RINGS_BYTES_MAX GIB
 
 typedef struct {

@@ -12,15 +12,23 @@ enum {
     WORD = 8,
     CPUS_PER_READER = 16,
     SIDE_BAND_BYTES = 256 * 1024,
-    QUIET_POLL_MS = 25,
-    // While processes start, their files must be opened before they end.
-    BUSY_POLL_MS = 4,
 };
 
-// Waking the converter costs as much as converting a few samples, so samples alone wait for company.
-#define HOLD_NS (50 * NS_PER_MS)
-#define HOLD_BYTES MIB
-#define BUSY_NS (25 * NS_PER_MS)
+// How long a reader sleeps, and how long samples wait for company before the converter is woken: a wake costs
+// as much as converting several. Just after a process starts, its files must be opened before it ends.
+typedef struct {
+    uint64_t since_exec_ns; // the pace holds until this long after the last new program
+    int poll_ms;
+    uint64_t hold_ns;
+} Pace;
+
+static const Pace paces[] = {
+    { 25 * NS_PER_MS, 4, 50 * NS_PER_MS },
+    { 2 * NS_PER_S, 25, 50 * NS_PER_MS },
+    { UINT64_MAX, 50, 100 * NS_PER_MS },
+};
+
+#define HOLD_BYTES (2 * MIB)
 // A record gets its time a moment before it is written.
 #define WRITE_DELAY_NS (200 * NS_PER_US)
 
@@ -218,9 +226,12 @@ static void *read_rings(void *context)
     for (guint i = 0; i < count; i++)
         waits[1 + i] = (struct pollfd){ first[i].fd, POLLIN };
 
-    uint64_t now_ns = monotonic_ns(), pushed_ns = now_ns, busy_until_ns = now_ns + BUSY_NS;
+    uint64_t now_ns = monotonic_ns(), pushed_ns = now_ns, exec_ns = now_ns;
     while (!waits[0].revents) {
-        poll(waits, 1 + count, now_ns < busy_until_ns ? BUSY_POLL_MS : QUIET_POLL_MS);
+        const Pace *pace = paces;
+        while (now_ns - exec_ns > pace->since_exec_ns)
+            pace++;
+        poll(waits, 1 + count, pace->poll_ms);
         if (!reader->batch)
             reader->batch = pipeline_new_batch(rings->pipeline);
         reader->saw_new_code = reader->saw_mapping = false;
@@ -229,9 +240,9 @@ static void *read_rings(void *context)
             drain(reader, &first[i]);
 
         if (reader->saw_new_code)
-            busy_until_ns = now_ns + BUSY_NS;
+            exec_ns = now_ns;
         if (waits[0].revents || reader->saw_mapping || reader->batch->len >= HOLD_BYTES ||
-            now_ns - pushed_ns >= HOLD_NS) {
+            now_ns - pushed_ns >= pace->hold_ns) {
             pipeline_push(rings->pipeline, reader->index, g_steal_pointer(&reader->batch),
                           now_ns - WRITE_DELAY_NS);
             pushed_ns = now_ns;
