@@ -12,7 +12,8 @@
 typedef struct {
     uint64_t user;
     uint64_t system;
-    uint64_t idle; // of CPUs: also waiting for a disk, and stolen
+    uint64_t idle;   // of CPUs: also waiting for a disk
+    uint64_t stolen; // of CPUs, by a hypervisor
 } Ticks;
 
 struct CpuMeter {
@@ -27,6 +28,7 @@ struct CpuMeter {
     bool is_running;
     uint64_t started_ns;
     Ticks first_ticks;
+    Ticks first_cpu_ticks;
     GArray *first_clocks_ns; // of uint64_t, for each of the plan's processes
     double system_share;
     IntMap runnable_ns; // a process to 1 more than its last reading
@@ -93,7 +95,7 @@ static Ticks ticks_of_cpus(const GArray *cpus)
         if (line[3] == ' ' || !number_list_contains(cpus, (int)strtol(line + 3, &line, 10)))
             continue;
         uint64_t *const parts[] = { &ticks.user, &ticks.user,   &ticks.system, &ticks.idle,
-                                    &ticks.idle, &ticks.system, &ticks.system, &ticks.idle };
+                                    &ticks.idle, &ticks.system, &ticks.system, &ticks.stolen };
         for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
             *parts[i] += strtoull(line, &line, 10);
     }
@@ -182,6 +184,7 @@ void cpu_meter_start(CpuMeter *meter, const GArray *pids)
     meter->is_running = true;
     meter->started_ns = monotonic_ns();
     meter->first_ticks = read_ticks(meter, pids);
+    meter->first_cpu_ticks = ticks_of_cpus(meter->plan->cpus);
     read_runnable_ns(meter, pids);
     meter->first_family_ns = family_ns(meter, pids);
     if (meter->plan->target != TARGET_PROCESSES || !meter->on_all_cpus)
@@ -190,6 +193,19 @@ void cpu_meter_start(CpuMeter *meter, const GArray *pids)
         uint64_t clock_ns = process_clock_ns(*pid);
         g_array_append_val(meter->first_clocks_ns, clock_ns);
     }
+}
+
+// A perf clock runs on while a hypervisor has taken the CPU away, which is no time of the target's. The
+// target is taken to have lost the same share as its CPUs did.
+static uint64_t without_stolen(const CpuMeter *meter, uint64_t clock_ns)
+{
+    const Ticks *first = &meter->first_cpu_ticks;
+    if (!first->stolen)
+        return clock_ns;
+    Ticks now = ticks_of_cpus(meter->plan->cpus);
+    uint64_t stolen = growth(first->stolen, now.stolen);
+    uint64_t busy = growth(first->user + first->system, now.user + now.system);
+    return stolen && busy ? (uint64_t)((double)clock_ns * (double)busy / (double)(busy + stolen)) : clock_ns;
 }
 
 // Counters miss threads that began while Sonde attached. A process's clock has those, but not its children.
@@ -203,7 +219,8 @@ static uint64_t counted_ns(const CpuMeter *meter, const GArray *pids)
     for (guint i = 0; i < meter->first_clocks_ns->len; i++)
         clocks_ns += growth(g_array_index(meter->first_clocks_ns, uint64_t, i),
                             process_clock_ns(g_array_index(meter->plan->pids, int, i)));
-    return MAX(counters_ns, clocks_ns);
+    uint64_t own_ns = without_stolen(meter, counters_ns);
+    return MAX(own_ns, clocks_ns);
 }
 
 static void raise_totals(CpuMeter *meter, uint64_t cpu_ns)
@@ -227,7 +244,8 @@ static void update(CpuMeter *meter, const GArray *pids)
 
     // Idle time is the one that the kernel measures exactly.
     uint64_t all_ns = (meter->totals.time_ns - meter->started_ns) * meter->plan->cpus->len;
-    uint64_t idle_ns = ns_of_ticks(growth(meter->first_ticks.idle, ticks.idle));
+    uint64_t idle_ns =
+        ns_of_ticks(growth(meter->first_ticks.idle + meter->first_ticks.stolen, ticks.idle + ticks.stolen));
     raise_totals(meter,
                  meter->plan->target == TARGET_SYSTEM ? growth(idle_ns, all_ns) : counted_ns(meter, pids));
 }

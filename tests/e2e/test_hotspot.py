@@ -192,7 +192,9 @@ def test_other_events_and_rates(sonde, shares):
     assert sum(row["samples"] for row in report.rows("functions")) == approx(120, rel=0.15)
     assert report.facts["whole_stack_share"] is None
     assert report.row("functions", function="alpha")["total_share"] is None
-    assert {row["self_s"] for row in report.rows("functions.page-faults")} == {None}
+    faults = sonde.record("hotspot", "-e", "page-faults", "sh", "-c", "for i in $(seq 50); do env; done")
+    assert "functions.page-faults" in report.json["tables"]
+    assert {row["self_s"] for row in faults.rows("functions")} == {None}
     assert "page-faults" in sonde.run("hotspot", "list").stdout
 
 

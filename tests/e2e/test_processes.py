@@ -33,7 +33,9 @@ def true_share(report):
 def test_privilege_samples_short_tasks_and_nothing_else(sonde, short_tasks, shares, mode, as_root):
     with running(shares, "forever"):
         report = sonde.record("hotspot", short_tasks, mode)
-    assert report.share("brief", "total_share") == approx(true_share(report), abs=0.05)
+    # A VM's host works for each new process. That is sampled, but the process's own clock leaves it out.
+    allowed = {"threads": 0.05, "processes": 0.08}[mode]
+    assert report.share("brief", "total_share") == approx(true_share(report), abs=allowed)
     assert report.share("steady", "total_share") == approx(true_share(report), abs=0.05)
     assert {row["name"] for row in report.rows("threads") if row["samples"]} <= {"short_tasks", "[exiting]"}
     assert not report.rows("modules", module=str(shares))

@@ -1,4 +1,4 @@
-// Data files put together by hand, with what the writer would never put in them.
+// Data files put together byte by byte, with what the writer would never put in them.
 #pragma once
 
 #include "recording/layout.h"
