@@ -111,13 +111,18 @@ static StepResult step(Walker *walker, Site *site, uint64_t address, const Stack
     return unwind_guess(&code, stack, registers);
 }
 
+// On AArch64 that code is in the vDSO, and has no rule.
+static bool ends_signal_handler(const Site *site)
+{
+    return site->rule ? site->rule->is_signal : g_str_equal(site->routine->module->path, "[vdso]");
+}
+
 // A return address that no call made: the start of a signal's trampoline, or of what ends a coroutine.
 // Returns the site of that function, or NULL. `before` is the site of the byte before it.
 static Site *planted_return(Walker *walker, const Site *before, Architecture architecture, uint64_t address)
 {
     const Routine *routine = before->routine;
-    bool is_signal = before->rule && before->rule->is_signal;
-    if (!is_signal && before->address + 1 < routine->start + routine->size)
+    if (!ends_signal_handler(before) && before->address + 1 < routine->start + routine->size)
         return NULL;
     if (code_may_follow_call(&(CodeView){ .read = read_code, .process = walker }, architecture, address))
         return NULL;
@@ -142,7 +147,7 @@ static bool unwind(Walker *walker, const StackCopy *stack, Registers *registers,
                             : NULL;
         if (planted)
             walker->walk->sites[walker->walk->depth - 1] = planted;
-        if (planted && !registers->interrupted)
+        if (planted && !registers->interrupted && !ends_signal_handler(site))
             return true;
         if (result != STEP_TO_CALLER)
             return result == STEP_AT_ROOT;

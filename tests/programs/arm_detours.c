@@ -23,6 +23,14 @@ static void handle_alarm(int number)
     alarms++;
 }
 
+// The kernel's copy of a stack ends at an untouched page, and a signal frame starts with bytes that it skips.
+KEPT static void touch_stack(void)
+{
+    volatile char pages[32 << 10];
+    for (size_t i = 0; i < sizeof pages; i += 1024)
+        pages[i] = 0;
+}
+
 KEPT static void await_alarms(void)
 {
     while (alarms < 30)
@@ -52,6 +60,7 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
     if (strcmp(argv[1], "signal") == 0) {
+        touch_stack();
         signal(SIGALRM, handle_alarm);
         setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 30000 }, { 0, 30000 } }, NULL);
         await_alarms();
