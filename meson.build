@@ -26,6 +26,7 @@ libraries = [
   dependency('threads'),
   dependency('libelf'),
   dependency('libdw'),
+  dependency('hwloc'),
   dependency('jansson'),
   dependency('yaml-0.1'),
   dependency('libzstd'),

@@ -1,3 +1,5 @@
 resources += files(
   'advice/hotspot.yaml',
 )
+
+subdir('cpus')

@@ -26,7 +26,7 @@ void print_help(const char *usage, const char *summary, const GPtrArray *groups,
 
 // The options of a command, as ParamGroup *: its own, those of `task`, and those that all have. Either may be
 // NULL.
-GPtrArray *command_params(const ParamGroup *own, const Task *task);
+GPtrArray *command_params(const ParamGroup *own, const Task *task, ArgsKind kind);
 
 // A later command has the options of its recording's task, which only the options can name. So it first reads
 // them for any task that takes them.

@@ -23,7 +23,7 @@ static const char examples[] = "  sonde diff before after\n"
 
 static GPtrArray *params_for(const Task *task)
 {
-    GPtrArray *groups = command_params(&diff_params, task);
+    GPtrArray *groups = command_params(&diff_params, task, ARGS_OF_REPORT);
     g_ptr_array_remove(groups, (void *)&share_params);
     return groups;
 }

@@ -60,7 +60,7 @@ static Report *diagnose(const Machine *machine)
 
 int run_doctor(char **words, GError **error)
 {
-    g_autoptr(GPtrArray) groups = command_params(NULL, NULL);
+    g_autoptr(GPtrArray) groups = command_params(NULL, NULL, ARGS_OF_REPORT);
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
     if (!args)
         return 0;

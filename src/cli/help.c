@@ -38,11 +38,13 @@ void print_help(const char *usage, const char *summary, const GPtrArray *groups,
     printf("Usage: %s\n\n%s.\n", usage, summary);
     if (examples)
         printf("\n%s", examples);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) taken = g_string_new(NULL);
     POINTERS_FOR_EACH(const ParamGroup, group, groups) {
         printf("\n%s:\n", group->title);
         for (const Param *param = group->params; param->name; param++)
-            if (kind == ARGS_OF_RECORDING || !param->only_recording)
+            if (g_hash_table_add(names, (void *)param->name) &&
+                (kind == ARGS_OF_RECORDING || !param->only_recording))
                 print_param(param, taken);
     }
 }

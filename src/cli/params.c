@@ -3,9 +3,11 @@
 #include "cli/output.h"
 #include "cli/share.h"
 
-GPtrArray *command_params(const ParamGroup *own, const Task *task)
+GPtrArray *command_params(const ParamGroup *own, const Task *task, ArgsKind kind)
 {
     GPtrArray *groups = g_ptr_array_new();
+    if (task && task->vendor_params[kind])
+        g_ptr_array_add(groups, (void *)task->vendor_params[kind]);
     if (own)
         g_ptr_array_add(groups, (void *)own);
     for (size_t i = 0; task && task->groups[i]; i++)

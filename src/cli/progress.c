@@ -55,6 +55,9 @@ static char *describe(const Progress *progress)
 {
     if (!progress->elapsed_ns)
         return g_strdup("sonde: waiting for the delay to pass");
+    if (!progress->samples)
+        return g_strdup_printf("sonde: %.0f s. Ctrl-C stops and reports.",
+                               floor(seconds_of(progress->elapsed_ns)));
     g_autofree char *samples = format_cell(UNIT_COUNT, cell_count(progress->samples));
     return g_strdup_printf("sonde: %.0f s, %s samples. Ctrl-C stops and reports.",
                            floor(seconds_of(progress->elapsed_ns)), samples);

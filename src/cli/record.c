@@ -54,7 +54,8 @@ static void show_intervals(Run *run, const Progress *progress)
 {
     const Args *args = run->args;
     uint64_t interval_ns = run->plan->interval_ns, from_ns = args_integer(args, "from");
-    if (!interval_ns || !output_is_live(args) || args_given(args, "no-report") || args_given(args, "to"))
+    if (!run->plan->shows_intervals || !output_is_live(args) || args_given(args, "no-report") ||
+        args_given(args, "to"))
         return;
     while (from_ns + (run->intervals_shown + 1) * interval_ns <= progress->flushed_ns) {
         progress_hide(&run->progress);
@@ -168,7 +169,7 @@ static int show(Report *report, const Args *args, GError **error)
 int run_task(const Task *task, char **words, const char *command_line, GError **error)
 {
     bool lists = g_strcmp0(*words, "list") == 0;
-    g_autoptr(GPtrArray) groups = command_params(&recording_params, task);
+    g_autoptr(GPtrArray) groups = command_params(&recording_params, task, ARGS_OF_RECORDING);
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words + lists, error);
     if (args && args_given(args, "help")) {
         g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);

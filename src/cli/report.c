@@ -22,7 +22,7 @@ static const char examples[] =
 
 static Args *parse_for(const Task *task, char **words, GError **error)
 {
-    g_autoptr(GPtrArray) groups = command_params(&input_params, task);
+    g_autoptr(GPtrArray) groups = command_params(&input_params, task, ARGS_OF_REPORT);
     return args_parse(groups, ARGS_OF_REPORT, words, error);
 }
 
@@ -77,7 +77,7 @@ int run_report(char **words, GError **error)
 {
     g_autoptr(Args) args = parse_for_any_task(parse_for, words, error);
     if (args && args_given(args, "help")) {
-        g_autoptr(GPtrArray) groups = command_params(&input_params, tasks[0]);
+        g_autoptr(GPtrArray) groups = command_params(&input_params, tasks[0], ARGS_OF_REPORT);
         print_help(
             "sonde report -i PATH [OPTIONS]",
             "Report a recording again. It takes the options of the recording's task; these are hotspot's",

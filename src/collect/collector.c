@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include "collect/attach.h"
+#include "collect/poller.h"
 #include "collect/proc.h"
 #include "collect/recorder.h"
 #include "collect/signals.h"
@@ -22,7 +23,8 @@ struct Collector {
     int signals;
     Sampler *sampler;
     CpuMeter *meter;
-    Recorder *recorder;
+    Recorder *recorder; // like the two before it, NULL if nothing is sampled
+    Poller *poller;
     uint64_t origin_ns;
     bool is_sampling;
     const char *end_cause;
@@ -53,7 +55,7 @@ static bool fork_workload(Collector *collector, GError **error)
         scope_fall_back_to_tasks(scope);
     if (collector->plan->target == TARGET_COMMAND)
         g_array_append_val(collector->pids, collector->workload->pid);
-    return true;
+    return !collector->plan->affinity || workload_bind(collector->workload, collector->plan->affinity, error);
 }
 
 static bool watch_target(Collector *collector, bool *may_repeat, GError **error)
@@ -81,32 +83,55 @@ static bool watch_target(Collector *collector, bool *may_repeat, GError **error)
 static void start_sampling(Collector *collector)
 {
     collector->is_sampling = true;
-    collector->sampler->enable(collector->sampler);
-    cpu_meter_start(collector->meter, collector->pids);
+    if (collector->sampler) {
+        collector->sampler->enable(collector->sampler);
+        cpu_meter_start(collector->meter, collector->pids);
+    }
+    poller_start(collector->poller, collector->origin_ns);
+}
+
+static bool open_sampler(Collector *collector, const Machine *machine, RecorderParts *parts, GError **error)
+{
+    const Plan *plan = collector->plan;
+    collector->meter = cpu_meter_new(plan, machine);
+    collector->sampler = sampler_makers[plan->source](plan, machine, collector->writer, error);
+    *parts =
+        (RecorderParts){ plan, collector->scope, collector->sampler, collector->meter, collector->writer };
+    collector->session->per_task = collector->scope->watch.kind == WATCH_TASK;
+    collector->session->cpu_counted = true;
+    return collector->sampler && watch_target(collector, &parts->may_repeat, error);
 }
 
 static bool start_recording(Collector *collector, const Machine *machine, GError **error)
 {
     const Plan *plan = collector->plan;
-    collector->meter = cpu_meter_new(plan, machine);
-    collector->sampler = sampler_makers[plan->source](plan, machine, collector->writer, error);
-    RecorderParts parts = { plan, collector->scope, collector->sampler, collector->meter, collector->writer };
-    if (!collector->sampler || !watch_target(collector, &parts.may_repeat, error))
+    Session *session = collector->session;
+    SourceParts sources = { plan,    machine,          collector->scope, collector->pids, collector->workload,
+                            session, collector->writer };
+    RecorderParts parts;
+    if (!(collector->poller = poller_new(&sources, error)) ||
+        (plan_samples(plan) && !open_sampler(collector, machine, &parts, error)))
         return false;
 
-    Session *session = collector->session;
-    session->per_task = collector->scope->watch.kind == WATCH_TASK;
-    session->cpu_counted = true;
     session->started_us = g_get_real_time() + (int64_t)(plan->delay_ns / NS_PER_US);
     if (!writer_save_session(collector->writer, error))
         return false;
 
     parts.origin_ns = collector->origin_ns = monotonic_ns() + plan->delay_ns;
-    collector->recorder = recorder_new(&parts, collector->pids);
-    collector->sampler->start(collector->sampler, recorder_sink(collector->recorder));
+    if (collector->sampler) {
+        collector->recorder = recorder_new(&parts, collector->pids);
+        collector->sampler->start(collector->sampler, recorder_sink(collector->recorder));
+    }
     if (!plan->delay_ns)
         start_sampling(collector);
     return true;
+}
+
+static bool release_workload(Collector *collector, GError **error)
+{
+    const char *library = collector->sampler ? collector->sampler->library : NULL;
+    return workload_release(collector->workload, library ? library : poller_library(collector->poller),
+                            error);
 }
 
 // In a new PID namespace with the old /proc, every process id would lead to some other process.
@@ -142,17 +167,21 @@ Collector *collector_start(const Plan *plan, const Machine *machine, Session *se
     POINTERS_FOR_EACH(const char, note, plan->notes)
         writer_note(writer, "%s", note);
     if (!start_recording(collector, machine, error) ||
-        (collector->workload && !workload_release(collector->workload, collector->sampler->library, error)))
+        (collector->workload && !release_workload(collector, error)))
         return NULL;
     return g_steal_pointer(&collector);
+}
+
+static void pause_sampling(Collector *collector)
+{
+    recorder_end_at(collector->recorder, monotonic_ns());
+    collector->sampler->disable(collector->sampler);
 }
 
 static void stop_recording(Collector *collector)
 {
     Session *session = collector->session;
     const Workload *workload = collector->workload;
-    recorder_end_at(collector->recorder, monotonic_ns());
-    collector->sampler->disable(collector->sampler);
     cpu_meter_stop(collector->meter, collector->pids,
                    workload && workload->status >= 0 ? &workload->usage : NULL);
     uint64_t lost = collector->sampler->read_totals(collector->sampler, session);
@@ -165,9 +194,12 @@ static void stop_recording(Collector *collector)
 
 void collector_free(Collector *collector)
 {
+    g_clear_pointer(&collector->poller, poller_free);
     g_clear_pointer(&collector->workload, workload_free);
-    if (collector->recorder)
+    if (collector->recorder) {
+        pause_sampling(collector);
         stop_recording(collector);
+    }
     g_clear_pointer(&collector->sampler, sampler_free);
     g_clear_pointer(&collector->meter, cpu_meter_free);
     g_clear_pointer(&collector->scope, scope_free);
@@ -202,7 +234,10 @@ bool collector_wait(Collector *collector, Progress *progress)
 {
     const Plan *plan = collector->plan;
     uint64_t now_ns = monotonic_ns();
-    uint64_t wake_ns = now_ns + (plan->target == TARGET_PROCESSES ? ATTACHED_WAIT_NS : WAIT_NS);
+    uint64_t wake_ns = now_ns + (plan->target == TARGET_PROCESSES ? ATTACHED_WAIT_NS
+                                 : collector->sampler             ? WAIT_NS
+                                                                  : NS_PER_S + WAIT_NS);
+    wake_ns = MIN(wake_ns, poller_next_tick_ns(collector->poller));
     if (!collector->is_sampling || plan->duration_ns)
         wake_ns = MIN(wake_ns, collector->origin_ns + (collector->is_sampling ? plan->duration_ns : 0));
     int number = signals_wait(collector->signals, wake_ns - MIN(wake_ns, now_ns));
@@ -213,19 +248,28 @@ bool collector_wait(Collector *collector, Progress *progress)
     collector->end_cause = find_end_cause(collector, now_ns);
     if (!collector->end_cause && !collector->is_sampling && now_ns >= collector->origin_ns)
         start_sampling(collector);
-    *progress = (Progress){
-        .elapsed_ns = now_ns - MIN(now_ns, collector->origin_ns),
-        .flushed_ns = recorder_flushed_ns(collector->recorder),
-        .samples = recorder_samples(collector->recorder),
-    };
+    if (!collector->end_cause)
+        poller_tick(collector->poller, now_ns);
+
+    *progress =
+        (Progress){ now_ns - MIN(now_ns, collector->origin_ns), poller_flushed_ns(collector->poller) };
+    if (collector->recorder) {
+        progress->flushed_ns = MIN(progress->flushed_ns, recorder_flushed_ns(collector->recorder));
+        progress->samples = recorder_samples(collector->recorder);
+    }
     return !collector->end_cause;
 }
 
 bool collector_finish(Collector *collector, GError **error)
 {
     if (!collector->is_sampling)
-        writer_note(collector->writer, "Collection ended before the delay was over, so nothing was sampled.");
-    stop_recording(collector);
+        writer_note(collector->writer,
+                    "Collection ended before the delay was over, so nothing was measured.");
+    if (collector->recorder)
+        pause_sampling(collector);
+    poller_finish(collector->poller);
+    if (collector->recorder)
+        stop_recording(collector);
 
     // Ctrl-C has reached the workload too, and most end at once.
     if (collector->end_signal && collector_running_workload(collector))

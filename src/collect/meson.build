@@ -1,5 +1,6 @@
 sources += files(
   'address_space.c',
+  'affinity.c',
   'attach.c',
   'cgroup.c',
   'collector.c',
@@ -14,6 +15,7 @@ sources += files(
   'perf_record.c',
   'perf_sampler.c',
   'pipeline.c',
+  'poller.c',
   'probe.c',
   'proc.c',
   'processes.c',

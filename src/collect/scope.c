@@ -62,7 +62,8 @@ static bool find_cgroup(Scope *scope, const char *name, const Machine *machine, 
         return false;
     if (!watch_cgroup(scope))
         return fail_errno(error, "cannot open %s", scope->folder);
-    if (can_watch(scope, machine))
+    // Without the privilege, only its files are read.
+    if (!machine->can.cpu_wide || can_watch(scope, machine))
         return true;
     if (errno == ENOENT && !scope->hierarchy.is_v1)
         return fail(error,
@@ -80,7 +81,7 @@ Scope *scope_new(const Plan *plan, const Machine *machine, GError **error)
     } else if (plan->target == TARGET_CGROUP) {
         if (!find_cgroup(scope, plan->cgroup, machine, error))
             g_clear_pointer(&scope, scope_free);
-    } else if (machine->can.cpu_wide && hierarchy_find(&scope->hierarchy)) {
+    } else if (plan_samples(plan) && machine->can.cpu_wide && hierarchy_find(&scope->hierarchy)) {
         widen(scope, plan, machine);
     }
     return scope;

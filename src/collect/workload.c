@@ -1,5 +1,6 @@
 #include "collect/workload.h"
 
+#include "collect/affinity.h"
 #include "inject/preload.h"
 
 #include <signal.h>
@@ -71,6 +72,12 @@ void workload_free(Workload *workload)
     if (is_ending)
         waitpid(workload->pid, NULL, 0);
     g_free(workload);
+}
+
+bool workload_bind(Workload *workload, const GArray *cpus, GError **error)
+{
+    return affinity_set(workload->pid, cpus) ||
+           fail_errno(error, "cannot bind %s to those CPUs", workload->program);
 }
 
 bool workload_release(Workload *workload, const char *library, GError **error)

@@ -21,6 +21,9 @@ Workload *workload_fork(char **command, int cgroup_fd, bool *is_in_cgroup, GErro
 // One that was never released ends without running. One that runs is left alone.
 void workload_free(Workload *workload);
 
+// Before it is released: lets it run only on `cpus`, which is of int.
+bool workload_bind(Workload *workload, const GArray *cpus, GError **error);
+
 // Returns once it has become the user's program, into which `library` is preloaded unless that is NULL.
 bool workload_release(Workload *workload, const char *library, GError **error);
 

@@ -43,6 +43,28 @@ static char *arm_model_name(const char *cpu_info)
     return g_strdup_printf("Arm implementer %s, part %s", implementer_text, part_text);
 }
 
+static int number_field(const char *cpu_info, const char *key)
+{
+    g_autofree char *text = text_field(cpu_info, key);
+    uint64_t number;
+    return text && parse_integer(text, &number) && number <= UINT16_MAX ? (int)number : 0;
+}
+
+static void read_model_numbers(Machine *machine, const char *cpu_info)
+{
+    machine->vendor = text_field(cpu_info, "CPU implementer");
+    if (machine->vendor) {
+        machine->model = number_field(cpu_info, "CPU part");
+        machine->revision =
+            16 * number_field(cpu_info, "CPU variant") + number_field(cpu_info, "CPU revision");
+        return;
+    }
+    machine->vendor = text_field(cpu_info, "vendor_id");
+    machine->family = number_field(cpu_info, "cpu family");
+    machine->model = number_field(cpu_info, "model");
+    machine->revision = number_field(cpu_info, "stepping");
+}
+
 static void read_identity(Machine *machine)
 {
     g_autofree char *cpu_info = read_first_cpu_info(machine->root);
@@ -50,6 +72,7 @@ static void read_identity(Machine *machine)
     machine->architecture = g_strdup(machine->cpu_model ? "aarch64" : "x86_64");
     if (!machine->cpu_model)
         machine->cpu_model = text_field(cpu_info, "model name");
+    read_model_numbers(machine, cpu_info);
     machine->is_virtual = strstr(cpu_info, " hypervisor");
 
     struct utsname name;
@@ -141,6 +164,7 @@ Machine *machine_read(const char *root, GError **error)
         read_pmu(machine, name);
 
     machine->paranoid = read_setting(machine, "perf_event_paranoid", 2);
+    machine->has_watchdog = read_setting(machine, "nmi_watchdog", 0);
     machine->max_sample_rate = read_setting(machine, "perf_event_max_sample_rate", 100000);
     machine->can = (Abilities){
         .cycles_errno = machine_has_core_pmu(machine) ? 0 : ENOENT,
@@ -160,6 +184,7 @@ void machine_free(Machine *machine)
     g_free(machine->kernel);
     g_free(machine->architecture);
     g_free(machine->cpu_model);
+    g_free(machine->vendor);
     g_free(machine);
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     char *name;
     uint32_t type; // perf_event_attr.type
     GArray *cpus;  // of int: the online CPUs that it serves
+    int counters;  // how many work at once, if that was probed; or else 0
     bool is_core;  // counts what a CPU runs, so it can be sampled by task
 } Pmu;
 
@@ -30,10 +31,14 @@ typedef struct {
     char *kernel;
     char *architecture;
     char *cpu_model;
+    char *vendor; // as in "AuthenticAMD", or Arm's implementer as in "0x48"; NULL if unknown
+    int family, model,
+        revision; // Arm has no family; its model is the part, and its revision 16 * variant + revision
     bool is_virtual;
-    GArray *cpus;    // of int: those online, which may have gaps and need not include 0
-    GPtrArray *pmus; // of Pmu *
-    int paranoid;    // kernel.perf_event_paranoid
+    bool has_watchdog; // the NMI watchdog is on, and holds a counter
+    GArray *cpus;      // of int: those online, which may have gaps and need not include 0
+    GPtrArray *pmus;   // of Pmu *
+    int paranoid;      // kernel.perf_event_paranoid
     int max_sample_rate;
     Abilities can;
 } Machine;

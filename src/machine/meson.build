@@ -2,4 +2,5 @@ sources += files(
   'event.c',
   'machine.c',
   'obstacle.c',
+  'topology.c',
 )

@@ -76,7 +76,23 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         REFERENCE(SampleRecord, stack, CODING_FRESH, RECORD_STACK),
         REFERENCE(SampleRecord, thread, CODING_FRESH, RECORD_THREAD),
         NUMBER(SampleRecord, cpu, CODING_PLAIN),
-        NUMBER(SampleRecord, event, CODING_PLAIN) } },
+        NUMBER(SampleRecord, event, CODING_PLAIN) }, CHUNK_SAMPLES },
+    [RECORD_SERIES] = { sizeof(SeriesRecord), {
+        TEXT(SeriesRecord, name),
+        TEXT(SeriesRecord, instance),
+        TEXT(SeriesRecord, source),
+        REFERENCE(SeriesRecord, thread, CODING_FRESH, RECORD_THREAD),
+        NUMBER(SeriesRecord, cpu, CODING_PLAIN),
+        NUMBER(SeriesRecord, kind, CODING_PLAIN),
+        NUMBER(SeriesRecord, group, CODING_PLAIN),
+        NUMBER(SeriesRecord, scale, CODING_PLAIN) } },
+    [RECORD_READING] = { sizeof(ReadingRecord), {
+        NUMBER(ReadingRecord, time_ns, CODING_DELTA),
+        NUMBER(ReadingRecord, span_ns, CODING_DELTA),
+        REFERENCE(ReadingRecord, series, CODING_DELTA, RECORD_SERIES),
+        NUMBER(ReadingRecord, value, CODING_SIGNED),
+        NUMBER(ReadingRecord, enabled_ns, CODING_DELTA),
+        NUMBER(ReadingRecord, running_ns, CODING_DELTA) }, CHUNK_READINGS },
 };
 // clang-format on
 
@@ -89,8 +105,12 @@ uint32_t chunk_checksum(const ChunkHeader *header, const void *payload)
 uint64_t field_encode(const Field *field, const void *record, uint64_t *state)
 {
     const void *member = (const char *)record + field->offset;
-    uint64_t value = field->size == sizeof(uint32_t) ? *(const uint32_t *)member : *(const uint64_t *)member;
-    uint64_t before = *state;
+    uint64_t value;
+    if (field->size == sizeof(uint32_t))
+        value = *(const uint32_t *)member;
+    else
+        memcpy(&value, member, sizeof value);
+    uint64_t before = field->coding == CODING_SIGNED ? 0 : *state;
     if (field->coding == CODING_PLAIN)
         return value;
     if (field->coding == CODING_FRESH) {
@@ -108,7 +128,7 @@ uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t 
     if (field->coding == CODING_FRESH) {
         value = code & 1 ? (*state += (code >> 1) + 1) : code >> 1;
     } else if (field->coding != CODING_PLAIN) {
-        *state += code >> 1 ^ -(code & 1);
+        *state = (field->coding == CODING_SIGNED ? 0 : *state) + (code >> 1 ^ -(code & 1));
         value = field->coding == CODING_TIME ? *state * SAMPLE_TIME_STEP_NS : *state;
     }
 
@@ -116,7 +136,7 @@ uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t 
     if (field->size == sizeof(uint32_t))
         *(uint32_t *)member = (uint32_t)value;
     else
-        *(uint64_t *)member = value;
+        memcpy(member, &value, sizeof value);
     return value;
 }
 

@@ -12,6 +12,8 @@ enum { DATA_FILE_MAGIC_BYTES = sizeof DATA_FILE_MAGIC - 1 };
 typedef enum {
     CHUNK_DEFINITIONS = 1, // pieces of one zstd stream, read from the start
     CHUNK_SAMPLES = 2,     // each a zstd frame of its own, so that a reader can pick by time
+    CHUNK_READINGS = 3,    // the same, but flushed at times of their own
+    CHUNK_KIND_LIMIT,
 } ChunkKind;
 
 // A reader refuses a chunk that claims more, packed or unpacked.
@@ -31,9 +33,10 @@ uint32_t chunk_checksum(const ChunkHeader *header, const void *payload);
 // Each field is a column of varints, coded so that the usual value is small or repeats.
 typedef enum {
     CODING_PLAIN,
-    CODING_DELTA, // the signed difference from the row before
-    CODING_TIME,  // the same, in steps of SAMPLE_TIME_STEP_NS
-    CODING_FRESH, // a value above all before it as twice the gap plus 1; any other as twice itself
+    CODING_DELTA,  // the signed difference from the row before
+    CODING_SIGNED, // the signed difference from 0
+    CODING_TIME,   // as CODING_DELTA, in steps of SAMPLE_TIME_STEP_NS
+    CODING_FRESH,  // a value above all before it as twice the gap plus 1; any other as twice itself
 } Coding;
 
 typedef struct {
@@ -44,16 +47,31 @@ typedef struct {
     RecordKind refers_to;
 } Field;
 
-enum { FIELDS_MAX = 7 };
+enum { FIELDS_MAX = 12 };
 
 typedef struct {
     size_t size;
     Field fields[FIELDS_MAX + 1]; // ends with one of size 0
+    ChunkKind stream;             // 0 for a definition
 } Layout;
 
 extern const Layout layouts[RECORD_KIND_COUNT];
 
-// `state` starts at 0 for each column of each chunk of samples, and of the whole stream of definitions.
+// Room for a record of any kind.
+typedef union {
+    uint64_t words[FIELDS_MAX];
+    uint64_t time_ns; // of one that is streamed
+    TextRecord text;
+    LocationRecord location;
+    SampleRecord sample;
+} AnyRecord;
+
+static inline ChunkKind chunk_kind_of(RecordKind kind)
+{
+    return layouts[kind].stream ? layouts[kind].stream : CHUNK_DEFINITIONS;
+}
+
+// `state` starts at 0 for each column of each streamed chunk, and of the whole stream of definitions.
 uint64_t field_encode(const Field *field, const void *record, uint64_t *state);
 uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t *state);
 

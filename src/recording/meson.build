@@ -4,6 +4,7 @@ sources += files(
   'layout.c',
   'package.c',
   'plan.c',
+  'readings.c',
   'recording.c',
   'redact.c',
   'session.c',

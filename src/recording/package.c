@@ -85,11 +85,33 @@ static bool write_archive(const Recording *recording, const char *path, const ch
     return false;
 }
 
-static void copy_sample(const SampleRecord *sample, void *writer)
+typedef struct {
+    Writer *writer;
+    RecordKind kind;
+} Copier;
+
+static void copy_record(const void *record, void *pointer)
 {
-    writer_add(writer, RECORD_SAMPLE, sample);
-    if (writer_wants_flush(writer))
-        writer_flush(writer, sample->time_ns);
+    const Copier *copier = pointer;
+    writer_add(copier->writer, copier->kind, record);
+}
+
+// A moment at a time, so that the kinds that share a chunk stay in step.
+static bool copy_streams(Recording *recording, Writer *writer, GError **error)
+{
+    enum { MOMENTS_MAX = 100000 };
+    uint64_t end_ns = recording->elapsed_ns, moment_ns = MAX(NS_PER_S, end_ns / MOMENTS_MAX);
+    for (uint64_t from_ns = 0, to_ns = 0; to_ns != UINT64_MAX; from_ns = to_ns) {
+        to_ns = end_ns - from_ns > moment_ns ? from_ns + moment_ns : UINT64_MAX;
+        for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+            if (layouts[kind].stream && !recording_read(recording, kind, from_ns, to_ns, copy_record,
+                                                        &(Copier){ writer, kind }, error))
+                return false;
+        writer_flush(writer, MIN(to_ns, end_ns));
+        if (recording->session->poll_ns)
+            writer_flush_readings(writer, MIN(to_ns, end_ns));
+    }
+    return true;
 }
 
 // Records keep their ids, as they are added in their order.
@@ -102,15 +124,15 @@ static bool copy_records(Recording *recording, const char *folder, GError **erro
     g_autoptr(Writer) writer = session ? writer_create(folder, session, UINT64_MAX, error) : NULL;
     if (!writer)
         return false;
-    for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++) {
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         for (Id id = 1; id < recording_id_limit(recording, kind); id++) {
             writer_add(writer, kind, recording->records[kind]->data + id * layouts[kind].size);
             if (writer_wants_flush(writer))
                 writer_flush(writer, 0);
         }
     }
-    return recording_read_samples(recording, 0, UINT64_MAX, copy_sample, writer, error) &&
-           (writer_flush(writer, recording->elapsed_ns) ||
+    return copy_streams(recording, writer, error) &&
+           (!writer_end_cause(writer) ||
             fail(error, "cannot write %s: %s", folder, writer_end_cause(writer))) &&
            writer_save_session(writer, error);
 }

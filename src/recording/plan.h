@@ -8,12 +8,38 @@ typedef enum { TARGET_SYSTEM, TARGET_COMMAND, TARGET_PROCESSES, TARGET_CGROUP } 
 // Timer signals serve only a launched program, and only its time.
 typedef enum { SOURCE_PERF_EVENTS, SOURCE_TIMER_SIGNALS } SampleSource;
 
+// What is read at each tick: see collect/source.h.
+typedef enum {
+    POLL_COUNTERS,
+    POLL_ACCOUNTS,
+    POLL_KIND_COUNT,
+} PollKind;
+
+typedef struct {
+    char *name; // of its series
+    uint32_t type;
+    uint64_t config[3];
+    bool user, kernel; // with neither, it is of a PMU that knows no modes
+    bool must_count;   // no code that does any work leaves it at 0
+    double scale;      // to base units
+} Counter;
+
+// Counters that run together, or not at all.
+typedef struct {
+    const Pmu *pmu;
+    GArray *counters; // of Counter, the leader first
+    GArray *cpus;     // of int
+    bool is_uncore;   // it counts for its part of the machine, whatever the target
+} CounterGroup;
+
 typedef struct {
     Target target;
-    char **command; // to launch, or NULL; with another target than TARGET_COMMAND it only sets the time
-    GArray *pids;   // of int, for TARGET_PROCESSES
-    char *cgroup;   // for TARGET_CGROUP
-    GArray *cpus;   // of int: where to sample
+    char **command;   // to launch, or NULL; with another target than TARGET_COMMAND it only sets the time
+    GArray *pids;     // of int, for TARGET_PROCESSES
+    char *cgroup;     // for TARGET_CGROUP
+    GArray *tids;     // of int: if not NULL, only these threads of `pids` are counted
+    GArray *cpus;     // of int: where to sample and count
+    GArray *affinity; // of int: the CPUs that the command is bound to, or NULL
 
     SampleSource source;
     GPtrArray *events; // of Event *, each with at least one of `user` and `kernel` set
@@ -22,11 +48,20 @@ typedef struct {
     bool user_only_by_choice; // the kernel is left out because the user said so, not for want of privilege
     char *source_folder;
 
+    bool polls[POLL_KIND_COUNT];
+    uint64_t poll_ns;          // the time between ticks
+    GPtrArray *counter_groups; // of CounterGroup *
+    GPtrArray *accounts;       // of char *: the events that POLL_ACCOUNTS stands in for
+    bool no_inherit;           // the threads and processes that the target starts are not counted
+    uint64_t multiplex_ns;     // how often groups take turns; 0 leaves it to the kernel
+
     uint64_t delay_ns;
     uint64_t duration_ns; // 0 for no limit
     uint64_t interval_ns; // 0 for no sub-reports
+    bool shows_intervals; // as they end, so that each must reach the disk at once
     uint64_t max_bytes;
 
+    json_t *details;  // an object with what the report will need of the machine and the options
     GPtrArray *notes; // of char *: where the plan falls short of the ideal, and why
 } Plan;
 
@@ -35,6 +70,19 @@ void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 void plan_add_note(Plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Has `kind` read at each tick. Unless a task says otherwise, ticks are at most a second apart and divide the
+// interval.
+void plan_poll(Plan *plan, PollKind kind);
+
+// The group belongs to the plan, and takes over `cpus`.
+CounterGroup *plan_add_counter_group(Plan *plan, const Pmu *pmu, GArray *cpus);
+
+// Whether it needs the records of a Sampler.
+static inline bool plan_samples(const Plan *plan)
+{
+    return plan->events->len;
+}
 
 // Whether the target is certain processes and all that they start.
 static inline bool plan_follows_program(const Plan *plan)

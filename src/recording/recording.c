@@ -14,15 +14,26 @@ typedef struct {
     ChunkHeader header;
 } Chunk;
 
+// A place to start reading from: no chunk before it reaches `passed_ns`.
+typedef struct {
+    uint64_t offset;
+    uint64_t passed_ns;
+} Bookmark;
+
+// With this many, every other one is dropped, so that memory does not grow with the recording.
+enum { BOOKMARKS_MAX = 4096 };
+
 struct DataFile {
     char *path;
-    FileSpan span;         // a whole file, which may grow, or a member of a package
-    uint64_t read_bytes;   // where the next chunk starts
-    GArray *sample_chunks; // of Chunk, in the order of their times
+    FileSpan span;       // a whole file, which may grow, or a member of a package
+    uint64_t read_bytes; // where the next chunk starts
+    GArray *bookmarks;
+    uint64_t chunk_count, chunks_per_bookmark;
+    bool has_chunks[CHUNK_KIND_LIMIT];
     GStringChunk *texts;
     uint64_t states[RECORD_KIND_COUNT][FIELDS_MAX];
     ZSTD_DCtx *definitions_unpacker;
-    ZSTD_DCtx *samples_unpacker;
+    ZSTD_DCtx *streams_unpacker;
     GByteArray *packed; // the chunk in hand
     GByteArray *plain;
 };
@@ -121,12 +132,9 @@ static bool read_definitions(Recording *recording, const ChunkHeader *header)
     DataFile *data = recording->data;
     Cursor chunk = unpack(data, data->definitions_unpacker, header);
     for (Section section; next_section(&chunk, &section);) {
-        for (uint64_t row = 0; section.kind < RECORD_SAMPLE && row < section.rows; row++) {
-            union {
-                uint64_t words[FIELDS_MAX];
-                TextRecord text;
-                LocationRecord location;
-            } record = { 0 };
+        bool is_known = section.kind < RECORD_KIND_COUNT && !layouts[section.kind].stream;
+        for (uint64_t row = 0; is_known && row < section.rows; row++) {
+            AnyRecord record = { 0 };
             if (!decode_row(recording, &section, data->states[section.kind], &record) ||
                 (section.kind == RECORD_TEXT && !read_text_bytes(data, &section, &record.text)) ||
                 (section.kind == RECORD_LOCATION && !restore_location(recording, &record.location)))
@@ -142,6 +150,22 @@ static bool ends_in_zeros(const DataFile *data, uint64_t file_bytes)
 {
     uint64_t tail = 1;
     return read_at(data, &tail, sizeof tail, file_bytes - sizeof tail) == sizeof tail && tail == 0;
+}
+
+static void add_streamed_chunk(Recording *recording, const Chunk *chunk)
+{
+    DataFile *data = recording->data;
+    GArray *bookmarks = data->bookmarks;
+    if (data->chunk_count++ % data->chunks_per_bookmark == 0)
+        g_array_append_vals(bookmarks, &(Bookmark){ chunk->offset, recording->elapsed_ns + 1 }, 1);
+    if (bookmarks->len == BOOKMARKS_MAX) {
+        for (size_t i = 0; i < BOOKMARKS_MAX / 2; i++)
+            g_array_index(bookmarks, Bookmark, i) = g_array_index(bookmarks, Bookmark, 2 * i);
+        g_array_set_size(bookmarks, BOOKMARKS_MAX / 2);
+        data->chunks_per_bookmark *= 2;
+    }
+    data->has_chunks[chunk->header.kind] = true;
+    recording->elapsed_ns = MAX(recording->elapsed_ns, chunk->header.last_ns);
 }
 
 bool recording_refresh(Recording *recording, GError **error)
@@ -169,10 +193,8 @@ bool recording_refresh(Recording *recording, GError **error)
         if (chunk.header.kind == CHUNK_DEFINITIONS && !read_definitions(recording, &chunk.header))
             return fail_damaged(data, chunk.offset, error);
         recording_index_new_records(recording);
-        if (chunk.header.kind == CHUNK_SAMPLES) {
-            g_array_append_val(data->sample_chunks, chunk);
-            recording->elapsed_ns = MAX(recording->elapsed_ns, chunk.header.last_ns);
-        }
+        if (chunk.header.kind > CHUNK_DEFINITIONS && chunk.header.kind < CHUNK_KIND_LIMIT)
+            add_streamed_chunk(recording, &chunk);
         data->read_bytes = next;
     }
     return true;
@@ -216,15 +238,16 @@ static bool open_package(Recording *recording, const char *path, GError **error)
 Recording *recording_open(const char *path, GError **error)
 {
     g_autoptr(Recording) recording = g_new0(Recording, 1);
-    for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++)
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
         recording->records[kind] = g_array_set_size(g_array_new(false, true, (guint)layouts[kind].size), 1);
     recording->data = g_new(DataFile, 1);
     *recording->data = (DataFile){
         .span.fd = -1,
-        .sample_chunks = g_array_new(false, false, sizeof(Chunk)),
+        .bookmarks = g_array_new(false, false, sizeof(Bookmark)),
+        .chunks_per_bookmark = 1,
         .texts = g_string_chunk_new(64 * KIB),
         .definitions_unpacker = ZSTD_createDCtx(),
-        .samples_unpacker = ZSTD_createDCtx(),
+        .streams_unpacker = ZSTD_createDCtx(),
         .packed = g_byte_array_new(),
         .plain = g_byte_array_new(),
     };
@@ -251,16 +274,16 @@ void recording_free(Recording *recording)
 {
     DataFile *data = recording->data;
     close_descriptor(&data->span.fd);
-    g_array_unref(data->sample_chunks);
+    g_array_unref(data->bookmarks);
     g_string_chunk_free(data->texts);
     ZSTD_freeDCtx(data->definitions_unpacker);
-    ZSTD_freeDCtx(data->samples_unpacker);
+    ZSTD_freeDCtx(data->streams_unpacker);
     g_byte_array_unref(data->packed);
     g_byte_array_unref(data->plain);
     g_free(data->path);
     g_free(data);
 
-    for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++)
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
         g_array_unref(recording->records[kind]);
     int_map_clear(&recording->frame_places);
     int_map_clear(&recording->symbol_functions);
@@ -271,41 +294,71 @@ void recording_free(Recording *recording)
     g_free(recording);
 }
 
-static bool read_sample_chunk(Recording *recording, const Chunk *from, uint64_t from_ns, uint64_t to_ns,
-                              SampleVisitor *visit, void *context)
+typedef struct {
+    RecordKind kind;
+    uint64_t from_ns, to_ns;
+    RecordVisitor *visit;
+    void *context;
+} Wanted;
+
+static bool read_streamed_chunk(Recording *recording, const Chunk *from, const Wanted *wanted)
 {
     DataFile *data = recording->data;
     if (!read_payload(data, from))
         return false;
-    ZSTD_DCtx_reset(data->samples_unpacker, ZSTD_reset_session_only);
-    Cursor chunk = unpack(data, data->samples_unpacker, &from->header);
+    ZSTD_DCtx_reset(data->streams_unpacker, ZSTD_reset_session_only);
+    Cursor chunk = unpack(data, data->streams_unpacker, &from->header);
     for (Section section; next_section(&chunk, &section);) {
         uint64_t states[FIELDS_MAX] = { 0 };
-        for (uint64_t row = 0; section.kind == RECORD_SAMPLE && row < section.rows; row++) {
-            SampleRecord sample = { 0 };
-            if (!decode_row(recording, &section, states, &sample) ||
-                sample.event >= recording->session->events->len)
+        AnyRecord record = { 0 };
+        for (uint64_t row = 0; section.kind == wanted->kind && row < section.rows; row++) {
+            if (!decode_row(recording, &section, states, &record) ||
+                (wanted->kind == RECORD_SAMPLE && record.sample.event >= recording->session->events->len))
                 return false;
-            // Rounding, or a record that came late, must not carry a sample out of its chunk's time.
-            sample.time_ns = MIN(MAX(sample.time_ns, from->header.first_ns), from->header.last_ns);
-            if (sample.time_ns >= from_ns && sample.time_ns < to_ns)
-                visit(&sample, context);
+            // Rounding, or a record that came late, must not carry a record out of its chunk's time.
+            record.time_ns = MIN(MAX(record.time_ns, from->header.first_ns), from->header.last_ns);
+            if (record.time_ns >= wanted->from_ns && record.time_ns < wanted->to_ns)
+                wanted->visit(&record, wanted->context);
         }
     }
     return !chunk.failed;
 }
 
+bool recording_read(Recording *recording, RecordKind kind, uint64_t from_ns, uint64_t to_ns,
+                    RecordVisitor *visit, void *context, GError **error)
+{
+    DataFile *data = recording->data;
+    if (!data->has_chunks[layouts[kind].stream])
+        return true;
+    guint next = array_first_at_least(data->bookmarks, offsetof(Bookmark, passed_ns), from_ns);
+    Chunk chunk = { .offset = g_array_index(data->bookmarks, Bookmark, next ? next - 1 : 0).offset };
+    for (; chunk.offset < data->read_bytes; chunk.offset += sizeof chunk.header + chunk.header.packed_bytes) {
+        if (read_at(data, &chunk.header, sizeof chunk.header, chunk.offset) != sizeof chunk.header)
+            return fail_damaged(data, chunk.offset, error);
+        if (chunk.header.kind != layouts[kind].stream || chunk.header.last_ns < from_ns)
+            continue;
+        if (chunk.header.first_ns >= to_ns)
+            break;
+        if (!read_streamed_chunk(recording, &chunk, &(Wanted){ kind, from_ns, to_ns, visit, context }))
+            return fail_damaged(data, chunk.offset, error);
+    }
+    return true;
+}
+
+typedef struct {
+    SampleVisitor *visit;
+    void *context;
+} SampleSink;
+
+static void pass_sample(const void *sample, void *pointer)
+{
+    const SampleSink *sink = pointer;
+    sink->visit(sample, sink->context);
+}
+
 bool recording_read_samples(Recording *recording, uint64_t from_ns, uint64_t to_ns, SampleVisitor *visit,
                             void *context, GError **error)
 {
-    GArray *chunks = recording->data->sample_chunks;
-    for (guint i = array_first_at_least(chunks, offsetof(Chunk, header.last_ns), from_ns); i < chunks->len;
-         i++) {
-        const Chunk *chunk = &g_array_index(chunks, Chunk, i);
-        if (chunk->header.first_ns >= to_ns)
-            break;
-        if (!read_sample_chunk(recording, chunk, from_ns, to_ns, visit, context))
-            return fail_damaged(recording->data, chunk->offset, error);
-    }
-    return true;
+    return recording_read(recording, RECORD_SAMPLE, from_ns, to_ns, pass_sample,
+                          &(SampleSink){ visit, context }, error);
 }

@@ -1,4 +1,4 @@
-// Reads a recording: its definitions into memory, its samples as a stream.
+// Reads a recording: its definitions into memory, the rest as streams.
 //
 // Every reference is checked as it is read, so an id from a record always leads to a record. Index 0 of each
 // kind is a record of zeros. A recording that was cut short reads up to its last whole chunk.
@@ -13,11 +13,11 @@ typedef struct DataFile DataFile;
 
 typedef struct {
     Session *session;
-    char *folder;                   // NULL if it lies in none
-    GArray *records[RECORD_SAMPLE]; // by kind
-    uint64_t elapsed_ns;            // the time that its samples cover
-    bool cut_short;                 // collection has not ended, or the end is missing
-    bool is_redacted;               // see redact.h
+    char *folder;                       // NULL if it lies in none
+    GArray *records[RECORD_KIND_COUNT]; // the definitions, by kind
+    uint64_t elapsed_ns;                // the time that its streams cover
+    bool cut_short;                     // collection has not ended, or the end is missing
+    bool is_redacted;                   // see redact.h
     DataFile *data;
 
     // For the look-ups below.
@@ -41,9 +41,15 @@ FileSpan recording_data(const Recording *recording);
 // Changes a text in memory only.
 void recording_set_text(Recording *recording, Id id, const char *text);
 
+typedef void RecordVisitor(const void *record, void *context);
+
+// Visits the streamed records of a kind from `from_ns` until before `to_ns`, in order.
+bool recording_read(Recording *recording, RecordKind kind, uint64_t from_ns, uint64_t to_ns,
+                    RecordVisitor *visit, void *context, GError **error);
+
 typedef void SampleVisitor(const SampleRecord *sample, void *context);
 
-// Visits the samples taken from `from_ns` until before `to_ns`, in order.
+// The same for samples.
 bool recording_read_samples(Recording *recording, uint64_t from_ns, uint64_t to_ns, SampleVisitor *visit,
                             void *context, GError **error);
 
@@ -78,6 +84,7 @@ RECORDING_ACCESSOR(source_line, SourceLineRecord, RECORD_SOURCE_LINE)
 RECORDING_ACCESSOR(code, CodeRecord, RECORD_CODE)
 RECORDING_ACCESSOR(note, NoteRecord, RECORD_NOTE)
 RECORDING_ACCESSOR(checkpoint, CheckpointRecord, RECORD_CHECKPOINT)
+RECORDING_ACCESSOR(series, SeriesRecord, RECORD_SERIES)
 
 // NULL for id 0.
 static inline const char *recording_text(const Recording *recording, Id id)

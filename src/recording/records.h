@@ -1,7 +1,8 @@
 // The records of a recording. docs/recording-format.md describes how they are stored.
 //
-// All but samples are definitions: numbered from 1 within their kind, in the order written, and held in
-// memory by a reader. An Id of 0 refers to nothing. Times count from the start of collection.
+// Those that start with a time are streamed, checkpoints aside. The rest are definitions: numbered from 1
+// within their kind, in the order written, and held in memory by a reader. An Id of 0 refers to nothing.
+// Times count from the start of collection.
 #pragma once
 
 #include <stddef.h>
@@ -25,6 +26,8 @@ typedef enum {
     RECORD_NOTE,
     RECORD_CHECKPOINT,
     RECORD_SAMPLE,
+    RECORD_SERIES,
+    RECORD_READING,
     RECORD_KIND_COUNT,
 } RecordKind;
 
@@ -138,3 +141,32 @@ typedef struct {
     uint32_t cpu;
     uint32_t event; // an index into the session's events
 } SampleRecord;
+
+typedef enum {
+    SERIES_TOTAL,  // each reading is what it grew by, as with cycles: it adds up over time and places
+    SERIES_AMOUNT, // each is a state that adds up over places, as with watts
+    SERIES_LEVEL,  // each is a state that does not, as with degrees
+} SeriesKind;
+
+#define SERIES_CPU_NONE UINT32_MAX
+
+// Something that is read from time to time: a counter, a sensor, a figure of the kernel's.
+typedef struct {
+    Id name;
+    Id instance; // which one of several: a PMU, a disk, a sensor
+    Id source;   // how it is read, in a word or two
+    Id thread;   // whose it is; a process goes by its first thread
+    uint32_t cpu;
+    uint32_t kind;  // a SeriesKind
+    uint32_t group; // counters that ran together share a number other than 0
+    double scale;   // from a reading's value to base units
+} SeriesRecord;
+
+typedef struct {
+    uint64_t time_ns; // the start of its period as planned, which files it under an interval
+    uint64_t span_ns; // the period's true length
+    Id series;
+    int64_t value;
+    uint64_t enabled_ns; // of a counter: how long it was wanted, and how long it counted
+    uint64_t running_ns;
+} ReadingRecord;

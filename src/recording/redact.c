@@ -14,12 +14,14 @@ typedef enum { USE_NONE, USE_FUNCTION_NAME, USE_OTHER } Use;
 static Use *find_uses(const Recording *recording)
 {
     Use *uses = g_new0(Use, recording_id_limit(recording, RECORD_TEXT));
-    for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++) {
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         for (const Field *field = layouts[kind].fields; field->size; field++) {
             if (!field->is_reference || field->refers_to != RECORD_TEXT)
                 continue;
-            bool names_function = kind == RECORD_SYMBOL || (kind == RECORD_FUNCTION &&
-                                                            field->offset == offsetof(FunctionRecord, name));
+            bool names_function =
+                kind == RECORD_SYMBOL ||
+                (kind == RECORD_SERIES && field->offset == offsetof(SeriesRecord, name)) ||
+                (kind == RECORD_FUNCTION && field->offset == offsetof(FunctionRecord, name));
             for (Id id = 1; id < recording_id_limit(recording, kind); id++) {
                 Id text;
                 memcpy(&text, recording->records[kind]->data + id * layouts[kind].size + field->offset,
@@ -52,13 +54,25 @@ static void redact_texts(Recording *recording, const GRegex *host)
     g_autofree Use *uses = find_uses(recording);
     for (Id id = 1; id < recording_id_limit(recording, RECORD_TEXT); id++) {
         const char *text = recording_text(recording, id);
-        // A function may be called as a host is. Only a JIT's names, which hold paths, can give one away.
+        // A function or an event may be called as a host is. Only a JIT's names, which hold paths, can give
+        // one away.
         if (uses[id] == USE_FUNCTION_NAME && !strchr(text, '/'))
             continue;
         g_autofree char *kept = uses[id] == USE_NONE ? NULL : without_host(host, text);
         if (g_strcmp0(kept, text) != 0 || uses[id] == USE_NONE)
             recording_set_text(recording, id, kept ? kept : "");
     }
+}
+
+static void redact_json(json_t *json, const GRegex *host)
+{
+    g_autofree char *kept = json_is_string(json) ? without_host(host, json_string_value(json)) : NULL;
+    if (kept)
+        json_string_set(json, kept);
+    for (size_t i = 0; i < json_array_size(json); i++)
+        redact_json(json_array_get(json, i), host);
+    for (void *member = json_object_iter(json); member; member = json_object_iter_next(json, member))
+        redact_json(json_object_iter_value(member), host);
 }
 
 static void redact_session(Session *session, const GRegex *host)
@@ -70,16 +84,9 @@ static void redact_session(Session *session, const GRegex *host)
                         *program = g_strdup_printf("%.*s%s", length, whole, whole[length] ? " […]" : "");
         session->target = without_host(host, program);
     }
-
     json_object_del(session->machine, "host");
-    const char *key;
-    json_t *value;
-    json_object_foreach(session->machine, key, value)
-    {
-        g_autofree char *kept = json_is_string(value) ? without_host(host, json_string_value(value)) : NULL;
-        if (kept)
-            json_string_set(value, kept);
-    }
+    redact_json(session->machine, host);
+    redact_json(session->details, host);
 }
 
 static void add_note(Recording *recording)

@@ -24,6 +24,7 @@ Session *session_new(const char *task)
     session->version = g_strdup(SONDE_VERSION);
     session->events = g_array_new(false, false, sizeof(SessionEvent));
     g_array_set_clear_func(session->events, event_clear);
+    session->details = json_object();
     session->exit_status = -1;
     return session;
 }
@@ -35,7 +36,9 @@ Session *session_from_plan(const char *task, const Plan *plan, const Machine *ma
     session->machine = machine_to_json(machine);
     session->frequency_hz = plan->frequency_hz;
     session->interval_ns = plan->interval_ns;
+    session->poll_ns = plan->poll_ns;
     session->delay_ns = plan->delay_ns;
+    json_object_update(session->details, plan->details);
     session->stacks = plan->stacks;
     session->timer_signals = plan->source == SOURCE_TIMER_SIGNALS;
     session->is_program = plan_follows_program(plan) && plan->cpus->len == machine->cpus->len;
@@ -48,6 +51,7 @@ Session *session_from_plan(const char *task, const Plan *plan, const Machine *ma
 void session_free(Session *session)
 {
     json_decref(session->machine);
+    json_decref(session->details);
     g_array_unref(session->events);
     g_free(session->task);
     g_free(session->version);
@@ -77,7 +81,7 @@ static json_t *session_to_json(const Session *session)
         "cause", session->end_cause,
         "exit_status", session->exit_status,
         "data_bytes", (json_int_t)session->data_bytes);
-    return json_pack("{si ss ss so so sO? sI so si sI sI sb sb sb sb sb sb sb sI so*}",
+    return json_pack("{si ss ss so so sO? sI so si sI sI sI sb sb sb sb sb sb sb sI so* sO}",
         "sonde_format", SESSION_FORMAT,
         "version", session->version,
         "task", session->task,
@@ -88,6 +92,7 @@ static json_t *session_to_json(const Session *session)
         "events", events,
         "frequency_hz", (int)session->frequency_hz,
         "interval_ns", (json_int_t)session->interval_ns,
+        "poll_ns", (json_int_t)session->poll_ns,
         "delay_ns", (json_int_t)session->delay_ns,
         "stacks", session->stacks,
         "cpu_counted", session->cpu_counted,
@@ -97,7 +102,8 @@ static json_t *session_to_json(const Session *session)
         "user_only_by_choice", session->user_only_by_choice,
         "imported", session->is_imported,
         "skipped_records", (json_int_t)session->skipped_records,
-        "end", end);
+        "end", end,
+        "details", session->details);
     // clang-format on
 }
 
@@ -178,6 +184,8 @@ static Session *session_from_json(const json_t *json)
     session->started_us = (int64_t)natural(json, "started_us");
     session->frequency_hz = (guint)natural(json, "frequency_hz");
     session->interval_ns = natural(json, "interval_ns");
+    session->poll_ns = natural(json, "poll_ns");
+    json_object_update(session->details, json_object_get(json, "details"));
     session->delay_ns = natural(json, "delay_ns");
     session->stacks = flag(json, "stacks");
     session->cpu_counted = flag(json, "cpu_counted");
@@ -200,7 +208,8 @@ static Session *session_from_json(const json_t *json)
     for (size_t i = 0; i < json_array_size(events); i++)
         if (!load_event(session, json_array_get(events, i)))
             return NULL;
-    return session->task && session->version && session->target && session->events->len
+    return session->task && session->version && session->target &&
+                   (session->events->len || !g_str_equal(session->task, "hotspot"))
                ? g_steal_pointer(&session)
                : NULL;
 }

@@ -24,10 +24,12 @@ typedef struct {
     char *command_line; // Sonde's own
     char *target;       // in words
     json_t *machine;    // from machine_to_json()
+    json_t *details;    // as in Plan
     int64_t started_us; // since 1970, or 0 if unknown
     GArray *events;     // of SessionEvent
     guint frequency_hz; // 0 if samples were taken by period
     uint64_t interval_ns;
+    uint64_t poll_ns;  // the time between readings, or 0 if there are none
     uint64_t delay_ns; // that passed before collection started
     bool stacks;
     bool cpu_counted;         // the checkpoints have the target's CPU time

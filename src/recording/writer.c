@@ -42,8 +42,8 @@ struct Writer {
     int fd;
     uint64_t written_bytes;
     uint64_t max_bytes;
-    uint64_t pending_bytes;
-    uint64_t flushed_ns;
+    uint64_t pending_bytes[CHUNK_KIND_LIMIT];
+    uint64_t flushed_ns[CHUNK_KIND_LIMIT];
     char *end_cause;
 
     Section sections[RECORD_KIND_COUNT];
@@ -51,7 +51,7 @@ struct Writer {
     IntMap stacks;      // (parent, frame) to id
     GArray *last_stack; // of Step, from the root: most of the next stack is the same
     ZSTD_CCtx *definitions_packer;
-    ZSTD_CCtx *samples_packer;
+    ZSTD_CCtx *streams_packer;
 };
 
 typedef struct {
@@ -91,7 +91,7 @@ Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, 
     writer->functions = g_array_set_size(g_array_new(false, true, sizeof(FunctionRecord)), 1);
     writer->last_stack = g_array_new(false, false, sizeof(Step));
     writer->definitions_packer = packer_new(7, 20);
-    writer->samples_packer = packer_new(5, 16);
+    writer->streams_packer = packer_new(5, 16);
 
     g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
     g_autofree char *name = g_path_get_basename(absolute);
@@ -124,7 +124,7 @@ void writer_free(Writer *writer)
     g_array_unref(writer->last_stack);
     g_array_unref(writer->functions);
     ZSTD_freeCCtx(writer->definitions_packer);
-    ZSTD_freeCCtx(writer->samples_packer);
+    ZSTD_freeCCtx(writer->streams_packer);
     close_descriptor(&writer->fd);
     g_mutex_clear(&writer->lock);
     g_free(writer->end_cause);
@@ -144,13 +144,14 @@ static Id add_record(Writer *writer, RecordKind kind, const void *record)
     }
 
     Section *section = &writer->sections[kind];
+    uint64_t *pending_bytes = &writer->pending_bytes[chunk_kind_of(kind)];
     ColumnBuffer *column = section->columns;
     for (const Field *field = layouts[kind].fields; field->size; field++, column++)
-        writer->pending_bytes += append_varint(column->bytes, field_encode(field, record, &column->state));
+        *pending_bytes += append_varint(column->bytes, field_encode(field, record, &column->state));
     if (kind == RECORD_TEXT) {
         const TextRecord *text = record;
         g_byte_array_append(column->bytes, (const uint8_t *)text->bytes, text->size);
-        writer->pending_bytes += text->size;
+        *pending_bytes += text->size;
     }
     section->pending++;
     return ++section->count;
@@ -224,6 +225,21 @@ Id writer_stack(Writer *writer, const Id *frames, size_t count, bool whole)
     return stack;
 }
 
+Id writer_series(Writer *writer, SeriesName name)
+{
+    SeriesRecord series = {
+        .name = writer_text(writer, name.name),
+        .instance = writer_text(writer, name.instance),
+        .source = writer_text(writer, name.source),
+        .thread = name.thread,
+        .cpu = name.has_cpu ? (uint32_t)name.cpu : SERIES_CPU_NONE,
+        .kind = name.kind,
+        .group = name.group,
+        .scale = name.scale != 0 ? name.scale : 1,
+    };
+    return writer_add(writer, RECORD_SERIES, &series);
+}
+
 void writer_note(Writer *writer, const char *format, ...)
 {
     va_list values;
@@ -238,10 +254,21 @@ static uint64_t room_left(const Writer *writer)
     return writer->max_bytes - MIN(writer->max_bytes, writer->written_bytes);
 }
 
-bool writer_wants_flush(Writer *writer)
+static bool wants_flush(Writer *writer, ChunkKind stream)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
-    return writer->pending_bytes >= MIN(PENDING_BYTES_MAX, room_left(writer) / 2);
+    return writer->pending_bytes[CHUNK_DEFINITIONS] + writer->pending_bytes[stream] >=
+           MIN(PENDING_BYTES_MAX, room_left(writer) / 2);
+}
+
+bool writer_wants_flush(Writer *writer)
+{
+    return wants_flush(writer, CHUNK_SAMPLES);
+}
+
+bool writer_wants_readings_flushed(Writer *writer)
+{
+    return wants_flush(writer, CHUNK_READINGS);
 }
 
 // Compresses `plain` onto the end of `packed`, and empties it.
@@ -261,16 +288,16 @@ static void pack(ZSTD_CCtx *packer, GByteArray *plain, ZSTD_EndDirective directi
     g_byte_array_set_size(plain, 0);
 }
 
-// Moves the pending records of the kinds from `first` to `last` into one chunk at the end of `out`.
-static void append_chunk(Writer *writer, ChunkHeader header, RecordKind first, RecordKind last,
-                         GByteArray *out)
+// Moves the pending records that belong in such a chunk into one at the end of `out`.
+static void append_chunk(Writer *writer, ChunkHeader header, GByteArray *out)
 {
-    bool is_samples = header.kind == CHUNK_SAMPLES;
-    ZSTD_CCtx *packer = is_samples ? writer->samples_packer : writer->definitions_packer;
+    bool is_stream = header.kind != CHUNK_DEFINITIONS;
+    writer->pending_bytes[header.kind] = 0;
+    ZSTD_CCtx *packer = is_stream ? writer->streams_packer : writer->definitions_packer;
     g_autoptr(GByteArray) plain = g_byte_array_new(), packed = g_byte_array_new();
-    for (RecordKind kind = first; kind <= last; kind++) {
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         Section *section = &writer->sections[kind];
-        if (!section->pending)
+        if (!section->pending || chunk_kind_of(kind) != header.kind)
             continue;
         header.plain_bytes += append_varint(plain, kind) + append_varint(plain, section->pending);
         header.plain_bytes += append_varint(plain, section->column_count);
@@ -280,16 +307,16 @@ static void append_chunk(Writer *writer, ChunkHeader header, RecordKind first, R
             header.plain_bytes += append_varint(plain, column->bytes->len) + column->bytes->len;
             g_byte_array_append(plain, column->bytes->data, column->bytes->len);
             g_byte_array_set_size(column->bytes, 0);
-            if (is_samples)
+            if (is_stream)
                 column->state = 0;
             if (plain->len >= OWN_BLOCK_BYTES)
                 pack(packer, plain, ZSTD_e_flush, packed);
         }
     }
-    if (!header.plain_bytes && !is_samples)
+    if (!header.plain_bytes && !is_stream)
         return;
 
-    pack(packer, plain, is_samples ? ZSTD_e_end : ZSTD_e_flush, packed);
+    pack(packer, plain, is_stream ? ZSTD_e_end : ZSTD_e_flush, packed);
     header.packed_bytes = packed->len;
     header.checksum = chunk_checksum(&header, packed->data);
     g_byte_array_append(out, (const uint8_t *)&header, sizeof header);
@@ -324,21 +351,32 @@ static char *append_to_file(Writer *writer, const GByteArray *chunks)
     return disk_is_nearly_full(writer) ? g_strdup("disk full") : NULL;
 }
 
-bool writer_flush(Writer *writer, uint64_t until_ns)
+static bool flush(Writer *writer, ChunkKind stream, uint64_t until_ns)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
-    ChunkHeader header = { .first_ns = writer->flushed_ns, .last_ns = MAX(until_ns, writer->flushed_ns) };
+    uint64_t *flushed_ns = &writer->flushed_ns[stream];
+    ChunkHeader header = { .kind = CHUNK_DEFINITIONS,
+                           .first_ns = *flushed_ns,
+                           .last_ns = MAX(until_ns, *flushed_ns) };
     g_autoptr(GByteArray) chunks = g_byte_array_new();
-    header.kind = CHUNK_DEFINITIONS;
-    append_chunk(writer, header, RECORD_TEXT, RECORD_CHECKPOINT, chunks);
-    header.kind = CHUNK_SAMPLES;
-    append_chunk(writer, header, RECORD_SAMPLE, RECORD_SAMPLE, chunks);
-    writer->pending_bytes = 0;
-    writer->flushed_ns = header.last_ns;
+    append_chunk(writer, header, chunks);
+    header.kind = stream;
+    append_chunk(writer, header, chunks);
+    *flushed_ns = header.last_ns;
 
     if (!writer->end_cause)
         writer->end_cause = append_to_file(writer, chunks);
     return !writer->end_cause;
+}
+
+bool writer_flush(Writer *writer, uint64_t until_ns)
+{
+    return flush(writer, CHUNK_SAMPLES, until_ns);
+}
+
+bool writer_flush_readings(Writer *writer, uint64_t until_ns)
+{
+    return flush(writer, CHUNK_READINGS, until_ns);
 }
 
 const char *writer_end_cause(Writer *writer)

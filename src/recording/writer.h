@@ -13,7 +13,7 @@ Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, 
 void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
-// Adds a record of any kind but text, and returns its id. Samples come in the order of their times.
+// Adds a record of any kind but text, and returns its id. Streamed ones come in the order of their times.
 Id writer_add(Writer *writer, RecordKind kind, const void *record);
 // The same, unless an equal record was interned before.
 Id writer_intern(Writer *writer, RecordKind kind, const void *record);
@@ -23,6 +23,22 @@ Id writer_text(Writer *writer, const char *text);
 Id writer_bytes(Writer *writer, const void *bytes, size_t size);
 // The stack of `frames`, which are innermost first; unless `whole`, it hangs under the truncated root.
 Id writer_stack(Writer *writer, const Id *frames, size_t count, bool whole);
+
+// A SeriesRecord with its texts spelt out. Only `name` is needed.
+typedef struct {
+    const char *name;
+    const char *instance;
+    const char *source;
+    Id thread;
+    bool has_cpu;
+    int cpu;
+    SeriesKind kind;
+    uint32_t group;
+    double scale; // 0 stands for 1
+} SeriesName;
+
+Id writer_series(Writer *writer, SeriesName name);
+
 // A sentence for every report of this recording. Repeats are dropped.
 void writer_note(Writer *writer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -32,6 +48,9 @@ bool writer_wants_flush(Writer *writer);
 // Appends what has gathered, which covers the time until `until_ns`. False once the recording can take no
 // more, and then writer_end_cause() tells why. What was flushed before stays whole.
 bool writer_flush(Writer *writer, uint64_t until_ns);
+// The same two for what is polled, which has a clock of its own.
+bool writer_wants_readings_flushed(Writer *writer);
+bool writer_flush_readings(Writer *writer, uint64_t until_ns);
 // "size limit", "disk full" or another failure to write; NULL while all is well.
 const char *writer_end_cause(Writer *writer);
 

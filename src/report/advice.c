@@ -19,7 +19,9 @@ static Cell find_value(const Subject *subject, const char *name, Unit *unit)
 {
     int index = subject->table ? table_find_column(subject->table, name) : -1;
     const Fact *fact = report_find_fact(subject->report, name);
-    *unit = index >= 0 ? subject->table->columns[index].unit : fact ? fact->column.unit : UNIT_TEXT;
+    *unit = index >= 0 ? table_unit(subject->table, subject->row, (guint)index)
+            : fact     ? fact->column.unit
+                       : UNIT_TEXT;
     return index >= 0 ? table_row(subject->table, subject->row)[index] : fact ? fact->value : cell_missing();
 }
 

@@ -47,7 +47,9 @@ char *format_cell(Unit unit, Cell cell)
     case UNIT_RATIO:
         return percent(number);
     case UNIT_FACTOR:
-        return three_digits(number, "");
+        if (number != 0 && fabs(number) < 0.0995)
+            return g_strdup_printf("%.2g", number);
+        return fabs(number) >= 999.5 ? with_thousands(number) : three_digits(number, "");
     case UNIT_SECONDS:
         if (number == 0 || fabs(number) >= 0.9995)
             return three_digits(number, " s");
@@ -57,6 +59,19 @@ char *format_cell(Unit unit, Cell cell)
         return scaled(number, 1024, (const char *const[]){ " B", " KiB", " MiB", " GiB", " TiB", NULL });
     case UNIT_HERTZ:
         return scaled(number, 1000, (const char *const[]){ " Hz", " kHz", " MHz", " GHz", NULL });
+    case UNIT_MEGAHERTZ:
+        return g_strdup_printf("%.0f MHz", number);
+    case UNIT_PER_SECOND:
+        return scaled(number, 1000, (const char *const[]){ "/s", " k/s", " M/s", " G/s", " T/s", NULL });
+    case UNIT_BYTES_PER_SECOND:
+        return scaled(number, 1000,
+                      (const char *const[]){ " B/s", " kB/s", " MB/s", " GB/s", " TB/s", NULL });
+    case UNIT_WATTS:
+        return three_digits(number, " W");
+    case UNIT_JOULES:
+        return scaled(number, 1000, (const char *const[]){ " J", " kJ", " MJ", NULL });
+    case UNIT_CELSIUS:
+        return g_strdup_printf("%.1f °C", number);
     default:
         return g_strdup_printf("%.0f", number);
     }

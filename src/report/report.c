@@ -194,13 +194,43 @@ void report_keep_only(Report *report, const char *table_id)
 const char *unit_name(Unit unit)
 {
     static const char *const names[] = {
-        [UNIT_TEXT] = "text",     [UNIT_FUNCTION] = "function",   [UNIT_PATH] = "path",
-        [UNIT_CODE] = "code",     [UNIT_CALL_PATH] = "call_path", [UNIT_FLAG] = "flag",
-        [UNIT_ID] = "id",         [UNIT_COUNT] = "count",         [UNIT_RATIO] = "ratio",
-        [UNIT_FACTOR] = "factor", [UNIT_SECONDS] = "seconds",     [UNIT_BYTES] = "bytes",
-        [UNIT_HERTZ] = "hertz",   [UNIT_ID_LIST] = "id_list",
+        [UNIT_TEXT] = "text",
+        [UNIT_FUNCTION] = "function",
+        [UNIT_PATH] = "path",
+        [UNIT_CODE] = "code",
+        [UNIT_CALL_PATH] = "call_path",
+        [UNIT_FLAG] = "flag",
+        [UNIT_ID] = "id",
+        [UNIT_COUNT] = "count",
+        [UNIT_RATIO] = "ratio",
+        [UNIT_FACTOR] = "factor",
+        [UNIT_SECONDS] = "seconds",
+        [UNIT_BYTES] = "bytes",
+        [UNIT_HERTZ] = "hertz",
+        [UNIT_ID_LIST] = "id_list",
+        [UNIT_MEGAHERTZ] = "megahertz",
+        [UNIT_PER_SECOND] = "per_second",
+        [UNIT_BYTES_PER_SECOND] = "bytes_per_second",
+        [UNIT_WATTS] = "watts",
+        [UNIT_JOULES] = "joules",
+        [UNIT_CELSIUS] = "celsius",
+        [UNIT_OF_ROW] = "of_row",
     };
     return names[unit];
+}
+
+Unit unit_named(const char *name)
+{
+    for (Unit unit = UNIT_FLAG; unit < UNIT_OF_ROW; unit++)
+        if (g_strcmp0(name, unit_name(unit)) == 0)
+            return unit;
+    return UNIT_FACTOR;
+}
+
+Unit table_unit(const Table *table, guint row, guint column)
+{
+    Unit unit = table->columns[column].unit;
+    return unit == UNIT_OF_ROW ? unit_named(table_cell(table, row, "unit").text) : unit;
 }
 
 const char *method_name(Method method)

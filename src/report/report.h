@@ -24,6 +24,13 @@ typedef enum {
     UNIT_SECONDS,
     UNIT_BYTES,
     UNIT_HERTZ,
+    UNIT_MEGAHERTZ,
+    UNIT_PER_SECOND,
+    UNIT_BYTES_PER_SECOND,
+    UNIT_WATTS,
+    UNIT_JOULES,
+    UNIT_CELSIUS,
+    UNIT_OF_ROW, // whichever the row's cell `unit` names
 } Unit;
 
 #define CALL_PATH_SEPARATOR " → "
@@ -144,6 +151,8 @@ Cell report_fact(const Report *report, const char *id);
 
 // Missing if there is no such column.
 Cell table_cell(const Table *table, guint row, const char *column_id);
+// That of a cell, which is its column's unless that is UNIT_OF_ROW.
+Unit table_unit(const Table *table, guint row, guint column);
 // Whether there is such a column, and a cell in it that is not missing.
 bool table_has_values(const Table *table, const char *column_id);
 
@@ -152,6 +161,8 @@ void report_keep_only(Report *report, const char *table_id);
 
 // The names that JSON uses. That of METHOD_NONE is NULL.
 const char *unit_name(Unit unit);
+// UNIT_FACTOR if no number has such a unit.
+Unit unit_named(const char *name);
 const char *method_name(Method method);
 const char *view_name(View view);
 const char *severity_name(Severity severity);

@@ -95,7 +95,8 @@ static char *cell_as_text(const Grid *grid, guint row, guint index)
         return g_strdup("");
 
     bool is_change = g_str_equal(column->id, "change") || g_str_equal(column->id, "change_s");
-    g_autofree char *text = (is_change ? format_change : format_cell)(column->unit, cells[index]);
+    g_autofree char *text =
+        (is_change ? format_change : format_cell)(table_unit(table, row, index), cells[index]);
     // A path is shown whole only where it is what the row is about.
     bool is_label = table_find_column(table, "function") < 0;
     char *printable = text_printable(

@@ -54,7 +54,8 @@ static bool convert(Value *value, GError **error)
     const char *expected = NULL;
     if (param->type == PARAM_INTEGER && !parse_integer(value->text, &value->integer))
         expected = "a whole number";
-    if (param->type == PARAM_TIME && !parse_time(value->text, NS_PER_S, &value->integer))
+    if (param->type == PARAM_TIME &&
+        !parse_time(value->text, param->in_ms ? NS_PER_MS : NS_PER_S, &value->integer))
         expected = "a time such as 5, 500ms or 2m";
     if (param->type == PARAM_SIZE && !parse_size(value->text, &value->integer))
         expected = "a size such as 500M or 2G";
@@ -134,6 +135,15 @@ static bool read_words(Args *args, char **words, GError **error)
     return true;
 }
 
+static const Value *find(const Args *args, const char *name)
+{
+    static const Value absent;
+    ARRAY_FOR_EACH(const Value, value, args->values)
+        if (g_str_equal(value->param->name, name))
+            return value;
+    return &absent;
+}
+
 Args *args_parse(const GPtrArray *groups, ArgsKind kind, char **words, GError **error)
 {
     g_autoptr(Args) args = g_new0(Args, 1);
@@ -142,6 +152,8 @@ Args *args_parse(const GPtrArray *groups, ArgsKind kind, char **words, GError **
     g_array_set_clear_func(args->values, value_clear);
     POINTERS_FOR_EACH(const ParamGroup, group, groups) {
         for (const Param *param = group->params; param->name; param++) {
+            if (find(args, param->name)->param)
+                continue;
             Value value = { param, .text = g_strdup(param->fallback) };
             if (value.text)
                 convert(&value, NULL);
@@ -166,15 +178,6 @@ ArgsKind args_kind(const Args *args)
 char **args_rest(const Args *args)
 {
     return args->rest;
-}
-
-static const Value *find(const Args *args, const char *name)
-{
-    static const Value absent;
-    ARRAY_FOR_EACH(const Value, value, args->values)
-        if (g_str_equal(value->param->name, name))
-            return value;
-    return &absent;
 }
 
 bool args_given(const Args *args, const char *name)

@@ -23,6 +23,7 @@ typedef struct {
     const char *help;
     const char *fallback; // the default, as a user would write it
     uint64_t least, most; // of an integer, a time or a size; `most` is 0 for no limit
+    bool in_ms;           // a bare time is in milliseconds
     bool only_recording;  // it has no effect on a report of an earlier recording
 } Param;
 
@@ -38,8 +39,8 @@ typedef enum {
     ARGS_OF_REPORT,    // options and other words may come in any order
 } ArgsKind;
 
-// `groups` is of ParamGroup *. Where two have the same letter, it is the earlier one's. `words` ends with
-// NULL.
+// `groups` is of ParamGroup *. Where two have the same name or letter, it is the earlier one's. `words` ends
+// with NULL.
 Args *args_parse(const GPtrArray *groups, ArgsKind kind, char **words, GError **error);
 void args_free(Args *args);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Args, args_free)

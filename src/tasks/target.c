@@ -62,20 +62,27 @@ Plan *target_plan(const Args *args, const Machine *machine, GError **error)
     plan->duration_ns = args_integer(args, "duration");
     plan->delay_ns = args_integer(args, "delay");
     plan->interval_ns = args_integer(args, "interval");
+    plan->shows_intervals = plan->interval_ns;
     plan->max_bytes = args_integer(args, "max-size");
     if (plan->duration_ns && plan->interval_ns > plan->duration_ns) {
         fail_usage(error, "--interval must not be longer than --duration");
         return NULL;
     }
-    if (args_given(args, "to") && args_integer(args, "to") <= args_integer(args, "from")) {
-        fail_usage(error, "the time range ends before it starts");
-        return NULL;
-    }
-    if (!choose_target(args, plan, error) || !choose_cpus(args, machine, plan, error))
-        return NULL;
-
-    const char *what = plan->target == TARGET_CGROUP ? "watch a cgroup" : "watch whole CPUs";
-    if (!plan_follows_program(plan) && !machine_require(machine, NEED_CPU_WIDE, what, error))
+    if (!time_range_check(args, error) || !choose_target(args, plan, error) ||
+        !choose_cpus(args, machine, plan, error))
         return NULL;
     return g_steal_pointer(&plan);
+}
+
+bool time_range_check(const Args *args, GError **error)
+{
+    const char *start = args_kind(args) == ARGS_OF_REPORT && args_given(args, "delay") ? "delay" : "from";
+    return !args_given(args, "to") || args_integer(args, "to") > args_integer(args, start) ||
+           fail_usage(error, "the time range ends before it starts");
+}
+
+bool target_require_events(const Plan *plan, const Machine *machine, GError **error)
+{
+    const char *what = plan->target == TARGET_CGROUP ? "watch a cgroup" : "watch whole CPUs";
+    return plan_follows_program(plan) || machine_require(machine, NEED_CPU_WIDE, what, error);
 }

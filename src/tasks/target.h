@@ -8,3 +8,9 @@ extern const ParamGroup time_params;
 
 // A plan with its target and limits, and no events yet.
 Plan *target_plan(const Args *args, const Machine *machine, GError **error);
+
+// Fails unless this user may open perf events on the plan's target.
+bool target_require_events(const Plan *plan, const Machine *machine, GError **error);
+
+// Fails if the options choose a part of the time that is empty.
+bool time_range_check(const Args *args, GError **error);

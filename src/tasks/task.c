@@ -3,10 +3,14 @@
 #include "report/advice.h"
 #include "tasks/context.h"
 #include "tasks/hotspot.h"
+#include "tasks/target.h"
 
 enum { INTERVALS_MAX = 100000 };
 
-const Task *const tasks[] = { &hotspot_task, NULL };
+const Task *const tasks[] = {
+    &hotspot_task,
+    NULL,
+};
 
 const Task *task_find(const char *name)
 {
@@ -14,6 +18,13 @@ const Task *task_find(const char *name)
         if (g_str_equal((*task)->name, name))
             return *task;
     return NULL;
+}
+
+// A reading cannot be divided, so times are widened to whole ticks.
+static uint64_t up_to_tick(const Recording *recording, uint64_t ns)
+{
+    uint64_t tick_ns = MAX(recording->session->poll_ns, 1);
+    return ns + MIN((tick_ns - ns % tick_ns) % tick_ns, UINT64_MAX - ns);
 }
 
 // In a report of an earlier recording, --delay and --duration choose a part of it, as --from and --to do.
@@ -27,14 +38,17 @@ static Query whole_query(Recording *recording, const Args *args)
         query.to_ns = query.from_ns + MIN(args_integer(args, "duration"), UINT64_MAX - query.from_ns);
     if (args_given(args, "to"))
         query.to_ns = args_integer(args, "to");
+    query.from_ns -= query.from_ns % MAX(recording->session->poll_ns, 1);
+    query.to_ns = up_to_tick(recording, query.to_ns);
     return query;
 }
 
-static uint64_t interval_of(const Query *query)
+uint64_t query_interval_ns(const Query *query)
 {
     const Args *args = query->args;
-    return args_given(args, "interval") ? args_integer(args, "interval")
-                                        : query->recording->session->interval_ns;
+    return up_to_tick(query->recording, args_given(args, "interval")
+                                            ? args_integer(args, "interval")
+                                            : query->recording->session->interval_ns);
 }
 
 static Report *answer(const Task *task, const Query *query, const char *title, GError **error)
@@ -49,15 +63,15 @@ Report *task_report_interval(const Task *task, Recording *recording, const Args 
 {
     Query query = whole_query(recording, args);
     query.extent = EXTENT_BRIEF;
-    query.from_ns += index * interval_of(&query);
-    query.to_ns = MIN(query.to_ns, query.from_ns + interval_of(&query));
+    query.from_ns += index * query_interval_ns(&query);
+    query.to_ns = MIN(query.to_ns, query.from_ns + query_interval_ns(&query));
     g_autofree char *title = g_strdup_printf("%s Summary Report-%u", task->title, index + 1);
     return answer(task, &query, title, error);
 }
 
 static bool add_intervals(const Task *task, const Query *query, Report *report, GError **error)
 {
-    uint64_t end_ns = MIN(query->to_ns, query->recording->elapsed_ns), interval_ns = interval_of(query);
+    uint64_t end_ns = MIN(query->to_ns, query->recording->elapsed_ns), interval_ns = query_interval_ns(query);
     uint64_t count = (end_ns - MIN(end_ns, query->from_ns) + interval_ns - 1) / interval_ns;
     if (count > INTERVALS_MAX)
         return fail_usage(error, "that would be over %d sub-reports: choose a longer --interval",
@@ -75,10 +89,8 @@ Report *task_report(const Task *task, Recording *recording, const Args *args, bo
 {
     Query query = whole_query(recording, args);
     query.extent = is_full ? EXTENT_FULL : EXTENT_USUAL;
-    if (query.to_ns <= query.from_ns) {
-        fail_usage(error, "the time range ends before it starts");
+    if (!time_range_check(args, error))
         return NULL;
-    }
     if (query.from_ns > recording->elapsed_ns) {
         fail_usage(error, "the time range starts after the recording's end, at %.3f s",
                    seconds_of(recording->elapsed_ns));
@@ -86,12 +98,12 @@ Report *task_report(const Task *task, Recording *recording, const Args *args, bo
     }
 
     const char *target = recording->session->target;
-    g_autofree char *title = interval_of(&query)
-                                 ? g_strdup_printf("%s Summary Report-ALL: %s", task->title, target)
-                                 : g_strdup_printf("%s report: %s", task->title, target);
+    bool has_intervals = query_interval_ns(&query) && !task->draws_intervals;
+    g_autofree char *title = has_intervals ? g_strdup_printf("%s Summary Report-ALL: %s", task->title, target)
+                                           : g_strdup_printf("%s report: %s", task->title, target);
     g_autoptr(Report) report = answer(task, &query, title, error);
     if (!report || !advice_apply(report, error) ||
-        (interval_of(&query) && !add_intervals(task, &query, report, error)))
+        (has_intervals && !add_intervals(task, &query, report, error)))
         return NULL;
     context_add_notes(&query, report);
     return g_steal_pointer(&report);

@@ -26,13 +26,18 @@ typedef struct {
     } extent;
 } Query;
 
+// The time between sub-reports, or 0.
+uint64_t query_interval_ns(const Query *query);
+
 typedef struct {
     const char *name;
     const char *title; // as in "Hotspot"
     const char *summary;
     const char *examples;
-    const ParamGroup *const *groups; // ends with NULL
-    const Feature *features;         // ends with one that has no `what`
+    const ParamGroup *const *groups;    // ends with NULL
+    const ParamGroup *vendor_params[2]; // by ArgsKind: options whose names and letters go before all others
+    bool draws_intervals;               // in its own tables, in place of sub-reports
+    const Feature *features;            // ends with one that has no `what`
     Plan *(*plan)(const Args *args, const Machine *machine, GError **error);
     bool (*report)(const Query *query, Report *report, GError **error);
 } Task;

@@ -85,11 +85,7 @@ static void add_random_text(Model *model)
 
 static void add_random_record(Model *model, RecordKind kind)
 {
-    union {
-        uint64_t words[FIELDS_MAX];
-        SampleRecord sample;
-        LocationRecord location;
-    } record = { 0 };
+    AnyRecord record = { 0 };
     for (const Field *field = layouts[kind].fields; field->size; field++) {
         uint64_t value =
             field->is_reference ? below(model, model->records[field->refers_to]->len) : any_number(model);
@@ -112,7 +108,7 @@ static bool write_random_records(Model *model, guint count)
         RecordKind kind = below(model, 3) ? below(model, RECORD_KIND_COUNT) : RECORD_SAMPLE;
         if (kind == RECORD_TEXT)
             add_random_text(model);
-        else
+        else if (kind == RECORD_SAMPLE || !layouts[kind].stream)
             add_random_record(model, kind);
     }
     bool takes_more = writer_flush(model->writer, model->now_ns += SAMPLE_TIME_STEP_NS);
@@ -159,8 +155,9 @@ static void assert_is_prefix(const Model *model, Recording *recording, Flush flu
         const TextRecord *written = &g_array_index(model->records[RECORD_TEXT], TextRecord, id);
         g_assert_cmpmem(read->bytes, read->size + 1, written->bytes, written->size + 1);
     }
-    for (RecordKind kind = RECORD_TEXT + 1; kind < RECORD_SAMPLE; kind++)
-        assert_starts_with(model->records[kind], recording->records[kind]);
+    for (RecordKind kind = RECORD_TEXT + 1; kind < RECORD_KIND_COUNT; kind++)
+        if (!layouts[kind].stream)
+            assert_starts_with(model->records[kind], recording->records[kind]);
     g_autoptr(GArray) samples = read_samples(recording, 0, UINT64_MAX);
     assert_starts_with(model->records[RECORD_SAMPLE], samples);
     g_assert_cmpuint(samples->len, ==, flush.samples);
@@ -178,8 +175,9 @@ static Flush last_flush_within(const Model *model, uint64_t file_bytes)
 static void assert_is_all(const Model *model, Recording *recording)
 {
     assert_is_prefix(model, recording, last_flush_within(model, UINT64_MAX));
-    for (RecordKind kind = 0; kind < RECORD_SAMPLE; kind++)
-        g_assert_cmpuint(recording_id_limit(recording, kind), ==, model->records[kind]->len);
+    for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        if (!layouts[kind].stream)
+            g_assert_cmpuint(recording_id_limit(recording, kind), ==, model->records[kind]->len);
 }
 
 static Recording *open_well(const char *folder)

@@ -1,5 +1,7 @@
 #include "tasks/profile/sampling.h"
 
+#include "tasks/target.h"
+
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -130,6 +132,8 @@ static bool plan_timer_signals(const Args *args, const Machine *machine, const G
 
 bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError **error)
 {
+    if (!target_require_events(plan, machine, error))
+        return false;
     plan->stacks = !args_given(args, "no-stacks");
     plan->source_folder = g_strdup(args_text(args, "src-dir"));
     if (args_given(args, "dwarf"))

@@ -1,0 +1,7 @@
+resources += files(
+)
+
+subdir('amd')
+subdir('arm')
+subdir('intel')
+subdir('memory')

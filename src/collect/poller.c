@@ -1,0 +1,124 @@
+#include "collect/poller.h"
+
+#define FLUSH_PERIOD_NS (500 * NS_PER_MS)
+
+static SourceMaker *const makers[POLL_KIND_COUNT] = {
+    [POLL_COUNTERS] = NULL,
+    [POLL_ACCOUNTS] = NULL,
+};
+
+struct Poller {
+    SourceParts parts;
+    GPtrArray *sources;
+    uint64_t origin_ns;                   // 0 until it has started
+    uint64_t polled_ns;                   // when the last tick really was
+    uint64_t period_start_ns, flushed_ns; // since the origin
+};
+
+void tick_add(const Tick *tick, Id series, int64_t value)
+{
+    if (!tick->is_first)
+        writer_add(tick->writer, RECORD_READING,
+                   &(ReadingRecord){ tick->time_ns, tick->span_ns, series, value });
+}
+
+void tick_add_total(const Tick *tick, RunningTotal *total, uint64_t now)
+{
+    if (total->has_last && now >= total->last)
+        tick_add(tick, total->series, (int64_t)(now - total->last));
+    total->last = now;
+    total->has_last = true;
+}
+
+static void source_free(void *source)
+{
+    ((Source *)source)->destroy(source);
+}
+
+Poller *poller_new(const SourceParts *parts, GError **error)
+{
+    Poller *poller = g_new(Poller, 1);
+    *poller = (Poller){ *parts, g_ptr_array_new_with_free_func(source_free) };
+    for (PollKind kind = 0; kind < POLL_KIND_COUNT; kind++) {
+        if (!parts->plan->polls[kind])
+            continue;
+        Source *source = makers[kind](&poller->parts, error);
+        if (!source) {
+            poller_free(poller);
+            return NULL;
+        }
+        g_ptr_array_add(poller->sources, source);
+    }
+    return poller;
+}
+
+void poller_free(Poller *poller)
+{
+    g_ptr_array_unref(poller->sources);
+    g_free(poller);
+}
+
+const char *poller_library(const Poller *poller)
+{
+    POINTERS_FOR_EACH(const Source, source, poller->sources)
+        if (source->library)
+            return source->library;
+    return NULL;
+}
+
+static void poll_all(Poller *poller, Tick tick)
+{
+    uint64_t now_ns = monotonic_ns();
+    tick.writer = poller->parts.writer;
+    tick.time_ns = poller->period_start_ns;
+    tick.span_ns = now_ns - poller->polled_ns;
+    poller->polled_ns = now_ns;
+    POINTERS_FOR_EACH(Source, source, poller->sources)
+        source->poll(source, &tick);
+}
+
+void poller_start(Poller *poller, uint64_t origin_ns)
+{
+    poller->origin_ns = origin_ns;
+    poll_all(poller, (Tick){ .is_first = true });
+}
+
+uint64_t poller_next_tick_ns(const Poller *poller)
+{
+    bool is_running = poller->origin_ns && poller->sources->len;
+    return is_running ? poller->origin_ns + poller->period_start_ns + poller->parts.plan->poll_ns
+                      : UINT64_MAX;
+}
+
+void poller_tick(Poller *poller, uint64_t now_ns)
+{
+    if (now_ns < poller_next_tick_ns(poller))
+        return;
+    const Plan *plan = poller->parts.plan;
+    poll_all(poller, (Tick){ 0 });
+    // Ticks that were missed, as when Sonde was stopped, get no readings.
+    uint64_t elapsed_ns = poller->period_start_ns =
+        (now_ns - poller->origin_ns) / plan->poll_ns * plan->poll_ns;
+    bool ends_interval = plan->shows_intervals && elapsed_ns % plan->interval_ns == 0;
+    if (ends_interval || elapsed_ns - poller->flushed_ns >= FLUSH_PERIOD_NS ||
+        writer_wants_readings_flushed(poller->parts.writer))
+        writer_flush_readings(poller->parts.writer, poller->flushed_ns = elapsed_ns);
+}
+
+void poller_finish(Poller *poller)
+{
+    if (!poller->sources->len)
+        return;
+    uint64_t elapsed_ns = 0, duration_ns = poller->parts.plan->duration_ns;
+    if (poller->origin_ns) {
+        poll_all(poller, (Tick){ .is_last = true });
+        elapsed_ns = MIN(poller->polled_ns - poller->origin_ns, duration_ns ? duration_ns : UINT64_MAX);
+    }
+    g_ptr_array_set_size(poller->sources, 0);
+    writer_flush_readings(poller->parts.writer, elapsed_ns);
+}
+
+uint64_t poller_flushed_ns(const Poller *poller)
+{
+    return poller->sources->len ? poller->flushed_ns : UINT64_MAX;
+}

@@ -1,0 +1,38 @@
+// The PMUs, events and metrics that configs define. docs/configs.md describes a config.
+//
+// Names are the same in any letter case. A later definition replaces an earlier one.
+#pragma once
+
+#include "base/document.h"
+
+typedef struct Catalogue Catalogue;
+
+typedef struct {
+    const char *name;
+    const char *set;
+    const char *formula;
+    const char *title;
+    const char *unit;
+    const char *origin; // the config that defines it, for messages
+    const json_t *keys; // all that the config says of it, for a task's own keys
+} Metric;
+
+// It starts with what every machine has: the set `os`, and the kernel's generic events.
+Catalogue *catalogue_new(void);
+void catalogue_free(Catalogue *catalogue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalogue, catalogue_free)
+
+// `origin` is the config's path, from which it includes others, or some other name for messages.
+bool catalogue_add(Catalogue *catalogue, const json_t *config, const char *origin, GError **error);
+bool catalogue_add_builtin(Catalogue *catalogue, const char *name, GError **error);
+
+// NULL if there is none. A metric of `set`, which may be NULL, goes before its namesakes.
+const Metric *catalogue_metric(const Catalogue *catalogue, const char *set, const char *name);
+// Of const Metric *, in the order of their definitions; with no `set`, of all sets but `helper`.
+GPtrArray *catalogue_metrics(const Catalogue *catalogue, const char *set);
+
+// What the configs say of an event or a kind of PMU, as an object; NULL if they do not define it.
+const json_t *catalogue_event(const Catalogue *catalogue, const char *name);
+const json_t *catalogue_pmu(const Catalogue *catalogue, const char *name);
+// A top-level text such as "title" or "checked", from the last config that has it.
+const char *catalogue_text(const Catalogue *catalogue, const char *key);

@@ -1,0 +1,44 @@
+// Metrics tied to the series of a recording, and read for any window of its time. Counts are summed before a
+// formula is applied, and a formula takes its events from one group of counters where it can.
+#pragma once
+
+#include "machine/topology.h"
+#include "metrics/catalogue.h"
+#include "recording/readings.h"
+
+// From coarse to fine. A metric is never split more finely than its events are counted.
+typedef enum { BY_SYSTEM, BY_PACKAGE, BY_NODE, BY_CCX, BY_CPU } Grouping;
+
+typedef struct Panel Panel;
+typedef struct Wiring Wiring;
+
+// One metric in one place.
+typedef struct {
+    const Metric *metric;
+    const char *scope; // "system", "workload", "package0", "node1", "ccx2", "cpu3", or a PMU's name
+    const char *pmu;   // if it is of one PMU among several of a kind, as a memory controller is; or NULL
+    CpuPlace place;    // of one of its CPUs
+    Wiring *wiring;
+} Gauge;
+
+typedef struct {
+    double value;    // NaN if missing
+    double coverage; // the least share of the time that any of its counters ran
+    bool
+        is_impossible; // outside the metric's `least` and `most`: show it flagged, and draw no advice from it
+    const char *missing; // why, as a clause in lower case that lives as long as the panel; or NULL
+} Figure;
+
+// The recording must outlive it. It takes over the catalogue.
+Panel *panel_new(Recording *recording, Catalogue *catalogue);
+void panel_free(Panel *panel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Panel, panel_free)
+
+const Catalogue *panel_catalogue(const Panel *panel);
+const Topology *panel_topology(const Panel *panel);
+
+// Of Gauge, owned by the panel, in the order of their places. Never empty: a metric that was not measured has
+// one gauge, whose figures say why. BY_CPU gives the finest that there is: CPUs, or else PMUs.
+const GArray *panel_gauges(Panel *panel, const Metric *metric, Grouping by);
+
+Figure gauge_read(const Gauge *gauge, const Readings *readings);

@@ -1,0 +1,30 @@
+// What the tasks that count have in common: finding the CPU's metrics, planning their counters, and reading
+// them.
+#pragma once
+
+#include "metrics/gauge.h"
+#include "tasks/task.h"
+
+// --config, --cpu-model, --use-linux-perf and the like.
+extern const ParamGroup counting_params;
+
+// That of the machine's CPU or of --cpu-model, with the files of --config on top. An unknown CPU gets the
+// generic one.
+Catalogue *counting_catalogue(const Args *args, const Machine *machine, GError **error);
+
+// Adds what `metrics` (of const Metric *) need to the plan, with their definitions and the topology. What
+// cannot be counted here is left out with its reason, which the report's figures give. `measurable` is set to
+// how many of them can be measured. Call it once for a plan.
+bool counting_plan(const Args *args, const Machine *machine, const Catalogue *catalogue,
+                   const GPtrArray *metrics, Plan *plan, guint *measurable, GError **error);
+
+// With the metrics that were planned or, for imported counts, all those of --cpu-model; and with those of
+// --config.
+Panel *counting_panel(const Query *query, GError **error);
+
+// Adds the facts that say whose metrics these are and how they were checked.
+void counting_add_facts(const Panel *panel, Report *report);
+// Adds the table `counts`: each event's total and coverage.
+void counting_add_counts_table(const Readings *readings, Report *report);
+// Adds one note for each reason why some of `metrics` are missing.
+void counting_note_missing(Panel *panel, const GPtrArray *metrics, const Readings *readings, Report *report);
