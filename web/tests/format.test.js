@@ -24,6 +24,13 @@ test("numbers keep three digits, and a small one is not 0", () => {
         [1023, "bytes", "1,023 B"],
         [1536, "bytes", "1.50 KiB"],
         [2.6e9, "hertz", "2.60 GHz"],
+        [2599.6, "megahertz", "2,600 MHz"],
+        [12, "per_second", "12/s"],
+        [12345, "per_second", "12.3 k/s"],
+        [357.3e6, "bytes_per_second", "357 MB/s"],
+        [85.25, "watts", "85.3 W"],
+        [1500, "joules", "1.50 kJ"],
+        [-3.14, "celsius", "−3.1 °C"],
     ])
         assert.equal(formatNumber(value, unit), text);
 });

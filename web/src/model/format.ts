@@ -31,9 +31,22 @@ function formatSize(value: number, unit: Unit): string {
             return scaled(value, 1, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
         case "hertz":
             return scaled(value, 1, 1000, ["Hz", "kHz", "MHz", "GHz"]);
+        case "megahertz":
+            return `${whole.format(value)} MHz`;
+        case "per_second":
+            return scaled(value, 1, 1000, ["/s", "k/s", "M/s", "G/s", "T/s"]).replace(" /", "/");
+        case "bytes_per_second":
+            return scaled(value, 1, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
+        case "watts":
+            return `${plain(value)} W`;
+        case "joules":
+            return scaled(value, 1, 1000, ["J", "kJ", "MJ"]);
+        case "celsius":
+            return `${value.toFixed(1)} °C`;
         case "count":
             return Number.isInteger(value) ? whole.format(value) : plain(value);
         case "factor":
+        case "of_row":
             return plain(value);
         case "flag":
             return value ? "yes" : "no";

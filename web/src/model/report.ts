@@ -13,7 +13,14 @@ export type Unit =
     | "factor"
     | "seconds"
     | "bytes"
-    | "hertz";
+    | "hertz"
+    | "megahertz"
+    | "per_second"
+    | "bytes_per_second"
+    | "watts"
+    | "joules"
+    | "celsius"
+    | "of_row";
 export type Method = "counted" | "sampled" | "modelled";
 export type View = "table" | "tree" | "flame" | "series" | "matrix" | "timeline" | "listing";
 
@@ -122,6 +129,12 @@ export function makeColumn(field: Field, values: Cell[]): Column {
 
 export function findColumn(table: Table, id: string): Column | undefined {
     return table.columns.find((column) => column.id === id);
+}
+
+/** The column as it is in one row: that of `of_row` takes the unit that the row names. */
+export function fieldAt(table: Table, column: Column, row: number): Field {
+    if (column.unit !== "of_row") return column;
+    return { ...column, unit: (cellAt(findColumn(table, "unit"), row) ?? "factor") as Unit };
 }
 
 export function keyColumns(table: Table): Column[] {

@@ -5,6 +5,7 @@ import {
     CALL_PATH_SEPARATOR,
     cellAt,
     eventOf,
+    fieldAt,
     findColumn,
     isChange,
     isWithinNoise,
@@ -51,7 +52,7 @@ export const FOLDED_INTO_FUNCTION = ["variant", "inlined", "inlined_in"];
 /** A file's cell has its line too. */
 export function shortTextAt(table: Table, column: Column, row: number): string {
     const line = column.id === "file" ? cellAt(findColumn(table, "line"), row) : null;
-    return formatShort(cellAt(column, row), column) + (line === null ? "" : `:${line}`);
+    return formatShort(cellAt(column, row), fieldAt(table, column, row)) + (line === null ? "" : `:${line}`);
 }
 
 function RowFunction({ table, row }: { table: Table; row: number }) {
@@ -95,7 +96,7 @@ export function Value({ table, column, row }: { table: Table; column: Column; ro
         );
     }
 
-    const text = formatCell(cell, column);
+    const text = formatCell(cell, fieldAt(table, column, row));
     if (isChange(column) && isWithinNoise(table, row))
         return (
             <span class="faint" title="Within sampling noise">
