@@ -1,0 +1,4 @@
+sources += files(
+  'hsmp.c',
+  'survey.c',
+)
