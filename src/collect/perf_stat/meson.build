@@ -1,0 +1,5 @@
+sources += files(
+  'import.c',
+  'row.c',
+  'sheet.c',
+)
