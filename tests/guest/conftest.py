@@ -1,16 +1,17 @@
 """A test names its machine with `@on(MACHINE, ...)`. Tests share a guest, and undo what they change in it."""
 
+import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import pytest
 
 from harness import ROOT, public_copy
-from lab import ARM_LINUX_5_10, Guest, GuestSonde, Unavailable
+from lab import ARM_LINUX_5_10, Guest, GuestSonde
+from roots import COMPILERS, Unavailable
 
 BUILDS = {"arm64": "build-aarch64", "amd64": "build"}
-COMPILERS = {"arm64": "aarch64-linux-gnu-gcc", "amd64": "x86_64-linux-gnu-gcc"}
 
 
 @dataclass
@@ -46,9 +47,24 @@ def guest(boot, machine):
 
 
 @pytest.fixture
+def hardware(guest):
+    """The devices of the lab's module, which are as at boot again when the test ends."""
+    yield guest.hardware
+    guest.hardware.restore()
+
+
+@cache
+def up_to_date_build(architecture):
+    build = ROOT / BUILDS[architecture]
+    subprocess.run([ROOT / "scripts/cross-build", "sonde"] if architecture == "arm64" else
+                   ["ninja", "-C", build, "sonde"], check=True)
+    return build
+
+
+@pytest.fixture
 def sonde(guest, folder):
     """The optimised Sonde of the guest's architecture, run there as root."""
-    return GuestSonde(public_copy(ROOT / BUILDS[guest.machine.architecture], folder), folder, guest)
+    return GuestSonde(public_copy(up_to_date_build(guest.machine.architecture), folder), folder, guest)
 
 
 @pytest.fixture

@@ -19,7 +19,10 @@ from pathlib import Path
 
 import pytest
 
+import devices
+from hardware import Hardware, built_module
 from harness import ROOT, Sonde
+from roots import debian_root
 
 # Only a guest that hangs takes this long, even on a busy host.
 TIMEOUT_S = 600
@@ -30,10 +33,6 @@ BOARDS = {
     "arm64": ("qemu-system-aarch64", "virt,gic-version=3", "ttyAMA0"),
     "amd64": ("qemu-system-x86_64", "q35", "ttyS0"),
 }
-
-
-class Unavailable(Exception):
-    """The Debian mirror does not have the packages."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +50,33 @@ class Machine:
     packages: tuple = ()
     kernel_arguments: tuple = ()
     qemu_arguments: tuple = ()
+    layout: str = ""  # for -smp
+    devices: tuple = ()  # for the lab's module to plug in
 
     def kernel_root(self):
         image = f"linux-image-{self.architecture}{self.kernel_flavour}"
         return debian_root(self.architecture, self.suite, image)
 
+    def kernel_modules(self):
+        """The files to load at boot, in order."""
+        root = self.kernel_root()
+        files = modules_in_load_order(root, BOOT_MODULES + self.modules)
+        release = next(root.glob("boot/vmlinuz-*")).name.removeprefix("vmlinuz-")
+        return [*files, built_module(self.architecture, self.suite, release)] if self.devices else files
+
     def user_root(self):
         build_packages = (ROOT / "scripts/packages/build.txt").read_text()
         libraries = re.findall(r"^\S+-dev\b", build_packages, re.MULTILINE)
         return debian_root(self.architecture, "bookworm", *libraries, *USER_PACKAGES, *self.packages)
+
+
+def numa(nodes, distances):
+    """QEMU's arguments for nodes of 256 MiB, each a list of CPUs."""
+    for node, cpus in enumerate(nodes):
+        yield from ("-object", f"memory-backend-ram,id=m{node},size=256M")
+        yield from ("-numa", f"node,nodeid={node},memdev=m{node},cpus={cpus[0]}-{cpus[-1]}")
+    for source, target in itertools.permutations(range(len(nodes)), 2):
+        yield from ("-numa", f"dist,src={source},dst={target},val={distances[source][target]}")
 
 
 # A machine with one CPU tells time by the instructions that it has run, 4 ns each. Its profiles are the same
@@ -72,18 +89,32 @@ ARM_SIGNING_16K = Machine("arm-signing-16k", "arm64", "max,pauth-impdef=on,sve=o
 X86 = Machine("x86", "amd64", "EPYC-Rome")
 ARM_4_CPUS = Machine("arm-4-cpus", "arm64", "neoverse-n1", cpus=4)
 
+# These two servers' PMUs and sensors are all the lab's. Uncore events read 0 until a test sets a rate.
+# Each die of the Kunpeng 920 is a NUMA node, and two make a socket. The keys are the dies' SCCL numbers.
+KUNPENG_DIES = {1: (0, 1), 3: (2, 3), 5: (4, 5), 7: (6, 7)}
+KUNPENG_DISTANCES = ((10, 16, 32, 33), (16, 10, 25, 32), (32, 25, 10, 16), (33, 32, 16, 10))
+KUNPENG = Machine(
+    "kunpeng", "arm64", "neoverse-n1,midr=0x481fd010,pmu=off", cpus=8, layout="sockets=2,clusters=2,cores=2",
+    qemu_arguments=tuple(numa(KUNPENG_DIES.values(), KUNPENG_DISTANCES)),
+    devices=(devices.arm_core(range(8)), *devices.hisilicon_uncore(KUNPENG_DIES), *devices.thermal_zones(),
+             devices.cpufreq("cppc_cpufreq", range(8)), devices.power_meter()))
+# Each socket of the Genoa is a NUMA node.
+EPYC_SOCKETS = ((0, 1), (2, 3))
+EPYC = Machine(
+    "epyc", "amd64", "EPYC-Rome,family=25,model=17,stepping=1,model-id=AMD EPYC 9654 96-Core Processor",
+    cpus=4, layout="sockets=2,cores=2", memory_mib=512,
+    packages=("ipmitool", "linux-perf"), modules=("ipmi_si", "ipmi_devintf"),
+    kernel_arguments=("initcall_blacklist=msr_init",),
+    qemu_arguments=(*numa(EPYC_SOCKETS, ((10, 32), (32, 10))),
+                    "-device", "ipmi-bmc-sim,id=bmc", "-device", "isa-ipmi-kcs,bmc=bmc"),
+    devices=(devices.amd_core(), *devices.amd_uncore(EPYC_SOCKETS, EPYC_SOCKETS), devices.msr(),
+             devices.power_pmu(EPYC_SOCKETS), *devices.powercap_zones(), devices.power_meter(), devices.hsmp(),
+             devices.k10temp(0), devices.k10temp(1), devices.cpufreq("amd-pstate-epp", range(4))))
+
 
 def on(*machines):
     """Runs a test once on each machine."""
     return pytest.mark.parametrize("machine", machines, ids=lambda machine: machine.name)
-
-
-def debian_root(architecture, suite, *packages):
-    command = [ROOT / "scripts/debian-root", architecture, suite, *packages]
-    fetch = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-    if fetch.returncode != 0:
-        raise Unavailable(f"cannot fetch {' '.join(packages)} from {suite}")
-    return Path(fetch.stdout.strip())
 
 
 def modules_in_load_order(kernel_root, names):
@@ -104,7 +135,7 @@ def modules_in_load_order(kernel_root, names):
     return ordered
 
 
-def write_initramfs(kernel_root, user_root, modules, archive):
+def write_initramfs(user_root, modules, archive):
     with tempfile.TemporaryDirectory() as name:
         tree = Path(name)
         tree.chmod(0o755)
@@ -112,7 +143,7 @@ def write_initramfs(kernel_root, user_root, modules, archive):
         (tree / "modules").mkdir()
         shutil.copy(user_root / "bin/busybox", tree / "bin")
         shutil.copy(Path(__file__).with_name("init"), tree)
-        for index, file in enumerate(modules_in_load_order(kernel_root, modules)):
+        for index, file in enumerate(modules):
             content = lzma.decompress(file.read_bytes()) if file.suffix == ".xz" else file.read_bytes()
             (tree / "modules" / f"{index:03}.ko").write_bytes(content)
         with archive.open("wb") as output:
@@ -130,17 +161,19 @@ class Guest:
 
     def __init__(self, machine, shared):
         self.machine = machine
+        self.hardware = Hardware(machine.devices)
         self._folder = Path(tempfile.mkdtemp(prefix="guest-", dir=shared))
         self._numbers = itertools.count()
         self._console = b""
 
         kernel_root, user_root = machine.kernel_root(), machine.user_root()
         initramfs = self._folder / "initramfs"
-        write_initramfs(kernel_root, user_root, BOOT_MODULES + machine.modules, initramfs)
+        write_initramfs(user_root, machine.kernel_modules(), initramfs)
         qemu, board, console = BOARDS[machine.architecture]
         arguments = [f"console={console}", "quiet", "panic=-1", f"shared={shared}", *machine.kernel_arguments]
         self._qemu = subprocess.Popen([
-            qemu, "-M", board, "-cpu", machine.cpu, "-smp", str(machine.cpus), "-m", str(machine.memory_mib),
+            qemu, "-M", board, "-cpu", machine.cpu, "-m", str(machine.memory_mib),
+            "-smp", f"{machine.cpus},{machine.layout}".rstrip(","),
             "-accel", "tcg", "-nic", "none", "-nodefaults", "-display", "none", "-serial", "stdio",
             "-no-reboot", "-kernel", next(kernel_root.glob("boot/vmlinuz-*")), "-initrd", initramfs,
             "-append", " ".join(arguments),
@@ -168,6 +201,9 @@ class Guest:
     def run(self, script, cwd="/", check=True, timeout=TIMEOUT_S):
         """Runs `sh -e` as root. Files that the script writes in the shared folder appear on the host."""
         job = self._folder / str(next(self._numbers))
+        if changes := self.hardware.take_changes():
+            job.with_suffix(".lab").write_text(changes)
+            self.run(f"dd if={job}.lab of=/proc/lab bs={len(changes)} iflag=fullblock")
         job.write_text(f"cd {shlex.quote(str(cwd))}\n{script}\n")
         self._qemu.stdin.write(f"{job}\n".encode())
         status = self._await_status(timeout)
