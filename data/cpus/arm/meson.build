@@ -1,2 +1,16 @@
 resources += files(
+  'armv8.yaml',
+  'kunpeng.yaml',
+  'kunpeng920.yaml',
+  'kunpeng920b.yaml',
+  'models.yaml',
+  'neoverse-n1.yaml',
+  'neoverse-n2-r0p3.yaml',
+  'neoverse-n2.yaml',
+  'neoverse-n3.yaml',
+  'neoverse-stalls.yaml',
+  'neoverse-v1.yaml',
+  'neoverse-v2.yaml',
+  'neoverse-v3.yaml',
+  'neoverse.yaml',
 )

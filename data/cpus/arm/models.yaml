@@ -1,0 +1,10 @@
+- { name: kunpeng920, vendor: "0x48", models: 0xd01 }
+- { name: kunpeng920b, vendor: "0x48", models: 0xd02 }
+- { name: neoverse-n1, vendor: "0x41", models: 0xd0c }
+- { name: neoverse-n2, vendor: "0x41", models: 0xd49, revisions: 0-2 }
+- { name: neoverse-n2-r0p3, vendor: "0x41", models: 0xd49 }
+- { name: neoverse-n2, vendor: "0x6d", models: 0xd49 } # Microsoft's Cobalt 100 is an N2 r0p0
+- { name: neoverse-n3, vendor: "0x41", models: 0xd8e }
+- { name: neoverse-v1, vendor: "0x41", models: 0xd40 }
+- { name: neoverse-v2, vendor: "0x41", models: 0xd4f }
+- { name: neoverse-v3, vendor: "0x41", models: 0xd84 }
