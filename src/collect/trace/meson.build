@@ -1,0 +1,5 @@
+sources += files(
+  'ration.c',
+  'tracefs.c',
+  'tracing.c',
+)
