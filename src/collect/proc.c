@@ -4,28 +4,51 @@
 
 #include <stdlib.h>
 
-bool proc_read_status(pid_t pid, ProcStatus *status)
+bool proc_parse_status(const char *text, ProcStatus *status)
 {
     // Fields by their numbers in proc(5). The name before them may hold anything, a bracket too.
-    enum { STATE = 3, PARENT, USER = 14, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM, THREADS = 20 };
-    g_autofree char *text = file_text("/proc/%d/stat", pid);
-    char *at = text ? strrchr(text, ')') : NULL;
+    // clang-format off
+    enum {
+        STATE = 3, PARENT, MINOR = 10, CHILDREN_MINOR, MAJOR, CHILDREN_MAJOR, USER, SYSTEM, CHILDREN_USER,
+        CHILDREN_SYSTEM, THREADS = 20, START = 22, VIRTUAL, RESIDENT, IGNORED = 33, IO_DELAY = 42,
+    };
+    // clang-format on
+    const char *name = text ? strchr(text, '(') : NULL;
+    char *at = name ? strrchr(name, ')') : NULL;
     if (!at || strlen(at) < strlen(") S"))
         return false;
+    size_t name_length = (size_t)(at - ++name);
     bool is_zombie = at[2] == 'Z' || at[2] == 'X';
-    uint64_t fields[THREADS + 1];
+    uint64_t fields[IO_DELAY + 1];
     at += strlen(") S");
-    for (int number = STATE + 1; number <= THREADS; number++)
+    for (int number = STATE + 1; number <= IO_DELAY; number++)
         fields[number] = strtoull(at, &at, 10);
 
     *status = (ProcStatus){
+        .is_zombie = is_zombie,
         .has_ended = is_zombie && fields[THREADS] <= 1,
         .parent = (pid_t)fields[PARENT],
         .user_ticks = fields[USER] + fields[CHILDREN_USER],
         .system_ticks = fields[SYSTEM] + fields[CHILDREN_SYSTEM],
         .children_ticks = fields[CHILDREN_USER] + fields[CHILDREN_SYSTEM],
+        .own = { fields[USER], fields[SYSTEM], fields[MINOR], fields[MAJOR] },
+        .children = { fields[CHILDREN_USER], fields[CHILDREN_SYSTEM], fields[CHILDREN_MINOR],
+                      fields[CHILDREN_MAJOR] },
+        .threads = fields[THREADS],
+        .start_ticks = fields[START],
+        .virtual_bytes = fields[VIRTUAL],
+        .resident_pages = fields[RESIDENT],
+        .ignored_signals = fields[IGNORED],
+        .io_delay_ticks = fields[IO_DELAY],
     };
+    memcpy(status->name, name, MIN(name_length, sizeof status->name - 1));
     return true;
+}
+
+bool proc_read_status(pid_t pid, ProcStatus *status)
+{
+    g_autofree char *text = file_text("/proc/%d/stat", pid);
+    return proc_parse_status(text, status);
 }
 
 bool proc_is_running(pid_t pid)
@@ -40,13 +63,24 @@ static void append_numbers(GArray *numbers, char *text)
         g_array_append_val(numbers, number);
 }
 
+static GArray *numbered_names(const char *path)
+{
+    GArray *numbers = g_array_new(false, false, sizeof(int));
+    g_autoptr(GPtrArray) names = folder_names("%s", path);
+    POINTERS_FOR_EACH(char, name, names)
+        append_numbers(numbers, name);
+    return numbers;
+}
+
+GArray *proc_processes(void)
+{
+    return numbered_names("/proc");
+}
+
 GArray *proc_threads(pid_t pid)
 {
-    GArray *tids = g_array_new(false, false, sizeof(int));
-    g_autoptr(GPtrArray) names = folder_names("/proc/%d/task", pid);
-    POINTERS_FOR_EACH(char, name, names)
-        append_numbers(tids, name);
-    return tids;
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    return numbered_names(path);
 }
 
 GArray *proc_children(pid_t pid)

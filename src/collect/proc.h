@@ -4,17 +4,28 @@
 #include "collect/perf_record.h"
 
 typedef struct {
+    uint64_t user_ticks, system_ticks, minor_faults, major_faults;
+} ProcUsage;
+
+typedef struct {
+    char name[64];
+    bool is_zombie;
     bool has_ended; // all its threads have, though it may not have been waited for
     pid_t parent;
     uint64_t user_ticks; // with those of the children that it has waited for
     uint64_t system_ticks;
     uint64_t children_ticks; // those children's part of both
+    ProcUsage own, children;
+    uint64_t threads, start_ticks, virtual_bytes, resident_pages, ignored_signals, io_delay_ticks;
 } ProcStatus;
 
+// From the text of a process's or a thread's stat file, which may be NULL.
+bool proc_parse_status(const char *text, ProcStatus *status);
 bool proc_read_status(pid_t pid, ProcStatus *status);
 bool proc_is_running(pid_t pid);
 
 // Arrays of int, which are empty if it is gone.
+GArray *proc_processes(void);
 GArray *proc_threads(pid_t pid);
 GArray *proc_children(pid_t pid);
 

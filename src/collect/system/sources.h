@@ -1,0 +1,13 @@
+// The sources of the kernel's own statistics (recording/statistics.h). None needs privilege or perf events.
+#pragma once
+
+#include "collect/source.h"
+
+SourceMaker cpu_times_source_new;
+SourceMaker pressure_source_new;
+SourceMaker cgroup_source_new;
+SourceMaker memory_source_new;
+SourceMaker nodes_source_new;
+SourceMaker disks_source_new;
+SourceMaker network_source_new;
+SourceMaker processes_source_new;
