@@ -8,54 +8,54 @@
 #define STATE(name) { name, SERIES_AMOUNT, 1 }
 
 // The names are on disk. Each list is in the order of its enumeration.
-static const Figure cpu_figures[CPU_FIGURES] = {
+static const Statistic cpu_figures[CPU_FIGURES] = {
     TIME("user"), TIME("system"), TIME("interrupts"), TIME("stolen"), TIME("idle"), TIME("io_wait"),
 };
-static const Figure scheduler_figures[SCHEDULER_FIGURES] = {
+static const Statistic scheduler_figures[SCHEDULER_FIGURES] = {
     COUNT("switches"), COUNT("interrupts"), COUNT("forks"), STATE("runnable"), STATE("blocked"),
 };
-static const Figure pressure_figures[PRESSURE_FIGURES] = {
+static const Statistic pressure_figures[PRESSURE_FIGURES] = {
     TIME("cpu_some"), TIME("cpu_full"), TIME("memory_some"), TIME("memory_full"), TIME("io_some"), TIME("io_full"),
 };
-static const Figure cgroup_figures[CGROUP_FIGURES] = {
+static const Statistic cgroup_figures[CGROUP_FIGURES] = {
     TIME("cpu"), { "quota", SERIES_AMOUNT, 1e-6 }, COUNT("periods"), COUNT("throttled_periods"), TIME("throttled"),
     STATE("memory"), STATE("memory_limit"), COUNT("oom_kills"),
 };
-static const Figure memory_figures[MEMORY_FIGURES] = {
+static const Statistic memory_figures[MEMORY_FIGURES] = {
     STATE("total"), STATE("available"), STATE("cached"), STATE("dirty"), STATE("anonymous"), STATE("anonymous_huge"),
     STATE("hugetlb"), STATE("swap_total"), STATE("swap_free"),
     COUNT("faults"), COUNT("major_faults"), COUNT("swapped_in"), COUNT("swapped_out"), COUNT("reclaim_stalls"),
     COUNT("compaction_stalls"), COUNT("oom_kills"), COUNT("huge_faults"), COUNT("huge_fallbacks"),
     COUNT("numa_hint_faults"), COUNT("numa_local_hint_faults"), COUNT("numa_migrated"),
 };
-static const Figure node_figures[NODE_FIGURES] = {
+static const Statistic node_figures[NODE_FIGURES] = {
     STATE("total"), STATE("free"), STATE("file"), STATE("anonymous"), STATE("anonymous_huge"),
     COUNT("hits"), COUNT("misses"), COUNT("foreign"), COUNT("local"), COUNT("remote"),
 };
-static const Figure disk_figures[DISK_FIGURES] = {
+static const Statistic disk_figures[DISK_FIGURES] = {
     COUNT("reads"), COUNT("read_bytes"), TIME("read_time"), COUNT("writes"), COUNT("written_bytes"),
     TIME("write_time"), TIME("busy"), TIME("queue_time"), COUNT("errors"),
 };
-static const Figure link_figures[LINK_FIGURES] = {
+static const Statistic link_figures[LINK_FIGURES] = {
     COUNT("received_bytes"), COUNT("received_packets"), COUNT("sent_bytes"), COUNT("sent_packets"),
     COUNT("errors"), COUNT("drops"), STATE("speed"),
 };
-static const Figure protocol_figures[PROTOCOL_FIGURES] = {
+static const Statistic protocol_figures[PROTOCOL_FIGURES] = {
     COUNT("tcp_sent"), COUNT("tcp_resent"), COUNT("tcp_connects"), COUNT("tcp_accepts"), COUNT("tcp_listen_drops"),
     COUNT("udp_drops"),
 };
-static const Figure task_figures[TASK_FIGURES] = {
+static const Statistic task_figures[TASK_FIGURES] = {
     TIME("cpu"), TIME("user"), TIME("system"), COUNT("minor_faults"), COUNT("major_faults"), COUNT("read_bytes"),
     COUNT("written_bytes"), TIME("runnable"), COUNT("voluntary_switches"), COUNT("forced_switches"),
     TIME("io_delay"), TIME("alive"),
     STATE("resident"), STATE("virtual"), STATE("threads"), STATE("peak_resident"), STATE("huge"), STATE("swapped"),
 };
-static const Figure placement_figures[PLACEMENT_FIGURES] = { STATE("resident") };
+static const Statistic placement_figures[PLACEMENT_FIGURES] = { STATE("resident") };
 // clang-format on
 
 static const struct {
     const char *prefix;
-    const Figure *figures;
+    const Statistic *figures;
     int count;
 } families[FAMILY_COUNT] = {
     [FAMILY_CPUS] = { "cpu.", cpu_figures, CPU_FIGURES },
@@ -82,7 +82,7 @@ void plan_poll_processes(Plan *plan, unsigned details)
         plan->poll_ns = short_tick_ns;
 }
 
-const Figure *family_figure(Family family, int figure)
+const Statistic *family_figure(Family family, int figure)
 {
     return &families[family].figures[figure];
 }

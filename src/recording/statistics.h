@@ -175,13 +175,13 @@ typedef struct {
     const char *name;
     SeriesKind kind;
     double scale;
-} Figure;
+} Statistic;
 
 // Polls the target's processes, with `details` of ProcessDetail. A launched program's are polled every 100 ms
 // if that divides the plan's ticks, so that little falls to the remainders.
 void plan_poll_processes(Plan *plan, unsigned details);
 
-const Figure *family_figure(Family family, int figure);
+const Statistic *family_figure(Family family, int figure);
 char *family_series_name(Family family, int figure);
 
 typedef struct {

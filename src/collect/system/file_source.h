@@ -25,7 +25,7 @@ typedef struct {
 
 // `size` is that of a struct that starts with a FileSource. The rest of it is zeros.
 void *file_source_new(size_t size, const SourceParts *parts, void (*poll)(Source *, const Tick *));
-void file_source_free(Source *source);
+void file_source_free(Source *base);
 
 // The text lasts until the next call. NULL if it cannot be read; if it never could, it is not tried again.
 const char *file_source_read(FileSource *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
