@@ -254,8 +254,9 @@ static void define_series(Sheet *sheet, Cell *cell, double count)
         if (parts[i])
             g_string_append_printf(instance, "%s%s", instance->len ? " " : "", parts[i]);
     Id thread = 0;
-    if (place->tid) {
-        g_autofree char *name = g_strndup(place->name, (size_t)(strrchr(place->name, '-') - place->name));
+    const char *dash = place->tid && place->name ? strrchr(place->name, '-') : NULL;
+    if (dash) {
+        g_autofree char *name = g_strndup(place->name, (size_t)(dash - place->name));
         thread = writer_intern(sheet->writer, RECORD_THREAD,
                                &(ThreadRecord){ place->tid, place->tid, writer_text(sheet->writer, name) });
     }
@@ -411,7 +412,7 @@ static bool start_interval(Sheet *sheet, uint64_t end_ns, GError **error)
         return fail(error, "the time goes back to %.3f s, so another run of perf starts: give each a file",
                     seconds_of(end_ns));
     // Until something is counted, perf may be waiting out its --delay.
-    if (!sheet->has_started && sheet->held.length == 1 && !has_counts(last)) {
+    if (last && !sheet->has_started && sheet->held.length == 1 && !has_counts(last)) {
         sheet->written_ns = last->end_ns;
         g_queue_clear_full(&sheet->held, interval_free);
     }
