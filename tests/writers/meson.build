@@ -1,0 +1,1 @@
+executable('write_sample', 'write_sample.c', dependencies: core_dependency)
