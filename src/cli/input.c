@@ -4,11 +4,31 @@
 #include "cli/share.h"
 #include "cli/terminal.h"
 #include "collect/import/import.h"
+#include "collect/perf_stat/import.h"
 #include "recording/folder.h"
 #include "tasks/hotspot.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+
+enum { HEAD_BYTES = 512 };
+
+// One of perf's files, open.
+typedef struct {
+    const char *name;
+    PerfFile *samples; // a perf.data,
+    FILE *counts;      // or the output of perf stat
+    const char *cpu_model;
+} Foreign;
+
+static void foreign_clear(Foreign *foreign)
+{
+    g_clear_pointer(&foreign->samples, perf_file_free);
+    g_clear_pointer(&foreign->counts, fclose);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Foreign, foreign_clear)
 
 static bool is_stream(const char *path)
 {
@@ -16,37 +36,83 @@ static bool is_stream(const char *path)
     return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
-// NULL if `path` is something else. With --kcore or --threads, perf makes a folder.
-static char *find_perf_data(const char *path)
+// The first bytes of a file or pipe, which stay there to be read. 0 if there are none, or it is neither.
+static size_t peek(int fd, char head[HEAD_BYTES])
 {
-    if (g_str_equal(path, "-") || is_stream(path) || perf_file_is_at(path))
+    ssize_t size = pread(fd, head, HEAD_BYTES, 0);
+    int copy[2];
+    if (size < 0 && pipe2(copy, O_CLOEXEC) == 0) {
+        size = tee(fd, copy[1], HEAD_BYTES, 0);
+        close(copy[1]);
+        size = size > 0 ? read(copy[0], head, HEAD_BYTES) : recv(fd, head, HEAD_BYTES, MSG_PEEK);
+        close(copy[0]);
+    }
+    return (size_t)MAX(size, 0);
+}
+
+static bool holds_text(int fd)
+{
+    char head[HEAD_BYTES];
+    size_t size = peek(fd, head);
+    bool is_utf16 = size >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0);
+    return is_utf16 || (size && !memchr(head, '\0', size) && memcmp(head, "PERFILE2", MIN(size, 8)) != 0 &&
+                        !g_strstr_len(head, (gssize)size, "\"sonde_format\""));
+}
+
+static bool is_text_file(const char *path)
+{
+    bool may_be = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_suffix(path, SESSION_SUFFIX);
+    auto_close int fd = may_be ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return fd >= 0 && holds_text(fd);
+}
+
+// NULL if `path` is something else. With --kcore or --threads, perf makes a folder.
+static char *find_foreign(const char *path)
+{
+    if (g_str_equal(path, "-") || is_stream(path) || perf_file_is_at(path) || is_text_file(path))
         return g_strdup(path);
     g_autofree char *within = g_build_filename(path, "data", NULL);
     return perf_file_is_at(within) ? g_steal_pointer(&within) : NULL;
 }
 
-static PerfFile *open_perf_data(const char *path, GError **error)
+static bool open_foreign(const char *path, Foreign *foreign, GError **error)
 {
     bool is_standard = g_str_equal(path, "-");
-    if (is_standard && isatty(STDIN_FILENO)) {
-        fail_usage(error, "standard input is a terminal: pipe 'perf record -o -' into it, or name a file");
-        return NULL;
-    }
-    const char *name = is_standard ? "standard input" : path;
+    if (is_standard && isatty(STDIN_FILENO))
+        return fail_usage(error,
+                          "standard input is a terminal: pipe 'perf record -o -' into it, or name a file");
+    foreign->name = is_standard ? "standard input" : path;
     int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        fail_errno(error, "cannot read %s", name);
-    return fd < 0 ? NULL : perf_file_open(fd, name, error);
+        return fail_errno(error, "cannot read %s", foreign->name);
+    // perf stat may print nothing until Ctrl-C has ended it.
+    scratch_outlast_interrupt(lseek(fd, 0, SEEK_CUR) < 0);
+    if (holds_text(fd) && !perf_file_is_at(path)) {
+        foreign->counts = fdopen(fd, "r");
+        return foreign->counts || fail_errno(error, "cannot read %s", foreign->name);
+    }
+    scratch_outlast_interrupt(false);
+    foreign->samples = perf_file_open(fd, foreign->name, error);
+    if (foreign->samples)
+        scratch_outlast_interrupt(foreign->samples->is_stream);
+    return foreign->samples;
 }
 
-static Recording *import_to_keep(PerfFile *file, ImportOptions options, const Args *args, GError **error)
+static bool import(const Foreign *foreign, const ImportOptions *options, GError **error)
+{
+    return foreign->samples
+               ? import_perf_file(foreign->samples, options, error)
+               : import_perf_stat(foreign->counts, foreign->name, options, foreign->cpu_model, error);
+}
+
+static Recording *import_to_keep(const Foreign *file, ImportOptions options, const Args *args, GError **error)
 {
     bool is_new;
     g_autofree char *asked = share_folder(args), *folder = folder_make(asked, options.task, &is_new, error);
     options.folder = folder;
     if (!folder)
         return NULL;
-    if (!import_perf_file(file, &options, error)) {
+    if (!import(file, &options, error)) {
         folder_discard(folder, false, is_new);
         return NULL;
     }
@@ -55,12 +121,12 @@ static Recording *import_to_keep(PerfFile *file, ImportOptions options, const Ar
 }
 
 // An open recording needs its files' names no longer.
-static Recording *import_for_now(PerfFile *file, ImportOptions options, GError **error)
+static Recording *import_for_now(const Foreign *file, ImportOptions options, GError **error)
 {
     const char *folder = options.folder = scratch_make(error);
     if (!folder)
         return NULL;
-    Recording *recording = import_perf_file(file, &options, error) ? recording_open(folder, error) : NULL;
+    Recording *recording = import(file, &options, error) ? recording_open(folder, error) : NULL;
     scratch_remove();
     if (recording)
         g_clear_pointer(&recording->folder, g_free);
@@ -74,21 +140,24 @@ static bool is_to_be_kept(const Args *args)
     return folder && args_is(args, "output", folder);
 }
 
+static const char *given(const Args *args, const char *name)
+{
+    return args && args_given(args, name) ? args_text(args, name) : NULL;
+}
+
 Recording *input_open(const char *path, const Args *args, GError **error)
 {
-    g_autofree char *perf_path = find_perf_data(path);
-    if (!perf_path)
+    g_autofree char *foreign_path = find_foreign(path);
+    if (!foreign_path)
         return recording_open(path, error);
-    g_autoptr(PerfFile) file = open_perf_data(perf_path, error);
-    if (!file)
+    g_auto(Foreign) file = { .cpu_model = given(args, "cpu-model") };
+    if (!open_foreign(foreign_path, &file, error))
         return NULL;
-    ImportOptions options = {
-        .task = args && args_given(args, "task") ? args_text(args, "task") : hotspot_task.name,
-        .source_folder = args ? args_text(args, "src-dir") : NULL,
-    };
-    scratch_outlast_interrupt(file->is_stream);
-    Recording *recording = is_to_be_kept(args) ? import_to_keep(file, options, args, error)
-                                               : import_for_now(file, options, error);
+    ImportOptions options = { .task = given(args, "task"), .source_folder = given(args, "src-dir") };
+    if (!options.task)
+        options.task = file.samples ? hotspot_task.name : "counters";
+    Recording *recording = is_to_be_kept(args) ? import_to_keep(&file, options, args, error)
+                                               : import_for_now(&file, options, error);
     scratch_outlast_interrupt(false);
     return recording;
 }

@@ -4,6 +4,7 @@
 #include "recording/recording.h"
 #include "tasks/args.h"
 
-// `path` is a recording, or a perf.data file, which "-" reads from standard input. That is converted, and
-// the result has no `folder` and leaves nothing on disk, unless `args` have --output. They may be NULL.
+// `path` is a recording, or a perf.data or the output of perf stat, which "-" reads from standard input.
+// Those are converted, and the result has no `folder` and leaves nothing on disk, unless `args` have
+// --output. They may be NULL.
 Recording *input_open(const char *path, const Args *args, GError **error);

@@ -34,3 +34,5 @@ sources += files(
 )
 
 subdir('import')
+subdir('known_work')
+subdir('perf_stat')

@@ -10,6 +10,7 @@ fuzz_targets = [
   'numbers',
   'package',
   'perf_data',
+  'perf_stat',
   'preload',
   'recording',
   'timer_messages',

@@ -8,6 +8,7 @@ unit_tests = [
   'int_map',
   'machine',
   'parse',
+  'perf_stat',
   'recording',
   'source_tree',
   'text',
