@@ -29,6 +29,7 @@ libraries = [
   dependency('hwloc'),
   dependency('jansson'),
   dependency('yaml-0.1'),
+  dependency('libtraceevent'),
   dependency('libzstd'),
   dependency('liblzma'),
   cc.find_library('deflate'),

@@ -1,4 +1,5 @@
 resources += files(
+  'hsmp.yaml',
 )
 
 subdir('amd')

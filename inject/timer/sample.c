@@ -1,7 +1,6 @@
 // A thread's timer, which runs on the thread's CPU time, and the sample that is taken when it fires.
-#include "inject/timer/library.h"
+#include "inject/timer/timer.h"
 
-#include <sys/uio.h>
 #include <time.h>
 
 __thread Thread this_thread;
@@ -84,40 +83,20 @@ static const ucontext_t *context_under_handler(const mcontext_t *machine)
     return is_entry ? outer : NULL;
 }
 
-// Returns the stack pointer.
-static uintptr_t copy_registers(const mcontext_t *machine, uint64_t *registers)
+static void copy_registers(const mcontext_t *machine, uint64_t *registers)
 {
 #ifdef __aarch64__
-    enum { SP = MESSAGE_PC - 1 };
-    for (size_t i = 0; i < SP; i++)
+    for (size_t i = 0; i < MESSAGE_SP; i++)
         registers[i] = machine->regs[i];
-    registers[SP] = machine->sp;
+    registers[MESSAGE_SP] = machine->sp;
     registers[MESSAGE_PC] = machine->pc;
-    return machine->sp;
 #else
     static const uint8_t order[] = { REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
                                      REG_RBP, REG_RSP, REG_RIP, REG_R8,  REG_R9,  REG_R10,
                                      REG_R11, REG_R12, REG_R13, REG_R14, REG_R15 };
     for (size_t i = 0; i < sizeof order; i++)
         registers[i] = (uint64_t)machine->gregs[order[i]];
-    return (uintptr_t)machine->gregs[REG_RSP];
 #endif
-}
-
-// Nothing tells where a coroutine's stack ends, so the kernel copies that. Some policies forbid it to.
-static size_t copy_stack(uintptr_t sp, char *body)
-{
-    size_t size = library.settings.stack_bytes;
-    if (size && (sp < this_thread.stack_low || sp >= this_thread.stack_high)) {
-        struct iovec to = { body, size }, from = { (void *)sp, size };
-        long copied = RAW(process_vm_readv, this_thread.tid, &to, 1, &from, 1);
-        return copied > 0 ? (size_t)copied : 0;
-    }
-    size_t words =
-        (size < this_thread.stack_high - sp ? size : this_thread.stack_high - sp) / sizeof(uint64_t);
-    for (size_t i = 0; i < words; i++)
-        ((uint64_t *)body)[i] = ((const volatile uint64_t *)sp)[i];
-    return words * sizeof(uint64_t);
 }
 
 void sample_take(const ucontext_t *context)
@@ -135,7 +114,6 @@ void sample_take(const ucontext_t *context)
     head->value = this_thread.cpu_ns - before_ns;
     for (const ucontext_t *outer; (outer = context_under_handler(&context->uc_mcontext));)
         context = outer;
-    head->body_bytes = copy_stack(copy_registers(&context->uc_mcontext, head->registers), message->body);
-    message_send(message);
-    library.was_sampled = true;
+    copy_registers(&context->uc_mcontext, head->registers);
+    message_send_with_stack(message);
 }

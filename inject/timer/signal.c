@@ -1,5 +1,7 @@
 // The timers' signal, which the library shares with glibc.
-#include "inject/timer/next.h"
+#include "inject/timer/timer.h"
+
+#include <unistd.h>
 
 typedef void Handler(int number, siginfo_t *information, void *context);
 
@@ -60,5 +62,20 @@ static long call_and_take(AnyFunction *function, long a, long b, long c, long d,
     return result;
 }
 
+// clang-format off
+// Those that may start a thread inside glibc.
+#define EACH_HIDDEN_THREAD(X) \
+    X(timer_create) X(mq_notify) X(aio_read) X(aio_read64) X(aio_write) X(aio_write64) X(lio_listio) X(lio_listio64)
+// clang-format on
+
 #define WRAP_HIDDEN_THREAD(name) WRAP_WITH(call_and_take, name)
 EACH_HIDDEN_THREAD(WRAP_HIDDEN_THREAD)
+
+// A program that resets all signals behind glibc's back would die of the next tick.
+EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
+long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    guard_system_call(number, a, b, c);
+    bool is_our_action = number == SYS_rt_sigaction && (int)a == TIMER_SIGNAL && library.channel;
+    return NEXT(syscall)(number, a, is_our_action ? 0 : b, c, d, e, f);
+}

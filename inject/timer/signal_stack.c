@@ -1,6 +1,6 @@
 // A signal's frame takes several KiB, for which a small stack may have no room. So each thread has a signal
 // stack: the program's, or else one of ours that the program is not told of.
-#include "inject/timer/next.h"
+#include "inject/timer/timer.h"
 
 #include <sys/mman.h>
 
@@ -13,7 +13,7 @@ enum {
     SHARED_BYTES_MIN = 16 << 10,
 };
 
-char *signal_stack_new(void)
+void *signal_stack_new(void)
 {
     long start =
         RAW(mmap, NULL, GUARD_BYTES + STACK_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1);
@@ -26,9 +26,9 @@ char *signal_stack_new(void)
     return NULL;
 }
 
-void signal_stack_free(char *stack)
+void signal_stack_free(void *stack)
 {
-    RAW(munmap, stack - GUARD_BYTES, GUARD_BYTES + STACK_BYTES);
+    RAW(munmap, (char *)stack - GUARD_BYTES, GUARD_BYTES + STACK_BYTES);
 }
 
 static stack_t current_stack(void)

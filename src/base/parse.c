@@ -76,7 +76,7 @@ bool parse_percent(const char *text, double *share)
     return parse_scaled(text, suffixes, share);
 }
 
-static int compare_ints(const void *a, const void *b)
+int compare_ints(const void *a, const void *b)
 {
     return COMPARE(*(const int *)a, *(const int *)b);
 }

@@ -18,4 +18,6 @@ bool parse_percent(const char *text, double *share);
 // "0,2,8-11" as a sorted array of distinct int; NULL if it is not such a list.
 GArray *parse_number_list(const char *text);
 char *number_list_to_text(const GArray *numbers);
+// The order of such a list.
+int compare_ints(const void *a, const void *b);
 bool number_list_contains(const GArray *numbers, int number);

@@ -1,7 +1,9 @@
 #include "collect/cgroup.h"
 
 #include "base/files.h"
+#include "base/parse.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -17,19 +19,25 @@ static bool list_has(const char *list, const char *separator, const char *word)
 }
 
 // A line is "ID PARENT DEVICE ROOT MOUNT OPTIONS... - TYPE SOURCE OPTIONS".
-bool hierarchy_find(Hierarchy *hierarchy)
+bool hierarchy_find_for(Hierarchy *hierarchy, const char *controller)
 {
     *hierarchy = (Hierarchy){ 0 };
     g_autofree char *mounts = file_text("/proc/self/mountinfo");
     for (char *rest = mounts, *line; !hierarchy->is_v1 && (line = strsep(&rest, "\n"));) {
-        bool is_v1 = strstr(line, " - cgroup ") && list_has(strrchr(line, ' ') + 1, ",", "perf_event");
+        bool is_v1 =
+            controller && strstr(line, " - cgroup ") && list_has(strrchr(line, ' ') + 1, ",", controller);
         if (!is_v1 && (hierarchy->mount || !strstr(line, " - cgroup2 ")))
             continue;
         g_auto(GStrv) fields = g_strsplit(line, " ", 6);
         hierarchy_clear(hierarchy);
-        *hierarchy = (Hierarchy){ g_strcompress(fields[4]), g_strcompress(fields[3]), is_v1 };
+        *hierarchy = (Hierarchy){ g_strcompress(fields[4]), g_strcompress(fields[3]), is_v1, controller };
     }
     return hierarchy->mount;
+}
+
+bool hierarchy_find(Hierarchy *hierarchy)
+{
+    return hierarchy_find_for(hierarchy, "perf_event");
 }
 
 void hierarchy_clear(Hierarchy *hierarchy)
@@ -45,7 +53,7 @@ char *cgroup_of_process(const Hierarchy *hierarchy, pid_t pid)
     for (char *rest = groups, *line; (line = strsep(&rest, "\n"));) {
         g_auto(GStrv) fields = g_strsplit(line, ":", 3);
         if (g_strv_length(fields) < 3 ||
-            (hierarchy->is_v1 ? !list_has(fields[1], ",", "perf_event") : *fields[1]))
+            (hierarchy->is_v1 ? !list_has(fields[1], ",", hierarchy->controller) : *fields[1]))
             continue;
         if (!g_str_has_prefix(fields[2], hierarchy->visible) || g_str_has_prefix(fields[2], "/.."))
             return NULL;
@@ -66,6 +74,32 @@ char *cgroup_find(const Hierarchy *hierarchy, const char *name, GError **error)
     fail(error, "there is no cgroup '%s' in %s, the hierarchy that perf events watch", name,
          hierarchy->mount);
     return NULL;
+}
+
+static void append_processes(const char *folder, GArray *pids)
+{
+    g_autofree char *list = file_text("%s/cgroup.procs", folder);
+    pid_t pid;
+    for (char *at = list; at && *at;)
+        if ((pid = (pid_t)strtol(strsep(&at, "\n"), NULL, 10)) > 0) // 0 is one of another PID namespace
+            g_array_append_val(pids, pid);
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        if (entry->d_type != DT_DIR || g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, ".."))
+            continue;
+        g_autofree char *inner = g_build_filename(folder, entry->d_name, NULL);
+        append_processes(inner, pids);
+    }
+    if (entries)
+        closedir(entries);
+}
+
+GArray *cgroup_processes(const char *folder)
+{
+    GArray *pids = g_array_new(false, false, sizeof(int));
+    append_processes(folder, pids);
+    g_array_sort(pids, compare_ints);
+    return pids;
 }
 
 bool cgroup_is_root(const Hierarchy *hierarchy, const char *folder)

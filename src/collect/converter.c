@@ -65,6 +65,23 @@ static bool is_idle(const PerfRecord *record, const Walk *walk)
     return true;
 }
 
+static Id write_walk(Converter *converter)
+{
+    const Walk *walk = &converter->walk;
+    for (size_t i = 0; i < walk->depth; i++)
+        converter->frames[i] = walk->sites[i]->frame;
+    return writer_stack(converter->writer, converter->frames, walk->depth, walk->is_whole);
+}
+
+Id converter_stack(Converter *converter, const PerfRecord *record)
+{
+    Process *process = processes_of_sample(converter->processes, record);
+    if (!process)
+        return 0;
+    stack_walk(converter->modules, process, converter->options.architecture, record, &converter->walk);
+    return write_walk(converter);
+}
+
 static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t event)
 {
     const ConverterOptions *options = &converter->options;
@@ -79,12 +96,10 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
         walk->depth = 1;
 
     heat_add(&converter->heat, walk);
-    for (size_t i = 0; i < walk->depth; i++)
-        converter->frames[i] = walk->sites[i]->frame;
     SampleRecord sample = {
         .time_ns = record->time_ns - MIN(record->time_ns, options->origin_ns),
         .weight = record->sample.period,
-        .stack = writer_stack(converter->writer, converter->frames, walk->depth, walk->is_whole),
+        .stack = write_walk(converter),
         .thread = processes_thread_id(converter->processes, process, record->tid),
         .cpu = record->cpu,
         .event = event,

@@ -28,6 +28,9 @@ void converter_start_at(Converter *converter, uint64_t origin_ns);
 // `event` is the index of a sample's event in the session. True if a sample was written.
 bool converter_take(Converter *converter, const PerfRecord *record, uint32_t event);
 
+// Writes only the stack of a sample; 0 if its process is not to be recorded.
+Id converter_stack(Converter *converter, const PerfRecord *record);
+
 // Has the new frames' lines looked up. Call it several times a second.
 void converter_resolve(Converter *converter);
 

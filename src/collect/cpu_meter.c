@@ -4,6 +4,8 @@
 #include "base/int_map.h"
 #include "base/parse.h"
 #include "collect/proc.h"
+#include "collect/system/cpu_times.h"
+#include "collect/system/kernel_text.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -86,18 +88,18 @@ bool cpu_meter_watch(CpuMeter *meter, Watch watch, GError **error)
     return true;
 }
 
-// A line is "cpuN USER NICE SYSTEM IDLE IOWAIT IRQ SOFTIRQ STEAL ...".
 static Ticks ticks_of_cpus(const GArray *cpus)
 {
     Ticks ticks = { 0 };
-    g_autofree char *text = file_text("/proc/stat");
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && g_str_has_prefix(line, "cpu");) {
-        if (line[3] == ' ' || !number_list_contains(cpus, (int)strtol(line + 3, &line, 10)))
+    uint64_t tick_ns = ns_of_clock_ticks(1);
+    g_autoptr(GArray) all = cpu_times_read();
+    ARRAY_FOR_EACH(const CpuTimes, times, all) {
+        if (!number_list_contains(cpus, times->cpu))
             continue;
-        uint64_t *const parts[] = { &ticks.user, &ticks.user,   &ticks.system, &ticks.idle,
-                                    &ticks.idle, &ticks.system, &ticks.system, &ticks.stolen };
-        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-            *parts[i] += strtoull(line, &line, 10);
+        ticks.user += times->ns[CPU_USER] / tick_ns;
+        ticks.system += (times->ns[CPU_SYSTEM] + times->ns[CPU_INTERRUPTS]) / tick_ns;
+        ticks.idle += times->ns[CPU_IDLE] / tick_ns;
+        ticks.stolen += times->ns[CPU_STOLEN] / tick_ns;
     }
     return ticks;
 }
@@ -115,11 +117,6 @@ static Ticks read_ticks(const CpuMeter *meter, const GArray *pids)
         }
     }
     return ticks;
-}
-
-static uint64_t ns_of_ticks(uint64_t ticks)
-{
-    return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 static uint64_t process_clock_ns(pid_t pid)
@@ -158,7 +155,7 @@ static uint64_t tree_ns(pid_t pid, IntMap *seen)
     if (int_map_get(seen, (uint64_t)pid) || !proc_read_status(pid, &status))
         return 0;
     int_map_set(seen, (uint64_t)pid, true);
-    uint64_t total_ns = process_clock_ns(pid) + ns_of_ticks(status.children_ticks);
+    uint64_t total_ns = process_clock_ns(pid) + ns_of_clock_ticks(status.children_ticks);
     g_autoptr(GArray) children = proc_children(pid);
     ARRAY_FOR_EACH(const int, child, children)
         total_ns += tree_ns(*child, seen);
@@ -244,8 +241,8 @@ static void update(CpuMeter *meter, const GArray *pids)
 
     // Idle time is the one that the kernel measures exactly.
     uint64_t all_ns = (meter->totals.time_ns - meter->started_ns) * meter->plan->cpus->len;
-    uint64_t idle_ns =
-        ns_of_ticks(growth(meter->first_ticks.idle + meter->first_ticks.stolen, ticks.idle + ticks.stolen));
+    uint64_t idle_ns = ns_of_clock_ticks(
+        growth(meter->first_ticks.idle + meter->first_ticks.stolen, ticks.idle + ticks.stolen));
     raise_totals(meter,
                  meter->plan->target == TARGET_SYSTEM ? growth(idle_ns, all_ns) : counted_ns(meter, pids));
 }

@@ -1,7 +1,6 @@
 #include "collect/mapped_file.h"
 
-#include "base/resource.h"
-#include "inject/timer/channel.h"
+#include "collect/injection/injection.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -114,23 +113,18 @@ MappedFile mapped_file_own_vdso(const PerfMapping *mapping)
     return (MappedFile){ .binary = binary_open_image(own, size, mapping->path, NULL) };
 }
 
-static MappedFile open_timer_library(void)
-{
-    const Resource *image = resource_find(LIBRARY_RESOURCE);
-    return (MappedFile){ .binary = binary_open_image(image->text, image->size, LIBRARY_MODULE, NULL) };
-}
-
 bool mapped_file_is_in_sonde(const char *path)
 {
-    return g_str_equal(path, "[vdso]") || g_str_equal(path, LIBRARY_MODULE);
+    return g_str_equal(path, "[vdso]") || injection_image_of(path);
 }
 
 MappedFile mapped_file_open(const PerfMapping *mapping, uint64_t mapped_ns, const Lineage *lineage)
 {
     if (g_str_equal(mapping->path, "[vdso]"))
         return mapped_file_own_vdso(mapping);
-    if (g_str_equal(mapping->path, LIBRARY_MODULE))
-        return open_timer_library();
+    const Resource *library = injection_image_of(mapping->path);
+    if (library)
+        return (MappedFile){ .binary = binary_open_image(library->text, library->size, mapping->path, NULL) };
     g_autofree char *path = mapped_file_path(mapping);
     int64_t mapped_us = g_get_real_time() - (int64_t)((monotonic_ns() - mapped_ns) / NS_PER_US);
     Search search = { mapping, mapped_us, path };

@@ -27,8 +27,6 @@ sources += files(
   'signals.c',
   'source_quoter.c',
   'stack_walk.c',
-  'timer_channel.c',
-  'timer_records.c',
   'timer_sampler.c',
   'workload.c',
 )
@@ -36,3 +34,7 @@ sources += files(
 subdir('import')
 subdir('known_work')
 subdir('perf_stat')
+subdir('injection')
+subdir('power')
+subdir('trace')
+subdir('system')

@@ -68,7 +68,7 @@ static void parse_sample(Cursor *cursor, const struct perf_event_attr *attribute
         skip_counts(cursor, attribute->read_format);
     sample->callchain = take_words(cursor, word_if(cursor, type & PERF_SAMPLE_CALLCHAIN, 0), 1);
     if (type & PERF_SAMPLE_RAW)
-        cursor_take(cursor, cursor_u32(cursor));
+        sample->raw = cursor_split(cursor, cursor_u32(cursor));
     if (type & PERF_SAMPLE_BRANCH_STACK)
         skip_branches(cursor, attribute->branch_sample_type);
     parse_user_state(cursor, attribute, sample);
@@ -137,6 +137,9 @@ static void parse_side_band(Cursor *cursor, PerfRecord *record)
         break;
     case PERF_RECORD_LOST_SAMPLES:
         record->lost = cursor_u64(cursor);
+        break;
+    case RECORD_TYPE_GAP:
+        record->until_ns = cursor_u64(cursor);
         break;
     default:
         break;

@@ -9,6 +9,9 @@
 // PERF_FORMAT_LOST, which older headers lack.
 #define PERF_READ_LOST (1 << 4)
 
+// Sonde's own type of record: those of one CPU from its time until `until_ns` may be missing.
+enum { RECORD_TYPE_GAP = 0x5347 };
+
 // The id of a task so far into its exit that it has none.
 #define TASK_ID_NONE UINT32_MAX
 
@@ -28,6 +31,7 @@ typedef struct {
     uint64_t ip;
     uint64_t period;
     Cursor callchain;
+    Cursor raw;            // a tracepoint's fields
     uint64_t register_abi; // PERF_SAMPLE_REGS_ABI_NONE for a task with no user side
     uint64_t register_mask;
     Cursor registers;
@@ -52,6 +56,7 @@ typedef struct {
             uint32_t tid;
         } parent; // PERF_RECORD_FORK
         uint64_t lost;
+        uint64_t until_ns;
     };
 } PerfRecord;
 

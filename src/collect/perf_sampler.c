@@ -1,9 +1,11 @@
-// The plan's events, opened with perf_event_open on each CPU for each thing that is watched.
+// The plan's events and its tracers', opened with perf_event_open on each CPU for each thing that is
+// watched.
 #include "collect/sampler.h"
 
 #include "base/int_map.h"
 #include "base/parse.h"
 #include "collect/rings.h"
+#include "collect/trace/tracing.h"
 
 #include <sys/ioctl.h>
 
@@ -19,13 +21,23 @@ enum {
 #define RING_BYTES_MIN (512 * KIB)
 #define RING_BYTES_MAX (128 * MIB)
 #define ALL_RINGS_BYTES_MAX GIB
+// A tenth of a second of the worst storm of switches, and of rationed stacks.
+#define TRACE_RING_BYTES (16 * MIB)
+#define TRACE_STACKS_RING_BYTES (32 * MIB)
+
+// Rings, and the one layout of the records in them.
+typedef struct {
+    struct perf_event_attr layout;
+    Rings *rings; // NULL if no event needs them
+} Lane;
 
 typedef struct {
     Sampler base;
     const Plan *plan;
     const Machine *machine;
-    struct perf_event_attr layout;
-    Rings *rings;
+    // Where there are tracers, their small records have a lane of their own, which stacks cannot fill up.
+    Lane sampled, traced;
+    Ration *ration; // NULL unless a tracepoint has stacks
     Pipeline *pipeline;
 
     GMutex lock;
@@ -34,6 +46,7 @@ typedef struct {
     GArray *waiting;  // those of `sampling` that enable() starts
     IntMap events;    // an event's id to 1 more than its index
     bool is_enabled;
+    bool is_stopped;
 } PerfSampler;
 
 static uint64_t samples_in(const Plan *plan, uint64_t ms)
@@ -41,34 +54,44 @@ static uint64_t samples_in(const Plan *plan, uint64_t ms)
     return MAX((uint64_t)plan->frequency_hz * plan->events->len * ms / 1000, ms);
 }
 
-static size_t wanted_ring_bytes(const Plan *plan)
+static size_t ring_bytes(uint64_t wanted, const GArray *cpus)
 {
-    uint64_t wanted =
-        samples_in(plan, WANTED_SLACK_MS) * (plan->stacks ? STACK_BYTES_MAX : BARE_SAMPLE_BYTES);
     size_t bytes = RING_BYTES_MIN;
-    while (bytes < MIN(wanted, RING_BYTES_MAX) && 2 * bytes * plan->cpus->len <= ALL_RINGS_BYTES_MAX)
+    while (bytes < MIN(wanted, RING_BYTES_MAX) && 2 * bytes * cpus->len <= ALL_RINGS_BYTES_MAX)
         bytes *= 2;
     return bytes;
+}
+
+static struct perf_event_attr bare_layout(const Machine *machine)
+{
+    struct perf_event_attr layout = perf_software_attribute(PERF_COUNT_SW_DUMMY);
+    layout.sample_type = RING_SAMPLE_TYPE;
+    layout.sample_id_all = true;
+    // Newer kernels refuse an ordinary user who even asks for the kernel's chain.
+    layout.exclude_callchain_user = layout.exclude_callchain_kernel = true;
+    if (machine->can.lost_counts)
+        perf_ask_lost_count(&layout);
+    return layout;
 }
 
 static void choose_layout(PerfSampler *sampler, Writer *writer)
 {
     const Plan *plan = sampler->plan;
-    struct perf_event_attr *layout = &sampler->layout;
-    *layout = perf_software_attribute(PERF_COUNT_SW_DUMMY);
-    layout->sample_type = RING_SAMPLE_TYPE;
-    layout->sample_id_all = true;
-    // Newer kernels refuse an ordinary user who even asks for the kernel's chain.
-    layout->exclude_callchain_user = layout->exclude_callchain_kernel = true;
+    struct perf_event_attr *layout = &sampler->sampled.layout;
+    *layout = bare_layout(sampler->machine);
+    // What is rationed may be dropped, which is no loss to tell of.
+    if (sampler->ration) {
+        layout->sample_type |= PERF_SAMPLE_RAW;
+        layout->read_format = 0;
+    }
+    bool has_stacks = plan->stacks || sampler->ration;
     // Only the chain tells an idle CPU from one that serves an interrupt.
-    if (plan->stacks || plan->target == TARGET_SYSTEM)
+    if (has_stacks || plan->target == TARGET_SYSTEM)
         layout->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (sampler->machine->can.lost_counts)
-        perf_ask_lost_count(layout);
-    if (!plan->stacks)
+    if (!has_stacks)
         return;
 
-    uint64_t room = rings_bytes(sampler->rings) / samples_in(plan, LEAST_SLACK_MS);
+    uint64_t room = rings_bytes(sampler->sampled.rings) / samples_in(plan, LEAST_SLACK_MS);
     layout->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     layout->sample_regs_user = perf_register_mask(OWN_ARCHITECTURE);
     layout->sample_stack_user = (uint32_t)CLAMP(room / 8 * 8, STACK_BYTES_MIN, STACK_BYTES_MAX);
@@ -77,7 +100,7 @@ static void choose_layout(PerfSampler *sampler, Writer *writer)
             writer,
             "With a buffer of %zu KiB a CPU at this rate, only %u bytes of each stack were copied. For "
             "more, lower --frequency, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.",
-            rings_bytes(sampler->rings) / 1024, layout->sample_stack_user);
+            rings_bytes(sampler->sampled.rings) / 1024, layout->sample_stack_user);
 }
 
 static GArray *descriptors_new(void)
@@ -91,6 +114,8 @@ static void destroy(Sampler *base)
 {
     PerfSampler *sampler = (PerfSampler *)base;
     base->stop(base);
+    g_clear_pointer(&sampler->ration, ration_free);
+    g_clear_pointer(&base->tracing, tracing_unref);
     int_map_clear(&sampler->events);
     g_array_unref(sampler->waiting);
     g_array_unref(sampler->tracking);
@@ -106,64 +131,134 @@ static void ask_side_band(const PerfSampler *sampler, struct perf_event_attr *at
         perf_ask_build_ids(attribute);
 }
 
+// The one that tells of processes.
+static Lane *main_lane(PerfSampler *sampler)
+{
+    return sampler->base.tracing ? &sampler->traced : &sampler->sampled;
+}
+
+// Where an event is opened.
+typedef struct {
+    Watch watch;
+    guint cpu_index;
+    bool needs_tracking; // no event tells of processes there yet
+} Spot;
+
 // Returns the descriptor, which `owner` now has; or -1 with errno.
-static int open_on_ring(PerfSampler *sampler, struct perf_event_attr attribute, Watch watch, guint cpu_index,
+static int open_on_ring(PerfSampler *sampler, Lane *lane, struct perf_event_attr attribute, Spot spot,
                         GArray *owner)
 {
-    auto_close int fd = perf_open(attribute, watch, g_array_index(sampler->machine->cpus, int, cpu_index));
-    if (fd < 0 || !rings_connect(sampler->rings, cpu_index, fd))
+    auto_close int fd =
+        perf_open(attribute, spot.watch, g_array_index(sampler->machine->cpus, int, spot.cpu_index));
+    if (fd < 0 || !rings_connect(lane->rings, spot.cpu_index, fd))
         return -1;
     g_array_append_val(owner, fd);
     return take_descriptor(&fd);
 }
 
-static bool open_sampling(PerfSampler *sampler, guint event_index, const EventCode *code, Watch watch,
-                          guint cpu_index, bool tracks)
+// The first event tells of processes too, which spares a descriptor, unless that must start sooner than it.
+// Returns the descriptor, or -1 with errno.
+static int open_event(PerfSampler *sampler, Lane *lane, struct perf_event_attr attribute, const char *filter,
+                      guint index, Spot *spot)
 {
-    struct perf_event_attr attribute = sampler->layout;
-    perf_set_code(&attribute, g_ptr_array_index(sampler->plan->events, event_index), code);
+    const Plan *plan = sampler->plan;
+    if (spot->needs_tracking && lane == main_lane(sampler) &&
+        (!plan->delay_ns || !plan_follows_program(plan))) {
+        ask_side_band(sampler, &attribute);
+        spot->needs_tracking = false;
+    }
+    Spot own = *spot;
+    own.watch.from_exec &= !plan->delay_ns;
+
+    int fd = open_on_ring(sampler, lane, attribute, own, sampler->sampling);
+    uint64_t id;
+    if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
+        (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) != 0))
+        return -1;
+    int_map_set(&sampler->events, id, index + 1);
+    if (sampler->is_enabled)
+        ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    else if (!own.watch.from_exec)
+        g_array_append_val(sampler->waiting, fd);
+    return fd;
+}
+
+static bool is_on_plans_cpu(const PerfSampler *sampler, const Spot *spot)
+{
+    return number_list_contains(sampler->plan->cpus,
+                                g_array_index(sampler->machine->cpus, int, spot->cpu_index));
+}
+
+static bool open_sampled(PerfSampler *sampler, guint index, Spot *spot)
+{
+    const Event *event = g_ptr_array_index(sampler->plan->events, index);
+    const EventCode *code =
+        event_code_for_cpu(event, g_array_index(sampler->machine->cpus, int, spot->cpu_index));
+    if (!code || !is_on_plans_cpu(sampler, spot))
+        return true;
+    struct perf_event_attr attribute = sampler->sampled.layout;
+    perf_set_code(&attribute, event, code);
     attribute.exclude_callchain_kernel = attribute.exclude_kernel;
     attribute.freq = true;
     attribute.sample_freq = sampler->plan->frequency_hz;
-    if (tracks)
-        ask_side_band(sampler, &attribute);
-    watch.from_exec &= !sampler->plan->delay_ns;
+    return open_event(sampler, &sampler->sampled, attribute, NULL, index, spot) >= 0;
+}
 
-    int fd = open_on_ring(sampler, attribute, watch, cpu_index, sampler->sampling);
-    uint64_t id;
-    if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
-        return false;
-    int_map_set(&sampler->events, id, event_index + 1);
-    if (sampler->is_enabled)
-        ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-    else if (!watch.from_exec)
-        g_array_append_val(sampler->waiting, fd);
+static bool open_traced(PerfSampler *sampler, const TraceEvent *event, guint index, Spot *spot)
+{
+    const Tracepoint *point = event->point;
+    bool has_stack = point && point->has_stack;
+    if (has_stack && !is_on_plans_cpu(sampler, spot))
+        return true;
+    Lane *lane = has_stack ? &sampler->sampled : &sampler->traced;
+    struct perf_event_attr attribute = lane->layout;
+    attribute.context_switch = !point;
+    if (point) {
+        attribute.type = PERF_TYPE_TRACEPOINT;
+        attribute.config = event->format.id;
+        attribute.sample_period = 1;
+        attribute.exclude_kernel = attribute.exclude_callchain_kernel = false;
+    }
+    int fd = open_event(sampler, lane, attribute, point ? point->filter : NULL, index, spot);
+    if (fd >= 0 && has_stack)
+        ration_add_event(sampler->ration, spot->cpu_index, fd);
+    return fd >= 0;
+}
+
+// Opens either those that are wanted everywhere, or the others.
+static bool open_all_traced(PerfSampler *sampler, bool everywhere, Spot *spot, const char **failed)
+{
+    if (!sampler->base.tracing)
+        return true;
+    guint index = sampler->plan->events->len;
+    ARRAY_FOR_EACH(const TraceEvent, event, tracing_events(sampler->base.tracing)) {
+        *failed = event->point ? event->point->name : "context switches";
+        if ((event->point && event->point->is_everywhere) == everywhere &&
+            !open_traced(sampler, event, index, spot))
+            return false;
+        index++;
+    }
     return true;
 }
 
-static bool open_tracking(PerfSampler *sampler, Watch watch, guint cpu_index)
+static bool open_tracking(PerfSampler *sampler, Spot spot)
 {
-    struct perf_event_attr attribute = sampler->layout;
-    attribute.disabled = watch.from_exec;
+    struct perf_event_attr attribute = main_lane(sampler)->layout;
+    attribute.disabled = spot.watch.from_exec;
     ask_side_band(sampler, &attribute);
-    return open_on_ring(sampler, attribute, watch, cpu_index, sampler->tracking) >= 0;
+    return open_on_ring(sampler, main_lane(sampler), attribute, spot, sampler->tracking) >= 0;
 }
 
-// The first event tells of processes too, which spares a descriptor, unless that must start sooner than it.
-static bool watch_on_cpu(PerfSampler *sampler, Watch watch, guint cpu_index, const char **failed)
+static bool watch_on_cpu(PerfSampler *sampler, Spot spot, const char **failed)
 {
-    const Plan *plan = sampler->plan;
-    int cpu = g_array_index(sampler->machine->cpus, int, cpu_index);
-    bool needs_tracking = true, may_track = !plan->delay_ns || !plan_follows_program(plan);
-    for (guint i = 0; i < plan->events->len && number_list_contains(plan->cpus, cpu); i++) {
-        const Event *event = g_ptr_array_index(plan->events, i);
-        const EventCode *code = event_code_for_cpu(event, cpu);
-        *failed = event->name;
-        if (code && !open_sampling(sampler, i, code, watch, cpu_index, needs_tracking && may_track))
+    const GPtrArray *events = sampler->plan->events;
+    for (guint i = 0; i < events->len; i++) {
+        *failed = ((const Event *)events->pdata[i])->name;
+        if (!open_sampled(sampler, i, &spot))
             return false;
-        needs_tracking &= !(code && may_track);
     }
-    return !needs_tracking || open_tracking(sampler, watch, cpu_index);
+    return open_all_traced(sampler, false, &spot, failed) &&
+           (!spot.needs_tracking || open_tracking(sampler, spot));
 }
 
 static bool watch_all(Sampler *base, Watch watch, GError **error)
@@ -171,9 +266,9 @@ static bool watch_all(Sampler *base, Watch watch, GError **error)
     PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     const char *failed = "dummy";
-    for (guint i = 0; sampler->rings && i < sampler->machine->cpus->len; i++) {
+    for (guint i = 0; !sampler->is_stopped && i < sampler->machine->cpus->len; i++) {
         // ENODEV: the CPU has just gone offline.
-        if (watch_on_cpu(sampler, watch, i, &failed) || errno == ENODEV)
+        if (watch_on_cpu(sampler, (Spot){ watch, i, true }, &failed) || errno == ENODEV)
             continue;
         int cause = errno;
         g_autofree char *what = watch.kind == WATCH_TASK && !watch.from_exec
@@ -185,11 +280,27 @@ static bool watch_all(Sampler *base, Watch watch, GError **error)
     return true;
 }
 
+static bool watch_everywhere(PerfSampler *sampler, GError **error)
+{
+    const char *failed = NULL;
+    for (guint i = 0; i < sampler->machine->cpus->len; i++)
+        if (!open_all_traced(sampler, true, &(Spot){ { WATCH_CPU }, i }, &failed) && errno != ENODEV)
+            return perf_fail_to_open(error, failed);
+    return true;
+}
+
 static void start(Sampler *base, RecordSink sink)
 {
     PerfSampler *sampler = (PerfSampler *)base;
-    sampler->pipeline = pipeline_new(&sampler->layout, rings_reader_count(sampler->rings), sink);
-    rings_start(sampler->rings, &sampler->layout, sampler->pipeline);
+    Lane *first = main_lane(sampler), *stacks = &sampler->sampled;
+    Pipeline *pipeline = sampler->pipeline =
+        pipeline_new(&first->layout, rings_reader_count(first->rings), sink);
+    if (stacks != first && stacks->rings) {
+        guint source = pipeline_add_sources(pipeline, &stacks->layout, rings_reader_count(stacks->rings));
+        rings_start(stacks->rings,
+                    (RingsUse){ &stacks->layout, pipeline, source, .ration = sampler->ration });
+    }
+    rings_start(first->rings, (RingsUse){ &first->layout, pipeline, .marks_gaps = base->tracing });
 }
 
 static void enable(Sampler *base)
@@ -212,9 +323,10 @@ static void stop(Sampler *base)
 {
     PerfSampler *sampler = (PerfSampler *)base;
     g_mutex_lock(&sampler->lock);
-    Rings *rings = g_steal_pointer(&sampler->rings);
+    sampler->is_stopped = true;
     g_mutex_unlock(&sampler->lock);
-    g_clear_pointer(&rings, rings_free);
+    g_clear_pointer(&sampler->sampled.rings, rings_free);
+    g_clear_pointer(&sampler->traced.rings, rings_free);
     g_clear_pointer(&sampler->pipeline, pipeline_free);
 }
 
@@ -234,29 +346,63 @@ static uint64_t read_totals(Sampler *base, Session *session)
         uint64_t id, values[2] = { 0 };
         if (ioctl(*fd, PERF_EVENT_IOC_ID, &id) != 0 || read(*fd, values, sizeof values) <= 0)
             continue;
-        g_array_index(session->events, SessionEvent, int_map_get(&sampler->events, id) - 1).count +=
-            values[0];
+        uint64_t index = int_map_get(&sampler->events, id) - 1;
+        if (index < session->events->len)
+            g_array_index(session->events, SessionEvent, index).count += values[0];
         lost += values[1];
     }
     return lost;
 }
 
+static bool traces_stacks(const PerfSampler *sampler)
+{
+    if (sampler->base.tracing)
+        ARRAY_FOR_EACH(const TraceEvent, event, tracing_events(sampler->base.tracing))
+            if (event->point && event->point->has_stack)
+                return true;
+    return false;
+}
+
+static bool open_lanes(PerfSampler *sampler, Writer *writer, GError **error)
+{
+    const Plan *plan = sampler->plan;
+    const Machine *machine = sampler->machine;
+    if (plan_traces(plan)) {
+        if (!(sampler->base.tracing = tracing_new(plan, writer, error)) ||
+            !(sampler->traced.rings =
+                  rings_new(machine->cpus, machine, ring_bytes(TRACE_RING_BYTES, machine->cpus), error)))
+            return false;
+        sampler->traced.layout = bare_layout(machine);
+        sampler->traced.layout.sample_type |= PERF_SAMPLE_RAW;
+    }
+    uint64_t wanted =
+        samples_in(plan, WANTED_SLACK_MS) * (plan->stacks ? STACK_BYTES_MAX : BARE_SAMPLE_BYTES);
+    if (traces_stacks(sampler)) {
+        sampler->ration = ration_new(machine->cpus->len);
+        wanted = MAX(wanted, TRACE_STACKS_RING_BYTES);
+    }
+    if (sampler->ration || plan->events->len) {
+        if (!(sampler->sampled.rings = rings_new(plan->cpus, machine, ring_bytes(wanted, plan->cpus), error)))
+            return false;
+        choose_layout(sampler, writer);
+    }
+    return watch_everywhere(sampler, error);
+}
+
 Sampler *perf_sampler_new(const Plan *plan, const Machine *machine, Writer *writer, GError **error)
 {
-    Rings *rings = rings_new(plan, machine, wanted_ring_bytes(plan), error);
-    if (!rings)
-        return NULL;
     PerfSampler *sampler = g_new(PerfSampler, 1);
     *sampler = (PerfSampler){
         .base = { watch_all, start, enable, disable, stop, event_of, read_totals, destroy },
         .plan = plan,
         .machine = machine,
-        .rings = rings,
         .sampling = descriptors_new(),
         .tracking = descriptors_new(),
         .waiting = g_array_new(false, false, sizeof(int)),
     };
     g_mutex_init(&sampler->lock);
-    choose_layout(sampler, writer);
-    return &sampler->base;
+    if (open_lanes(sampler, writer, error))
+        return &sampler->base;
+    destroy(&sampler->base);
+    return NULL;
 }

@@ -15,22 +15,27 @@ typedef struct {
     uint64_t latest_ns;
 } Batch;
 
-struct Pipeline {
+typedef struct {
     struct perf_event_attr layout;
+    uint32_t tag;
+    uint64_t complete_ns;
+} Feed;
+
+struct Pipeline {
     RecordSink sink;
     GThreadPool *worker;
     GAsyncQueue *spares; // of GByteArray *
     atomic_size_t queued_bytes;
 
     // These belong to the pipeline's thread.
-    GArray *complete_ns; // of uint64_t, by source
-    GPtrArray *held;     // of Batch *, with records that wait their turn
+    GArray *feeds;   // of Feed, by source
+    GPtrArray *held; // of Batch *, with records that wait their turn
     RecordOrder *order;
 };
 
 static void recycle(Pipeline *pipeline, Batch *batch)
 {
-    if (g_async_queue_length(pipeline->spares) < (int)pipeline->complete_ns->len * SPARE_BATCHES_PER_SOURCE)
+    if (g_async_queue_length(pipeline->spares) < (int)pipeline->feeds->len * SPARE_BATCHES_PER_SOURCE)
         g_async_queue_push(pipeline->spares, g_byte_array_set_size(batch->records, 0));
     else
         g_byte_array_unref(batch->records);
@@ -49,11 +54,12 @@ static void take_batch(void *job, void *context)
 {
     Pipeline *pipeline = context;
     Batch *batch = job;
+    Feed *feed = &g_array_index(pipeline->feeds, Feed, batch->source);
     for (guint at = 0; at < batch->records->len;) {
         const struct perf_event_header *header = (const void *)(batch->records->data + at);
         PerfRecord record;
-        if (perf_record_parse(&pipeline->layout, header, &record)) {
-            record_order_add(pipeline->order, &record, 0);
+        if (perf_record_parse(&feed->layout, header, &record)) {
+            record_order_add(pipeline->order, &record, feed->tag);
             batch->latest_ns = MAX(batch->latest_ns, record.time_ns);
         }
         at += header->size;
@@ -61,20 +67,29 @@ static void take_batch(void *job, void *context)
     pipeline->queued_bytes -= batch->records->len;
     g_ptr_array_add(pipeline->held, batch);
 
-    uint64_t complete_ns = g_array_index(pipeline->complete_ns, uint64_t, batch->source) = batch->complete_ns;
-    ARRAY_FOR_EACH(const uint64_t, source_ns, pipeline->complete_ns)
-        complete_ns = MIN(complete_ns, *source_ns);
+    uint64_t complete_ns = feed->complete_ns = batch->complete_ns;
+    ARRAY_FOR_EACH(const Feed, other, pipeline->feeds)
+        complete_ns = MIN(complete_ns, other->complete_ns);
     release(pipeline, complete_ns);
     pipeline->sink.advance(complete_ns, pipeline->sink.context);
+}
+
+guint pipeline_add_sources(Pipeline *pipeline, const struct perf_event_attr *layout, guint source_count)
+{
+    guint first = pipeline->feeds->len;
+    Feed feed = { *layout, first ? g_array_index(pipeline->feeds, Feed, first - 1).tag + 1 : 0 };
+    while (pipeline->feeds->len < first + source_count)
+        g_array_append_val(pipeline->feeds, feed);
+    return first;
 }
 
 Pipeline *pipeline_new(const struct perf_event_attr *layout, guint source_count, RecordSink sink)
 {
     Pipeline *pipeline = g_new0(Pipeline, 1);
-    pipeline->layout = *layout;
     pipeline->sink = sink;
     pipeline->spares = g_async_queue_new_full((GDestroyNotify)g_byte_array_unref);
-    pipeline->complete_ns = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), source_count);
+    pipeline->feeds = g_array_new(false, false, sizeof(Feed));
+    pipeline_add_sources(pipeline, layout, source_count);
     pipeline->held = g_ptr_array_new();
     pipeline->order = record_order_new();
     pipeline->worker = worker_new(take_batch, pipeline);
@@ -87,7 +102,7 @@ void pipeline_free(Pipeline *pipeline)
     release(pipeline, UINT64_MAX);
     record_order_free(pipeline->order);
     g_ptr_array_unref(pipeline->held);
-    g_array_unref(pipeline->complete_ns);
+    g_array_unref(pipeline->feeds);
     g_async_queue_unref(pipeline->spares);
     g_free(pipeline);
 }

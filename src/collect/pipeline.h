@@ -14,8 +14,11 @@ typedef struct {
     void *context;
 } RecordSink;
 
-// All records have the fields that `layout` asks for.
+// The records of these sources have the fields that `layout` asks for, and the tag 0.
 Pipeline *pipeline_new(const struct perf_event_attr *layout, guint source_count, RecordSink sink);
+// Before any push: adds sources of another layout, whose records have a tag 1 higher than the last sources'.
+// Returns the number of the first.
+guint pipeline_add_sources(Pipeline *pipeline, const struct perf_event_attr *layout, guint source_count);
 // Passes on all that was pushed first.
 void pipeline_free(Pipeline *pipeline);
 

@@ -1,6 +1,7 @@
 #include "collect/probe.h"
 
 #include "collect/perf_event.h"
+#include "collect/trace/tracefs.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -66,6 +67,14 @@ static bool kernel_shows_addresses(void)
     return false;
 }
 
+// A trial would take a twentieth of a second to close. The sysctl alone allows whole CPUs at 0, but the
+// fields of tracepoints only below that.
+static bool allows_tracepoints(const Machine *machine)
+{
+    auto_close int tracefs = machine->can.cpu_wide && (machine->paranoid || !geteuid()) ? tracefs_open() : -1;
+    return tracefs >= 0;
+}
+
 static guint tick_hz(void)
 {
     struct timespec tick = { 0 };
@@ -93,5 +102,6 @@ void probe_machine(Machine *machine)
     can->build_ids = opens(build_ids, on_self, -1);
     can->lost_counts = opens(lost_counts, on_self, -1);
     can->kernel_symbols = can->kernel && kernel_shows_addresses();
+    can->tracepoints = can->kernel && allows_tracepoints(machine);
     can->cycles_errno = try_cycles(machine);
 }

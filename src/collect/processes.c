@@ -158,7 +158,7 @@ static bool descends_from_family(const Processes *processes, uint32_t pid)
     return false;
 }
 
-static Process *meet(Processes *processes, uint32_t pid, uint64_t time_ns)
+Process *processes_meet(Processes *processes, uint32_t pid, uint64_t time_ns)
 {
     Process *process = find(processes, pid);
     if (!process) {
@@ -174,7 +174,7 @@ static Process *meet(Processes *processes, uint32_t pid, uint64_t time_ns)
 
 Process *processes_of_sample(Processes *processes, const PerfRecord *record)
 {
-    Process *process = meet(processes, record->pid, record->time_ns);
+    Process *process = processes_meet(processes, record->pid, record->time_ns);
     if (process->is_foreign || process->awaits_exec)
         return NULL;
     refresh(processes, process, record->tid);
@@ -210,7 +210,7 @@ static void exec(Process *process)
 
 static void fork_task(Processes *processes, const PerfRecord *record)
 {
-    Process *parent = meet(processes, record->parent.pid, record->time_ns), *child = parent;
+    Process *parent = processes_meet(processes, record->parent.pid, record->time_ns), *child = parent;
     if (record->pid != record->parent.pid) {
         refresh(processes, parent, record->parent.tid);
         child = add(processes, record->pid);
@@ -257,7 +257,7 @@ void processes_update(Processes *processes, const PerfRecord *record)
     if (!is_mapping && type != PERF_RECORD_COMM && type != PERF_RECORD_EXIT)
         return;
 
-    Process *process = meet(processes, record->pid, record->time_ns);
+    Process *process = processes_meet(processes, record->pid, record->time_ns);
     if (process->is_foreign)
         return;
     if (is_mapping) {

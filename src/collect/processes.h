@@ -28,6 +28,8 @@ void processes_free(Processes *processes);
 // `awaits_exec` is for a workload that Sonde has forked.
 void processes_follow(Processes *processes, pid_t pid, bool awaits_exec);
 
+// The process with this id, which a record of that time is of.
+Process *processes_meet(Processes *processes, uint32_t pid, uint64_t time_ns);
 // The process that a sample is of; NULL if it is not to be recorded.
 Process *processes_of_sample(Processes *processes, const PerfRecord *record);
 // The id of the sample's thread in the recording.

@@ -1,7 +1,7 @@
 #include "collect/recorder.h"
 
-#include "collect/converter.h"
 #include "collect/proc.h"
+#include "collect/trace/tracing.h"
 
 #include <stdatomic.h>
 
@@ -12,10 +12,15 @@
 // How long a sub-report waits for its lines.
 #define INTERVAL_PATIENCE_NS (200 * NS_PER_MS)
 
+// How many records go to the tracers between two looks at how much they have written.
+enum { TRACED_PER_LOOK = 256 };
+
 struct Recorder {
     RecorderParts parts;
     pid_t first_pid; // the workload's, if it is the target
     Converter *converter;
+    Tracing *tracing; // or NULL
+    uint64_t traced;
     uint64_t next_flush_ns;
     uint64_t last_chores_ns;
     uint64_t next_checkpoint_ns;
@@ -40,7 +45,7 @@ Recorder *recorder_new(const RecorderParts *parts, const GArray *pids)
         .architecture = OWN_ARCHITECTURE,
         .origin_ns = parts->origin_ns,
         .stacks = plan->stacks,
-        .only_family = parts->scope->is_wider,
+        .only_family = parts->scope->is_wider || (plan_traces(plan) && plan_follows_program(plan)),
         .source_folder = plan->source_folder,
     };
     Recorder *recorder = g_new0(Recorder, 1);
@@ -52,6 +57,11 @@ Recorder *recorder_new(const RecorderParts *parts, const GArray *pids)
     plan_next_flush(recorder);
     ARRAY_FOR_EACH(const int, pid, pids)
         processes_follow(converter_processes(recorder->converter), *pid, plan->target == TARGET_COMMAND);
+    if (parts->sampler->tracing) {
+        recorder->tracing = tracing_ref(parts->sampler->tracing);
+        tracing_start(recorder->tracing, recorder->converter,
+                      (TraceTarget){ .scope = parts->scope, .pids = pids, .origin_ns = parts->origin_ns });
+    }
     return recorder;
 }
 
@@ -76,6 +86,8 @@ static void flush(Recorder *recorder, uint64_t time_ns)
     const RecorderParts *parts = &recorder->parts;
     uint64_t elapsed_ns = MAX(time_ns - parts->origin_ns, recorder->flushed_ns);
     add_checkpoint(recorder);
+    if (recorder->tracing)
+        tracing_flush(recorder->tracing, time_ns, false);
     bool ends_interval = parts->plan->interval_ns && elapsed_ns % parts->plan->interval_ns == 0;
     converter_settle(recorder->converter, time_ns, ends_interval ? INTERVAL_PATIENCE_NS : 0);
     writer_flush(parts->writer, elapsed_ns);
@@ -95,29 +107,55 @@ static bool is_repeated(Recorder *recorder, const PerfRecord *record, uint32_t e
 {
     if (!recorder->parts.may_repeat)
         return false;
-    uint64_t key = int_map_pair(record->tid, record->cpu * recorder->parts.plan->events->len + event);
+    uint64_t key = int_map_pair(record->tid, record->cpu << 16 | event);
     uint64_t first_id = int_map_get(&recorder->first_ids, key);
     if (!first_id)
         int_map_set(&recorder->first_ids, key, record->id);
     return first_id && first_id != record->id;
 }
 
-static void take(const PerfRecord *record, G_GNUC_UNUSED uint32_t tag, void *context)
+static void flush_if_full(Recorder *recorder, uint64_t time_ns)
+{
+    if (writer_wants_flush(recorder->parts.writer))
+        flush(recorder, time_ns);
+}
+
+static void trace(Recorder *recorder, const PerfRecord *record, guint event)
+{
+    tracing_take(recorder->tracing, record, event);
+    if (++recorder->traced % TRACED_PER_LOOK == 0)
+        flush_if_full(recorder, record->time_ns);
+}
+
+static void take(const PerfRecord *record, uint32_t tag, void *context)
 {
     Recorder *recorder = context;
     flush_until(recorder, record->time_ns);
-    int event = 0;
-    if (record->type == PERF_RECORD_SAMPLE) {
-        event = recorder->parts.sampler->event_of(recorder->parts.sampler, record->id);
-        if (event < 0 || record->time_ns < recorder->parts.origin_ns || record->time_ns >= recorder->end_ns ||
-            is_repeated(recorder, record, (uint32_t)event))
-            return;
-    }
-    if (!converter_take(recorder->converter, record, (uint32_t)event))
+    bool is_in_time = record->time_ns >= recorder->parts.origin_ns && record->time_ns < recorder->end_ns;
+    if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+        if (recorder->tracing && is_in_time && !is_repeated(recorder, record, UINT16_MAX))
+            trace(recorder, record, 0);
         return;
-    recorder->samples++;
-    if (writer_wants_flush(recorder->parts.writer))
-        flush(recorder, record->time_ns);
+    }
+    if (record->type != PERF_RECORD_SAMPLE) {
+        if (tag == TAG_RATIONED)
+            return;
+        converter_take(recorder->converter, record, 0);
+        if (recorder->tracing && is_in_time)
+            trace(recorder, record, 0);
+        return;
+    }
+
+    int event = recorder->parts.sampler->event_of(recorder->parts.sampler, record->id);
+    guint sampled_count = recorder->parts.plan->events->len;
+    if (event < 0 || !is_in_time || is_repeated(recorder, record, (uint32_t)event))
+        return;
+    if ((guint)event >= sampled_count) {
+        trace(recorder, record, (guint)event - sampled_count);
+    } else if (converter_take(recorder->converter, record, (uint32_t)event)) {
+        recorder->samples++;
+        flush_if_full(recorder, record->time_ns);
+    }
 }
 
 static void watch_escaped(Recorder *recorder, pid_t pid)
@@ -155,6 +193,8 @@ static void advance(uint64_t time_ns, void *context)
         add_checkpoint(recorder);
     if (time_ns < recorder->last_chores_ns + CHORE_PERIOD_NS)
         return;
+    if (recorder->tracing && time_ns > recorder->parts.origin_ns && time_ns < recorder->end_ns)
+        tracing_advance(recorder->tracing, time_ns);
     converter_resolve(recorder->converter);
     look_for_escapes(recorder, time_ns);
     recorder->last_chores_ns = time_ns;
@@ -205,6 +245,9 @@ void recorder_finish(Recorder *recorder, uint64_t lost)
     totals.lost = MAX(totals.lost, lost);
     writer_add(writer, RECORD_CHECKPOINT, &totals);
     note_survivors(recorder);
+    if (recorder->tracing)
+        tracing_flush(recorder->tracing, recorder->end_ns, true);
+    g_clear_pointer(&recorder->tracing, tracing_unref);
     // The samples are safe before the wait for their lines, which may be for a download.
     writer_flush(writer, elapsed_ns);
     converter_free(recorder->converter);

@@ -12,6 +12,7 @@ enum {
     WORD = 8,
     CPUS_PER_READER = 16,
     SIDE_BAND_BYTES = 256 * 1024,
+    SMALL_RECORD_BYTES_MAX = PATH_MAX + 256, // that of a mapping
 };
 
 // How long a reader sleeps, and how long samples wait for company before the converter is woken: a wake costs
@@ -52,8 +53,7 @@ struct Rings {
     GArray *all; // of Ring, in the order of the machine's CPUs
     size_t bytes;
     int64_t clock_offset_ns;
-    const struct perf_event_attr *layout;
-    Pipeline *pipeline;
+    RingsUse use;
     int stop_fd;
     Reader *readers;
 };
@@ -84,13 +84,12 @@ static bool ring_open(Ring *ring, int cpu, size_t size)
     return true;
 }
 
-static bool open_all(Rings *rings, const Plan *plan, const Machine *machine)
+static bool open_all(Rings *rings, const GArray *cpus, const Machine *machine)
 {
     g_array_set_size(rings->all, 0);
     ARRAY_FOR_EACH(const int, cpu, machine->cpus) {
         Ring ring;
-        size_t size =
-            number_list_contains(plan->cpus, *cpu) ? rings->bytes : MIN(rings->bytes, SIDE_BAND_BYTES);
+        size_t size = number_list_contains(cpus, *cpu) ? rings->bytes : MIN(rings->bytes, SIDE_BAND_BYTES);
         bool is_open = ring_open(&ring, *cpu, size);
         g_array_append_val(rings->all, ring);
         if (!is_open)
@@ -99,7 +98,7 @@ static bool open_all(Rings *rings, const Plan *plan, const Machine *machine)
     return true;
 }
 
-Rings *rings_new(const Plan *plan, const Machine *machine, size_t wanted_bytes, GError **error)
+Rings *rings_new(const GArray *cpus, const Machine *machine, size_t wanted_bytes, GError **error)
 {
     Rings *rings = g_new0(Rings, 1);
     rings->all = g_array_new(false, false, sizeof(Ring));
@@ -110,7 +109,7 @@ Rings *rings_new(const Plan *plan, const Machine *machine, size_t wanted_bytes, 
     bool lacks_memory = true;
     for (rings->bytes = wanted_bytes; lacks_memory && rings->bytes >= (size_t)getpagesize();
          rings->bytes /= 2) {
-        if (rings->stop_fd >= 0 && open_all(rings, plan, machine))
+        if (rings->stop_fd >= 0 && open_all(rings, cpus, machine))
             return rings;
         lacks_memory = errno == EPERM || errno == ENOMEM;
     }
@@ -172,9 +171,11 @@ static void copy_sample_with_stack(Reader *reader, const Ring *ring, uint64_t st
 {
     uint64_t at = start + WORD + WORD * (uint64_t)__builtin_popcountll(RING_SAMPLE_TYPE);
     at += WORD + WORD * ring_word(ring, at); // the call chain
+    const struct perf_event_attr *layout = reader->rings->use.layout;
+    if (layout->sample_type & PERF_SAMPLE_RAW)
+        at += sizeof(uint32_t) + *(const uint32_t *)ring_at(ring, at);
     bool has_registers = ring_word(ring, at);
-    at +=
-        WORD + has_registers * WORD * (uint64_t)__builtin_popcountll(reader->rings->layout->sample_regs_user);
+    at += WORD + has_registers * WORD * (uint64_t)__builtin_popcountll(layout->sample_regs_user);
     uint64_t used = ring_word(ring, at) ? ring_word(ring, start + size - WORD) / WORD * WORD : 0;
 
     GByteArray *batch = reader->batch;
@@ -186,34 +187,82 @@ static void copy_sample_with_stack(Reader *reader, const Ring *ring, uint64_t st
     }
 }
 
-static void copy_record(Reader *reader, const Ring *ring, uint64_t start, struct perf_event_header header)
+// Looks at a record that has been copied, and returns its time.
+static uint64_t adopt_record(Reader *reader, struct perf_event_header *header)
+{
+    reader->saw_mapping |= header->type == PERF_RECORD_MMAP2;
+    reader->saw_new_code |= header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC;
+    // The time follows the id, address and task of a sample, and precedes the CPU and id that end the others.
+    uint64_t *words = (void *)header;
+    return words[header->type == PERF_RECORD_SAMPLE ? 4 : header->size / WORD - 3] +=
+           (uint64_t)reader->rings->clock_offset_ns;
+}
+
+static uint64_t ring_head(const Ring *ring)
+{
+    return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+// Returns the number of samples.
+static guint drain_stacks(Reader *reader, Ring *ring)
+{
+    GByteArray *batch = reader->batch;
+    guint samples = 0;
+    for (uint64_t tail = ring->page->data_tail, head = ring_head(ring); tail < head;) {
+        struct perf_event_header header = *(const struct perf_event_header *)ring_at(ring, tail);
+        guint offset = batch->len;
+        if (header.type == PERF_RECORD_SAMPLE)
+            copy_sample_with_stack(reader, ring, tail, header.size);
+        else
+            ring_copy(ring, tail, header.size, batch);
+        samples += header.type == PERF_RECORD_SAMPLE;
+        tail += header.size;
+        __atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
+
+        struct perf_event_header *copy = (void *)(batch->data + offset);
+        copy->size = (uint16_t)(batch->len - offset);
+        adopt_record(reader, copy);
+    }
+    return samples;
+}
+
+// The kernel tells of a loss only once it is over, when the other CPUs' records of that time have gone on.
+static void mark_gap(Reader *reader, uint64_t from_ns)
+{
+    struct {
+        struct perf_event_header header;
+        uint64_t until_ns, task, time_ns, cpu, id;
+    } gap = { { RECORD_TYPE_GAP, 0, sizeof gap }, monotonic_ns(), .time_ns = from_ns };
+    g_byte_array_append(reader->batch, (const uint8_t *)&gap, sizeof gap);
+}
+
+static void drain_small_records(Reader *reader, Ring *ring)
 {
     GByteArray *batch = reader->batch;
     guint offset = batch->len;
-    bool is_sample = header.type == PERF_RECORD_SAMPLE;
-    if (is_sample && reader->rings->layout->sample_type & PERF_SAMPLE_STACK_USER)
-        copy_sample_with_stack(reader, ring, start, header.size);
-    else
-        ring_copy(ring, start, header.size, batch);
-    reader->saw_mapping |= header.type == PERF_RECORD_MMAP2;
-    reader->saw_new_code |= header.type == PERF_RECORD_COMM && header.misc & PERF_RECORD_MISC_COMM_EXEC;
-
-    // The time follows the id, address and task of a sample, and precedes the CPU and id that end the others.
-    uint64_t *words = (void *)(batch->data + offset);
-    header.size = (uint16_t)(batch->len - offset);
-    memcpy(words, &header, sizeof header);
-    words[is_sample ? 4 : header.size / WORD - 3] += (uint64_t)reader->rings->clock_offset_ns;
+    uint64_t tail = ring->page->data_tail, head = ring_head(ring), last_ns = 0;
+    ring_copy(ring, tail, head - tail, batch);
+    __atomic_store_n(&ring->page->data_tail, head, __ATOMIC_SEQ_CST);
+    bool was_full = ring_head(ring) - tail + MIN(SMALL_RECORD_BYTES_MAX, ring->size / 4) > ring->size;
+    while (offset < batch->len) {
+        struct perf_event_header *header = (void *)(batch->data + offset);
+        last_ns = adopt_record(reader, header);
+        offset += header->size;
+    }
+    if (was_full && reader->rings->use.marks_gaps)
+        mark_gap(reader, last_ns);
 }
 
-static void drain(Reader *reader, Ring *ring)
+static void drain(Reader *reader, Ring *ring, uint64_t now_ns)
 {
-    uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-    for (uint64_t tail = ring->page->data_tail; tail < head;) {
-        struct perf_event_header header = *(const struct perf_event_header *)ring_at(ring, tail);
-        copy_record(reader, ring, tail, header);
-        tail += header.size;
-        __atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
+    const Rings *rings = reader->rings;
+    if (!(rings->use.layout->sample_type & PERF_SAMPLE_STACK_USER)) {
+        drain_small_records(reader, ring);
+        return;
     }
+    guint samples = drain_stacks(reader, ring);
+    if (rings->use.ration)
+        ration_spend(rings->use.ration, (guint)(ring - (Ring *)(void *)rings->all->data), samples, now_ns);
 }
 
 static void *read_rings(void *context)
@@ -233,28 +282,27 @@ static void *read_rings(void *context)
             pace++;
         poll(waits, 1 + count, pace->poll_ms);
         if (!reader->batch)
-            reader->batch = pipeline_new_batch(rings->pipeline);
+            reader->batch = pipeline_new_batch(rings->use.pipeline);
         reader->saw_new_code = reader->saw_mapping = false;
         now_ns = monotonic_ns();
         for (guint i = 0; i < count; i++)
-            drain(reader, &first[i]);
+            drain(reader, &first[i], now_ns);
 
         if (reader->saw_new_code)
             exec_ns = now_ns;
         if (waits[0].revents || reader->saw_mapping || reader->batch->len >= HOLD_BYTES ||
             now_ns - pushed_ns >= pace->hold_ns) {
-            pipeline_push(rings->pipeline, reader->index, g_steal_pointer(&reader->batch),
-                          now_ns - WRITE_DELAY_NS);
+            pipeline_push(rings->use.pipeline, rings->use.first_source + reader->index,
+                          g_steal_pointer(&reader->batch), now_ns - WRITE_DELAY_NS);
             pushed_ns = now_ns;
         }
     }
     return NULL;
 }
 
-void rings_start(Rings *rings, const struct perf_event_attr *layout, Pipeline *pipeline)
+void rings_start(Rings *rings, RingsUse use)
 {
-    rings->layout = layout;
-    rings->pipeline = pipeline;
+    rings->use = use;
     rings->readers = g_new0(Reader, rings_reader_count(rings));
     for (guint i = 0; i < rings_reader_count(rings); i++) {
         rings->readers[i] = (Reader){ rings, i };

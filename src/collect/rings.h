@@ -2,19 +2,20 @@
 #pragma once
 
 #include "collect/pipeline.h"
-#include "recording/plan.h"
+#include "collect/trace/ration.h"
+#include "machine/machine.h"
 
-// The fields of every record in a ring. A sample may add PERF_SAMPLE_CALLCHAIN, and its user registers and
-// stack.
+// The fields of every record in a ring. A sample may add PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW, and
+// its user registers and stack.
 #define RING_SAMPLE_TYPE                                                                              \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | \
      PERF_SAMPLE_PERIOD)
 
 typedef struct Rings Rings;
 
-// The rings of the plan's CPUs have `wanted_bytes` each, or as many as may be locked in memory. The other
+// The rings of `cpus` have `wanted_bytes` each, or as many as may be locked in memory. The other
 // CPUs get small ones, as what a process maps there matters too.
-Rings *rings_new(const Plan *plan, const Machine *machine, size_t wanted_bytes, GError **error);
+Rings *rings_new(const GArray *cpus, const Machine *machine, size_t wanted_bytes, GError **error);
 // Empties them one last time, if they were started.
 void rings_free(Rings *rings);
 
@@ -24,5 +25,13 @@ guint rings_reader_count(const Rings *rings);
 // Sends an event's records to the ring of the machine's CPU at `index`. False with errno.
 bool rings_connect(Rings *rings, guint index, int event_fd);
 
-// `layout` must outlive the rings. The pipeline needs a source for each reader.
-void rings_start(Rings *rings, const struct perf_event_attr *layout, Pipeline *pipeline);
+// All must outlive the rings.
+typedef struct {
+    const struct perf_event_attr *layout;
+    Pipeline *pipeline;
+    guint first_source; // in the pipeline, which needs one for each reader
+    bool marks_gaps;    // a ring that filled up gives a RECORD_TYPE_GAP. Only for samples with no stacks
+    Ration *ration;     // on which the samples are spent, or NULL
+} RingsUse;
+
+void rings_start(Rings *rings, RingsUse use);

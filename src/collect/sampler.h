@@ -3,7 +3,10 @@
 
 #include "collect/perf_event.h"
 #include "collect/pipeline.h"
-#include "recording/writer.h"
+#include "collect/trace/tracer.h"
+
+// The tag of records from rings that may drop them with no harm: see `has_stack` in trace/tracer.h.
+enum { TAG_RATIONED = 1 };
 
 typedef struct Sampler Sampler;
 
@@ -20,7 +23,8 @@ struct Sampler {
     // Returns when the sink has had every record.
     void (*stop)(Sampler *sampler);
 
-    // The index in the plan of the event with this id; -1 if there is none.
+    // The index in the plan of the event with this id; -1 if there is none. Those of `tracing` come after
+    // the plan's.
     int (*event_of)(Sampler *sampler, uint64_t id);
     // Once disabled: adds up each event's count in the session, and returns how many records were lost. That
     // is 0 if the kernel cannot tell.
@@ -29,6 +33,7 @@ struct Sampler {
     void (*destroy)(Sampler *sampler);
 
     const char *library; // to preload into the workload, or NULL
+    Tracing *tracing;    // NULL unless the plan traces
 };
 
 // Notes what it had to give up in `writer`. The arguments must outlive the sampler.

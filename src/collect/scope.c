@@ -53,8 +53,9 @@ static void widen(Scope *scope, const Plan *plan, const Machine *machine)
         scope_fall_back_to_tasks(scope);
 }
 
-static bool find_cgroup(Scope *scope, const char *name, const Machine *machine, GError **error)
+static bool find_cgroup(Scope *scope, const Plan *plan, const Machine *machine, GError **error)
 {
+    const char *name = plan->cgroup;
     if (!hierarchy_find(&scope->hierarchy))
         return fail(error, "cannot watch the cgroup '%s': no cgroup file system is mounted", name);
     scope->folder = cgroup_find(&scope->hierarchy, name, error);
@@ -62,8 +63,9 @@ static bool find_cgroup(Scope *scope, const char *name, const Machine *machine, 
         return false;
     if (!watch_cgroup(scope))
         return fail_errno(error, "cannot open %s", scope->folder);
-    // Without the privilege, only its files are read.
-    if (!machine->can.cpu_wide || can_watch(scope, machine))
+    // Without the privilege or the need, only its files are read.
+    bool opens_events = plan_samples(plan) || plan->polls[POLL_COUNTERS] || plan->polls[POLL_ACCOUNTS];
+    if (!machine->can.cpu_wide || !opens_events || can_watch(scope, machine))
         return true;
     if (errno == ENOENT && !scope->hierarchy.is_v1)
         return fail(error,
@@ -79,9 +81,10 @@ Scope *scope_new(const Plan *plan, const Machine *machine, GError **error)
     if (plan->target == TARGET_SYSTEM) {
         scope->watch.kind = WATCH_CPU;
     } else if (plan->target == TARGET_CGROUP) {
-        if (!find_cgroup(scope, plan->cgroup, machine, error))
+        if (!find_cgroup(scope, plan, machine, error))
             g_clear_pointer(&scope, scope_free);
-    } else if (plan_samples(plan) && machine->can.cpu_wide && hierarchy_find(&scope->hierarchy)) {
+    } else if (plan_samples(plan) && !plan_traces(plan) && machine->can.cpu_wide &&
+               hierarchy_find(&scope->hierarchy)) {
         widen(scope, plan, machine);
     }
     return scope;

@@ -171,6 +171,7 @@ Machine *machine_read(const char *root, GError **error)
         .kernel = true,
         .cpu_wide = true,
         .kernel_symbols = true,
+        .tracepoints = true,
     };
     return g_steal_pointer(&machine);
 }

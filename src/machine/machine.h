@@ -19,6 +19,7 @@ typedef struct {
     bool kernel;      // samples may be taken in the kernel
     bool cpu_wide;    // events may be opened for a CPU or a cgroup
     bool kernel_symbols;
+    bool tracepoints;
     bool build_ids;   // mappings are reported with build IDs (Linux 5.12)
     bool lost_counts; // an event tells how many records it lost (Linux 6.0)
     bool seccomp;     // a filter is installed

@@ -48,6 +48,10 @@ Obstacle machine_obstacle(const Machine *machine, Need need)
         return perf_events_obstacle(machine);
     if (need == NEED_HARDWARE_COUNTERS)
         return counters_obstacle(machine);
+    if (need == NEED_TRACEPOINTS)
+        return can->tracepoints ? (Obstacle){ 0 }
+                                : (Obstacle){ "the kernel's tracepoints are closed to this user",
+                                              "Run as root; in a container, with: docker run --privileged" };
     if (need == NEED_CPU_WIDE && !can->cpu_wide)
         return (Obstacle){ "kernel.perf_event_paranoid is above 0", SET_PARANOID "0" };
     if (need != NEED_CPU_WIDE && !can->kernel)

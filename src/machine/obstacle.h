@@ -9,6 +9,7 @@ typedef enum {
     NEED_KERNEL_SAMPLES,
     NEED_KERNEL_SYMBOLS,
     NEED_CPU_WIDE,
+    NEED_TRACEPOINTS,
 } Need;
 
 typedef struct {

@@ -8,6 +8,7 @@ sources += files(
   'recording.c',
   'redact.c',
   'session.c',
+  'statistics.c',
   'tar.c',
   'totals.c',
   'writer.c',

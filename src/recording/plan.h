@@ -12,8 +12,35 @@ typedef enum { SOURCE_PERF_EVENTS, SOURCE_TIMER_SIGNALS } SampleSource;
 typedef enum {
     POLL_COUNTERS,
     POLL_ACCOUNTS,
+    POLL_LOCKS,
+    POLL_HSMP,
+    // The kernel's own statistics: see recording/statistics.h.
+    POLL_CPU_TIMES,
+    POLL_PRESSURE,
+    POLL_CGROUP,
+    POLL_MEMORY,
+    POLL_NODES,
+    POLL_DISKS,
+    POLL_NETWORK,
+    POLL_PROCESSES,
     POLL_KIND_COUNT,
 } PollKind;
+
+// What consumes the kernel's tracepoints and records of switches: see collect/trace/tracer.h.
+typedef enum {
+    TRACE_SCHEDULER,
+    TRACE_SYSCALLS,
+    TRACE_FUTEXES,
+    TRACE_KIND_COUNT,
+} TraceKind;
+
+// What POLL_PROCESSES reads besides each process's time, faults and size.
+typedef enum {
+    DETAIL_IO = 1,
+    DETAIL_THREADS = 2,
+    DETAIL_LIFETIMES = 4, // with DETAIL_THREADS: a reading for every thread at every tick
+    DETAIL_PAGES = 8,     // costly, so read as often as a small share of the time allows
+} ProcessDetail;
 
 typedef struct {
     char *name; // of its series
@@ -48,8 +75,11 @@ typedef struct {
     bool user_only_by_choice; // the kernel is left out because the user said so, not for want of privilege
     char *source_folder;
 
+    bool traces[TRACE_KIND_COUNT];
+
     bool polls[POLL_KIND_COUNT];
     uint64_t poll_ns;          // the time between ticks
+    unsigned process_details;  // of ProcessDetail
     GPtrArray *counter_groups; // of CounterGroup *
     GPtrArray *accounts;       // of char *: the events that POLL_ACCOUNTS stands in for
     bool no_inherit;           // the threads and processes that the target starts are not counted
@@ -78,10 +108,15 @@ void plan_poll(Plan *plan, PollKind kind);
 // The group belongs to the plan, and takes over `cpus`.
 CounterGroup *plan_add_counter_group(Plan *plan, const Pmu *pmu, GArray *cpus);
 
+static inline bool plan_traces(const Plan *plan)
+{
+    return memchr(plan->traces, true, sizeof plan->traces);
+}
+
 // Whether it needs the records of a Sampler.
 static inline bool plan_samples(const Plan *plan)
 {
-    return plan->events->len;
+    return plan->events->len || plan_traces(plan);
 }
 
 // Whether the target is certain processes and all that they start.

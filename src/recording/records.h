@@ -28,6 +28,11 @@ typedef enum {
     RECORD_SAMPLE,
     RECORD_SERIES,
     RECORD_READING,
+    RECORD_LOCK,
+    RECORD_LOCK_USE,
+    RECORD_LOCK_STACK,
+    RECORD_SPAN,
+    RECORD_SYSCALLS,
     RECORD_KIND_COUNT,
 } RecordKind;
 
@@ -170,3 +175,99 @@ typedef struct {
     uint64_t enabled_ns; // of a counter: how long it was wanted, and how long it counted
     uint64_t running_ns;
 } ReadingRecord;
+
+typedef enum {
+    LOCK_MUTEX,
+    LOCK_READ_WRITE,
+    LOCK_SPIN,
+    LOCK_SEMAPHORE, // that starts above 0, and so guards something
+    LOCK_FUTEX,     // of a runtime's own: only its waiters' stacks tell what for
+    LOCK_SIGNAL,    // any other semaphore
+    LOCK_CONDITION,
+    LOCK_BARRIER,
+    LOCK_SLEEP,
+    LOCK_KIND_COUNT,
+} LockKind;
+
+// Anything that threads wait for in one process. Its name is the best of what it has.
+typedef struct {
+    uint32_t pid;
+    uint32_t kind;   // a LockKind
+    Id variable;     // a symbol: the static variable that holds it or, with no name, the module
+    uint64_t offset; // in that
+    Id made;         // a frame: the call that initialised it
+    Id first;        // a stack: the first that waited for it
+} LockRecord;
+
+// What happened to a lock in the period that starts at `time_ns`.
+typedef struct {
+    uint64_t time_ns;
+    Id lock;
+    uint64_t waits; // that began
+    uint64_t waited_ns;
+    uint64_t longest_ns;
+    uint64_t holds; // 0 if they were not timed
+    uint64_t held_ns;
+    uint64_t mutex_waits; // of a futex: the waits that were made as a mutex makes them
+    uint32_t most_waiters;
+    uint64_t stuck_ns; // the age of the oldest wait that went on when collection ended
+} LockUseRecord;
+
+typedef enum { ROLE_WAITER, ROLE_HOLDER } LockRole;
+
+// One stack's part in that, estimated from a sample of the waits and holds.
+typedef struct {
+    uint64_t time_ns;
+    Id lock;
+    uint32_t role; // a LockRole
+    Id stack;
+    uint64_t waited_ns; // by a waiter itself, or by others for a holder
+    uint64_t holds;
+    uint64_t held_ns;
+} LockStackRecord;
+
+typedef enum {
+    SPAN_RUNNING,
+    SPAN_RUNNABLE,
+    SPAN_BLOCKED,
+    SPAN_UNKNOWN, // records were lost
+    // No span, but a sum: so much of the thread's blocked time of late was a wait for a CPU after a wakeup
+    // that was not seen.
+    SPAN_HIDDEN_DELAY,
+} SpanState;
+
+typedef enum {
+    END_NONE,   // it goes on, or what ended it was not seen
+    END_BLOCKS, // these two end a run
+    END_PREEMPTED,
+    END_RUNS,      // of a blocked span: its wakeup was not seen
+    END_WOKEN,     // by `waker`, if that is known
+    END_INTERRUPT, // woken by a timer or a device
+} SpanEnd;
+
+// A thread's time in one state. Each flush cuts the spans under way, so none is longer than SPAN_NS_MAX.
+typedef struct {
+    uint64_t time_ns; // of its end
+    uint64_t length_ns;
+    uint64_t earlier_ns; // how long it had lasted when it was last cut
+    Id thread;
+    uint32_t state;      // a SpanState
+    uint32_t end;        // a SpanEnd
+    uint32_t cpu;        // where it ran, went on to run or, if neither, last ran; or SAMPLE_CPU_UNKNOWN
+    uint32_t moved_from; // at the start of a run: 1 more than the CPU of the last one, if that was another
+    Id stack;            // where it blocked
+    Id waker;
+} SpanRecord;
+
+#define SPAN_NS_MAX UINT64_C(1000000000)
+
+// The calls of one name that a thread ended within one tick.
+typedef struct {
+    uint64_t time_ns; // within that tick
+    Id thread;
+    Id name;
+    uint64_t calls;
+    uint64_t errors;
+    uint64_t total_ns; // the part of calls, ended or not, that lies in the tick
+    uint64_t longest_ns;
+} SyscallsRecord;

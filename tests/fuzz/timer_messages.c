@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "collect/timer_records.h"
+#include "collect/injection/message_records.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
 
 static void check_records(const GByteArray *batch)
 {
-    struct perf_event_attr layout = timer_records_layout();
+    struct perf_event_attr layout = message_records_layout();
     for (guint at = 0; at < batch->len;) {
         const struct perf_event_header *header = (const void *)(batch->data + at);
         g_assert_true(header->size >= sizeof *header && header->size <= batch->len - at);
@@ -23,22 +23,22 @@ static void check_records(const GByteArray *batch)
 void fuzz_one(const uint8_t *bytes, size_t size)
 {
     g_autoptr(GByteArray) batch = g_byte_array_new();
-    TimerRecords *records = timer_records_new();
-    timer_records_begin(records, batch, 10, 1000);
+    MessageRecords *records = message_records_new();
+    message_records_begin(records, batch, 10, 1000);
     for (Cursor input = cursor_over(bytes, size); cursor_left(&input) >= HEAD_BYTES;) {
         MessageHead head = { 0 };
         memcpy(&head, cursor_take(&input, HEAD_BYTES), HEAD_BYTES);
         head.body_bytes = MIN(head.body_bytes, MIN(cursor_left(&input), MESSAGE_BODY_BYTES));
-        timer_records_add(records, &head, (const char *)cursor_take(&input, head.body_bytes));
+        message_records_add(records, &head, (const char *)cursor_take(&input, head.body_bytes));
     }
-    timer_records_free(records);
+    message_records_free(records);
     check_records(batch);
 }
 
 void fuzz_make_seeds(void)
 {
     static const char maps[] = "1000-2000 r-xp 00001000 fe:01 18 /usr/bin/app\n"
-                               "3000-4000 r-xp 00000000 00:01 7  /memfd:" LIBRARY_FILE_NAME " (deleted)\n";
+                               "3000-4000 r-xp 00000000 00:01 7  /memfd:sonde-timer (deleted)\n";
     g_autoptr(GByteArray) seed = g_byte_array_new();
     for (uint32_t kind = 0; kind <= MESSAGE_UNSAMPLED; kind++) {
         MessageHead head = { kind, 7, 8, 0, 100 + kind, 7, sizeof maps, "app" };

@@ -1,6 +1,6 @@
 // Passes the library on to the programs that this one starts. A child of vfork() may get here, so memory
 // comes from the stack, and nothing that the parent would see is changed.
-#include "inject/timer/next.h"
+#include "inject/common/next.h"
 
 #include <alloca.h>
 #include <spawn.h>
@@ -15,9 +15,9 @@ enum { SEARCH_BYTES = 8 << 10, BLIND_BYTES_MAX = 8 << 10, ROOM_BYTES_MAX = 100 <
 static bool stack_has_room(size_t bytes)
 {
     uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
-    if (sp < this_thread.stack_low || sp >= this_thread.stack_high)
+    if (sp < stack_bounds.low || sp >= stack_bounds.high)
         return bytes <= BLIND_BYTES_MAX;
-    return bytes <= ROOM_BYTES_MAX && bytes + SEARCH_BYTES <= sp - this_thread.stack_low;
+    return bytes <= ROOM_BYTES_MAX && bytes + SEARCH_BYTES <= sp - stack_bounds.low;
 }
 
 // An environment that has a library already comes from another Sonde, which is being profiled.
@@ -47,17 +47,16 @@ static bool should_preload(const char *program, bool searches, char *const *envi
          ? preload_command(library.path, command, alloca(preload_command_bytes(command)))   \
          : (command))
 
-// No signal must be on its way when the handler goes.
 static int execute(const char *program, bool searches, int fd, char *const *arguments, char *const *given)
 {
     char *const *environment = ENVIRONMENT_FOR(program, searches, given);
     if (library_is_active() && library.was_sampled && library.pid == RAW(getpid))
         send_mappings();
-    uint64_t left_ns = timer_pause();
+    uint64_t paused = hooks.before_exec ? hooks.before_exec() : 0;
     int result = fd >= 0    ? NEXT(fexecve)(fd, arguments, environment)
                  : searches ? NEXT(execvpe)(program, arguments, environment)
                             : NEXT(execve)(program, arguments, environment);
-    timer_resume(left_ns);
+    CALL_HOOK(exec_failed, paused);
     return result;
 }
 

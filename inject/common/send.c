@@ -1,4 +1,4 @@
-#include "inject/timer/library.h"
+#include "inject/common/library.h"
 
 #include <limits.h>
 #include <sys/prctl.h>

@@ -1,4 +1,4 @@
-// The memory through which the timer library reports to Sonde.
+// The memory through which a preloaded library reports to Sonde.
 //
 // A writer claims any free slot, fills it and marks it ready. It never waits: with no slot free, it counts a
 // loss. A writer that stops or dies holds up no other. Sonde trusts none of it.
@@ -8,22 +8,20 @@
 
 #include <stdatomic.h>
 
-// The name of the sealed memory file that holds the library, and then its ChannelSettings.
-#define LIBRARY_FILE_NAME "sonde-timer"
-// What Sonde calls that file among a process's mappings, and its name among Sonde's resources.
-#define LIBRARY_MODULE "[sonde]"
-#define LIBRARY_RESOURCE "inject/libsonde-timer.so"
+// How the name of the sealed memory file starts that holds a library, and then its ChannelSettings.
+#define LIBRARY_FILE_PREFIX "sonde-"
 
 enum {
     CHANNEL_SLOTS_MAX = 4096,
     MESSAGE_REGISTERS_MAX = 33,
+    MESSAGE_DETAILS_MAX = 4,
     MESSAGE_BODY_BYTES = 65024, // with the registers, it fits a perf record
 };
 
 #ifdef __aarch64__
-enum { MESSAGE_PC = 32 };
+enum { MESSAGE_FP = 29, MESSAGE_SP = 31, MESSAGE_PC = 32 };
 #else
-enum { MESSAGE_PC = 8 };
+enum { MESSAGE_FP = 6, MESSAGE_SP = 7, MESSAGE_PC = 8 };
 #endif
 
 // Any other state is the id of the process that is writing.
@@ -46,10 +44,11 @@ typedef struct {
     uint32_t tid;
     uint32_t cpu;
     uint64_t time_ns;
-    uint64_t value; // of a sample: the thread's CPU time since its last one
+    uint64_t value; // of a sample: its weight
     uint64_t body_bytes;
     char thread_name[16];
     uint64_t registers[MESSAGE_REGISTERS_MAX]; // as a perf record has them
+    uint64_t details[MESSAGE_DETAILS_MAX];     // of a sample: whatever its library wants to say
 } MessageHead;
 
 typedef struct {
@@ -57,12 +56,25 @@ typedef struct {
     char body[MESSAGE_BODY_BYTES];
 } Message;
 
+// Enough of the registers to unwind from a place in the library.
+typedef struct {
+    uint64_t pc, sp, fp;
+} StackMark;
+
+static inline void message_mark(MessageHead *head, StackMark mark)
+{
+    head->registers[MESSAGE_PC] = mark.pc;
+    head->registers[MESSAGE_SP] = mark.sp;
+    head->registers[MESSAGE_FP] = mark.fp;
+}
+
 typedef struct {
     char channel_path[PRELOAD_PATH_BYTES];
     size_t slot_count;
-    uint64_t period_ns;
+    size_t table_bytes; // after the slots, for what the library keeps count of
     uint64_t stack_bytes;
-    bool interrupts_sleeps; // see sleeps.c
+    uint64_t period_ns;     // of the timers
+    bool interrupts_sleeps; // see timer/sleeps.c
     FileId library;
     FileId loader;
     FileId pid_namespace;
@@ -75,7 +87,12 @@ typedef struct {
     Message slots[];
 } Channel;
 
-static inline size_t channel_bytes(size_t slot_count)
+static inline size_t channel_bytes(const ChannelSettings *settings)
 {
-    return sizeof(Channel) + slot_count * sizeof(Message);
+    return sizeof(Channel) + settings->slot_count * sizeof(Message) + settings->table_bytes;
+}
+
+static inline void *channel_table(Channel *channel, const ChannelSettings *settings)
+{
+    return &channel->slots[settings->slot_count];
 }

@@ -1,5 +1,5 @@
 // The start and the end of a process.
-#include "inject/timer/next.h"
+#include "inject/common/next.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -32,7 +32,7 @@ static void open_channel(void)
     RAW(lseek, fd, -sizeof *settings, SEEK_END);
     RAW(read, fd, settings, sizeof *settings);
     RAW(close, fd);
-    size_t size = channel_bytes(settings->slot_count);
+    size_t size = channel_bytes(settings);
     fd = RAW(openat, AT_FDCWD, settings->channel_path, O_RDWR | O_CLOEXEC);
     long address = RAW(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
     RAW(close, fd);
@@ -59,12 +59,11 @@ static bool announce(MessageKind kind)
     return library.channel;
 }
 
-// Timers do not survive fork().
 static void start_child(void)
 {
-    this_thread.tid = 0;
-    if (library_is_active() && announce(MESSAGE_FORK) && this_thread.signal_stack)
-        timer_start();
+    if (library_is_active())
+        announce(MESSAGE_FORK);
+    CALL_HOOK(forked);
 }
 
 static void start(char **environment)
@@ -81,6 +80,7 @@ static void start(char **environment)
         return;
     send_mappings();
     pthread_atfork(NULL, NULL, start_child);
+    CALL_HOOK(process_began);
     threads_start((uintptr_t)stack_end);
 }
 

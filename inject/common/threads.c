@@ -1,11 +1,11 @@
-// Gives each thread its timer when it starts, and takes it away when it ends.
-#include "inject/timer/next.h"
+// Learns where each thread's stack is, and tells the library when the thread starts and ends.
+#include "inject/common/next.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
 #include <threads.h>
 
-// It waits for its thread at the bottom of the thread's signal stack.
+// It waits for its thread at the start of the thread's room.
 typedef struct {
     void *(*routine)(void *);
     void *argument;
@@ -17,21 +17,17 @@ static pthread_key_t end_key;
 static void end_thread(void *unused)
 {
     (void)unused;
-    timer_end();
-    if (!library.is_sandboxed)
-        signal_stack_drop();
+    CALL_HOOK(thread_ends);
     send_event(MESSAGE_THREAD_END, 0, "");
 }
 
-static void begin_thread(char *signal_stack, uintptr_t stack_high, size_t stack_bytes)
+static void begin_thread(void *room, uintptr_t stack_high, size_t stack_bytes)
 {
     // What lies above `stack_high` is part of the size.
     enum { MARGIN_BYTES = 4096 };
-    this_thread.stack_high = stack_high;
-    this_thread.stack_low = stack_high - stack_bytes + MARGIN_BYTES;
-    signal_stack_adopt(signal_stack);
-    signal_take();
-    timer_start();
+    stack_bounds = (StackBounds){ stack_high - stack_bytes + MARGIN_BYTES, stack_high };
+    pthread_setspecific(end_key, &end_key);
+    CALL_HOOK(thread_began, room);
 }
 
 void threads_start(uintptr_t stack_high)
@@ -39,27 +35,25 @@ void threads_start(uintptr_t stack_high)
     enum { STACK_BYTES_MAX = 1 << 30 };
     struct rlimit limit = { 0 };
     RAW(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-    char *signal_stack = signal_stack_new();
-    if (signal_stack && pthread_key_create(&end_key, end_thread) == 0)
-        begin_thread(signal_stack, stack_high,
-                     limit.rlim_cur < STACK_BYTES_MAX ? limit.rlim_cur : STACK_BYTES_MAX);
+    void *room = hooks.new_room();
+    if (room && pthread_key_create(&end_key, end_thread) == 0)
+        begin_thread(room, stack_high, limit.rlim_cur < STACK_BYTES_MAX ? limit.rlim_cur : STACK_BYTES_MAX);
     else
         library.channel = NULL;
 }
 
 // glibc keeps a thread's descriptor at the top of its stack.
-static void *run_thread(void *signal_stack)
+static void *run_thread(void *room)
 {
-    Launch launch = *(Launch *)signal_stack;
-    pthread_setspecific(end_key, signal_stack);
-    begin_thread(signal_stack, (uintptr_t)pthread_self(), launch.stack_bytes);
+    Launch launch = *(Launch *)room;
+    begin_thread(room, (uintptr_t)pthread_self(), launch.stack_bytes);
     return launch.routine(launch.argument);
 }
 
 // NULL if the thread is not to be sampled.
 static Launch *launch_new(void *(*routine)(void *), void *argument, const pthread_attr_t *attributes)
 {
-    Launch *launch = library_start() ? (Launch *)signal_stack_new() : NULL;
+    Launch *launch = library_start() ? hooks.new_room() : NULL;
     if (!launch)
         return NULL;
     *launch = (Launch){ routine, argument };
@@ -73,8 +67,8 @@ static Launch *launch_new(void *(*routine)(void *), void *argument, const pthrea
 static int conclude(Launch *launch, int result)
 {
     if (result != 0)
-        signal_stack_free((char *)launch);
-    signal_take();
+        hooks.free_room(launch);
+    CALL_HOOK(thread_created);
     return result;
 }
 

@@ -1,8 +1,9 @@
 // The layouts are in the comments of <linux/perf_event.h>.
-#include "collect/timer_records.h"
+#include "collect/injection/message_records.h"
 
 #include "base/files.h"
 #include "base/int_map.h"
+#include "collect/injection/injection.h"
 #include "collect/perf_event.h"
 #include "collect/proc.h"
 
@@ -24,7 +25,7 @@ typedef struct {
     bool is_gone;
 } Sender;
 
-struct TimerRecords {
+struct MessageRecords {
     GHashTable *senders; // by pid
     GByteArray *batch;
     uint64_t earliest_ns;
@@ -39,7 +40,7 @@ typedef struct {
     uint64_t cpu;
 } Stamp;
 
-struct perf_event_attr timer_records_layout(void)
+struct perf_event_attr message_records_layout(void)
 {
     return (struct perf_event_attr){
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
@@ -57,31 +58,32 @@ static void sender_free(void *pointer)
     g_free(sender);
 }
 
-TimerRecords *timer_records_new(void)
+MessageRecords *message_records_new(void)
 {
-    TimerRecords *records = g_new0(TimerRecords, 1);
+    MessageRecords *records = g_new0(MessageRecords, 1);
     records->senders = g_hash_table_new_full(NULL, NULL, NULL, sender_free);
     return records;
 }
 
-void timer_records_free(TimerRecords *records)
+void message_records_free(MessageRecords *records)
 {
     g_hash_table_unref(records->senders);
     g_free(records);
 }
 
-void timer_records_begin(TimerRecords *records, GByteArray *batch, uint64_t earliest_ns, uint64_t latest_ns)
+void message_records_begin(MessageRecords *records, GByteArray *batch, uint64_t earliest_ns,
+                           uint64_t latest_ns)
 {
-    *records = (TimerRecords){ records->senders, batch, earliest_ns, latest_ns };
+    *records = (MessageRecords){ records->senders, batch, earliest_ns, latest_ns };
 }
 
-static Stamp stamp_of(const TimerRecords *records, uint32_t pid, uint32_t tid, uint64_t time_ns)
+static Stamp stamp_of(const MessageRecords *records, uint32_t pid, uint32_t tid, uint64_t time_ns)
 {
     return (Stamp){ pid, tid, CLAMP(time_ns, records->earliest_ns, records->latest_ns) };
 }
 
 // `parts` ends with an empty one. Each is padded to whole words.
-static void put_record(TimerRecords *records, uint32_t type, uint16_t misc, const struct iovec *parts)
+static void put_record(MessageRecords *records, uint32_t type, uint16_t misc, const struct iovec *parts)
 {
     static const uint8_t zeros[sizeof(uint64_t)];
     GByteArray *batch = records->batch;
@@ -103,13 +105,13 @@ static void put_record(TimerRecords *records, uint32_t type, uint16_t misc, cons
         &(value), sizeof(value) \
     }
 
-static void put_task(TimerRecords *records, uint32_t type, Stamp stamp, uint32_t parent)
+static void put_task(MessageRecords *records, uint32_t type, Stamp stamp, uint32_t parent)
 {
     uint32_t ids[] = { stamp.pid, parent, stamp.tid, parent };
     PUT_RECORD(records, type, 0, PART(ids), PART(stamp.time_ns), PART(stamp));
 }
 
-static void put_name(TimerRecords *records, Sender *sender, const MessageHead *head, Stamp stamp)
+static void put_name(MessageRecords *records, Sender *sender, const MessageHead *head, Stamp stamp)
 {
     char name[sizeof head->thread_name] = "";
     memcpy(name, head->thread_name, sizeof name - 1);
@@ -121,7 +123,7 @@ static void put_name(TimerRecords *records, Sender *sender, const MessageHead *h
     PUT_RECORD(records, PERF_RECORD_COMM, misc, PART(ids), PART(name), PART(stamp));
 }
 
-static void put_sample(TimerRecords *records, const MessageHead *head, const char *stack, Stamp stamp)
+static void put_sample(MessageRecords *records, const MessageHead *head, const char *stack, Stamp stamp)
 {
     G_STATIC_ASSERT(sizeof *head + MESSAGE_BODY_BYTES + 64 <= UINT16_MAX);
     uint64_t ip = head->registers[MESSAGE_PC], size = head->body_bytes / sizeof size * sizeof size;
@@ -133,24 +135,20 @@ static void put_sample(TimerRecords *records, const MessageHead *head, const cha
 }
 
 typedef struct {
-    TimerRecords *records;
+    MessageRecords *records;
     Sender *sender;
     Stamp stamp;
     IntMap known;
 } Reading;
 
-static bool is_library(const PerfMapping *mapping)
-{
-    return g_str_has_prefix(mapping->path, "/memfd:" LIBRARY_FILE_NAME " ");
-}
-
 static void put_mapping(const PerfMapping *mapping, void *context)
 {
     Reading *reading = context;
-    const char *path = is_library(mapping) ? LIBRARY_MODULE : mapping->path;
+    g_autofree char *library = injection_module_of(mapping->path);
+    const char *path = library ? library : mapping->path;
     if (!mapping->start || strlen(path) >= PATH_MAX)
         return;
-    if (is_library(mapping))
+    if (library)
         reading->sender->library_start = mapping->start;
     uint64_t hash =
         ((mapping->size * 31 + mapping->file_offset) * 31 + mapping->inode + g_str_hash(path)) << 1 | 1;
@@ -164,7 +162,7 @@ static void put_mapping(const PerfMapping *mapping, void *context)
 }
 
 // New mappings are dated before the samples that may have fallen in them.
-static void put_mappings(TimerRecords *records, Sender *sender, char *text, uint64_t time_ns)
+static void put_mappings(MessageRecords *records, Sender *sender, char *text, uint64_t time_ns)
 {
     Stamp stamp =
         stamp_of(records, sender->pid, sender->pid, sender->unmapped_ns ? sender->unmapped_ns - 1 : time_ns);
@@ -174,12 +172,12 @@ static void put_mappings(TimerRecords *records, Sender *sender, char *text, uint
     int_map_clear(&reading.known);
 }
 
-static Sender *find_sender(const TimerRecords *records, uint32_t pid)
+static Sender *find_sender(const MessageRecords *records, uint32_t pid)
 {
     return g_hash_table_lookup(records->senders, GUINT_TO_POINTER(pid));
 }
 
-static Sender *sender_of(TimerRecords *records, const MessageHead *head)
+static Sender *sender_of(MessageRecords *records, const MessageHead *head)
 {
     Sender *sender = find_sender(records, head->pid);
     if (sender && head->kind != MESSAGE_EXEC && head->kind != MESSAGE_FORK)
@@ -192,7 +190,7 @@ static Sender *sender_of(TimerRecords *records, const MessageHead *head)
     return sender;
 }
 
-void timer_records_add(TimerRecords *records, const MessageHead *head, const char *body)
+void message_records_add(MessageRecords *records, const MessageHead *head, const char *body)
 {
     if ((pid_t)head->pid <= 0 || (pid_t)head->tid <= 0)
         return;
@@ -216,14 +214,14 @@ void timer_records_add(TimerRecords *records, const MessageHead *head, const cha
     }
 }
 
-void timer_records_add_lost(TimerRecords *records, uint64_t count)
+void message_records_add_lost(MessageRecords *records, uint64_t count)
 {
     Stamp stamp = stamp_of(records, 0, 0, 0);
     PUT_RECORD(records, PERF_RECORD_LOST_SAMPLES, 0, PART(count), PART(stamp));
 }
 
 // By now the process may be another program, which has the library elsewhere or not at all.
-static void read_mappings(TimerRecords *records, Sender *sender)
+static void read_mappings(MessageRecords *records, Sender *sender)
 {
     uint64_t began_ns = monotonic_ns();
     g_autofree char *text = file_text("/proc/%u/maps", sender->sampled_tid);
@@ -237,12 +235,12 @@ static void read_mappings(TimerRecords *records, Sender *sender)
     put_mappings(records, sender, text, 0);
     sender->unmapped_ns = 0;
     uint64_t pause_ns = (monotonic_ns() - began_ns) * READING_PAUSE_FACTOR;
-    sender->next_reading_ns = began_ns + MIN(pause_ns, TIMER_RECORDS_LAG_NS / 2);
+    sender->next_reading_ns = began_ns + MIN(pause_ns, MESSAGE_RECORDS_LAG_NS / 2);
 }
 
 static gboolean catch_up_or_drop(G_GNUC_UNUSED void *pid, void *value, void *context)
 {
-    TimerRecords *records = context;
+    MessageRecords *records = context;
     Sender *sender = value;
     if (sender->is_gone) {
         put_task(records, PERF_RECORD_EXIT, stamp_of(records, sender->pid, sender->pid, UINT64_MAX), 0);
@@ -255,7 +253,7 @@ static gboolean catch_up_or_drop(G_GNUC_UNUSED void *pid, void *value, void *con
     return false;
 }
 
-void timer_records_catch_up(TimerRecords *records)
+void message_records_catch_up(MessageRecords *records)
 {
     g_hash_table_foreach_remove(records->senders, catch_up_or_drop, records);
 }

@@ -1,0 +1,40 @@
+// System calls by which a program could make the library fatal to it.
+#include "inject/common/next.h"
+
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+
+// Its filter may kill it for a call that only the library makes.
+static void leave_sandbox_alone(void)
+{
+    if (!library_start())
+        return;
+    char name[16] = "";
+    RAW(prctl, PR_GET_NAME, name);
+    send_event(MESSAGE_UNSAMPLED, PRELOAD_SANDBOXED, name);
+    library.is_sandboxed = true;
+    CALL_HOOK(sandboxed);
+}
+
+// Calls that only ask what the kernel supports are sure to fail.
+static bool installs_filter(long number, long a, long b, long c)
+{
+    if (number == SYS_prctl)
+        return (int)a == PR_SET_SECCOMP && (b == SECCOMP_MODE_STRICT || c);
+    return number == SYS_seccomp &&
+           ((int)a == SECCOMP_SET_MODE_STRICT ? !b : (int)a == SECCOMP_SET_MODE_FILTER && c);
+}
+
+void guard_system_call(long number, long a, long b, long c)
+{
+    if (installs_filter(number, a, b, c))
+        leave_sandbox_alone();
+}
+
+static long call_prctl(AnyFunction *function, long a, long b, long c, long d, long e, long f)
+{
+    guard_system_call(SYS_prctl, a, b, c);
+    return function(a, b, c, d, e, f);
+}
+
+WRAP_WITH(call_prctl, prctl)

@@ -1,0 +1,90 @@
+// What every preloaded library has: a channel to Sonde, which it passes on to threads and children.
+// Unless a comment says otherwise, all here is async-signal-safe.
+#pragma once
+
+#include "inject/common/channel.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+typedef struct {
+    Channel *channel; // NULL if this process is not sampled
+    ChannelSettings settings;
+    char path[PRELOAD_PATH_BYTES];
+    long pid;
+    long user;
+    uint64_t capabilities;
+    _Atomic bool was_sampled;
+    _Atomic bool is_sandboxed;
+} Library;
+
+// Both are 0 for a thread that the library did not see start.
+typedef struct {
+    uintptr_t low;
+    uintptr_t high;
+} StackBounds;
+
+// What one library adds to that. Any may be NULL but those of the room.
+typedef struct {
+    // Memory that a new thread is given by its creator. It has at least a page, or is NULL.
+    void *(*new_room)(void);
+    void (*free_room)(void *room);
+    void (*thread_began)(void *room); // takes the room
+    void (*thread_created)(void);     // in its creator
+    void (*thread_ends)(void);
+    void (*process_began)(void); // before its first thread_began()
+    void (*forked)(void);        // in the child
+    uint64_t (*before_exec)(void);
+    void (*exec_failed)(uint64_t from_before_exec);
+    void (*sandboxed)(void);
+} Hooks;
+
+extern const Hooks hooks;
+
+#define CALL_HOOK(name, ...) (hooks.name ? hooks.name(__VA_ARGS__) : (void)0)
+
+extern Library library;
+extern __thread StackBounds stack_bounds;
+
+#define NS_PER_S 1000000000
+
+static inline uint64_t ns_of(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+static inline bool library_is_active(void)
+{
+    return library.channel && library.channel->phase != CHANNEL_CLOSED && !library.is_sandboxed;
+}
+
+// start.c. The first call, which is not async-signal-safe, does the work. Returns library_is_active().
+bool library_start(void);
+// Whether a program that is started now could open the library.
+bool library_is_in_reach(void);
+
+// send.c. NULL if there is no room.
+Message *message_claim(MessageKind kind);
+void message_send(Message *message);
+void send_event(MessageKind kind, uint64_t value, const char *text);
+void send_mappings(void);
+
+// stack.c. Sends a sample, with the stack from its stack pointer up.
+void message_send_with_stack(Message *message);
+
+// A place to unwind from, for as long as the function that asks has not returned.
+__attribute__((always_inline)) static inline StackMark stack_mark(void)
+{
+    StackMark mark = { .fp = (uintptr_t)__builtin_frame_address(0) };
+#ifdef __aarch64__
+    __asm__ volatile("adr %0, .\n mov %1, sp" : "=r"(mark.pc), "=r"(mark.sp) : : "memory");
+#else
+    __asm__ volatile("lea 0(%%rip), %0\n mov %%rsp, %1" : "=r"(mark.pc), "=r"(mark.sp) : : "memory");
+#endif
+    return mark;
+}
+
+// guards.c. A library's syscall() must call this first.
+void guard_system_call(long number, long a, long b, long c);
+
+// threads.c
+void threads_start(uintptr_t stack_high);

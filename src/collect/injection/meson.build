@@ -1,0 +1,4 @@
+sources += files(
+  'injection.c',
+  'message_records.c',
+)
