@@ -108,8 +108,9 @@ EPYC = Machine(
     qemu_arguments=(*numa(EPYC_SOCKETS, ((10, 32), (32, 10))),
                     "-device", "ipmi-bmc-sim,id=bmc", "-device", "isa-ipmi-kcs,bmc=bmc"),
     devices=(devices.amd_core(), *devices.amd_uncore(EPYC_SOCKETS, EPYC_SOCKETS), devices.msr(),
-             devices.power_pmu(EPYC_SOCKETS), *devices.powercap_zones(), devices.power_meter(), devices.hsmp(),
-             devices.k10temp(0), devices.k10temp(1), devices.cpufreq("amd-pstate-epp", range(4))))
+             devices.power_pmu(EPYC_SOCKETS), *devices.powercap_zones(), devices.power_meter(),
+             devices.k10temp(0), devices.k10temp(1), devices.cpufreq("amd-pstate-epp", range(4)),
+             devices.hsmp()))
 
 
 def on(*machines):

@@ -1,1 +1,1 @@
-sources += files('provoke.c')
+sources += files('provoke.c', 'works.c')
