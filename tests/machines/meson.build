@@ -1,0 +1,1 @@
+executable('places', 'places.c', dependencies: core_dependency)
