@@ -19,7 +19,7 @@ typedef enum {
     FAMILY_LINKS,         // POLL_NETWORK: LinkFigure, by `instance`
     FAMILY_PROTOCOLS,     // POLL_NETWORK: ProtocolFigure, of the target's network namespace
     FAMILY_PROCESSES,     // POLL_PROCESSES: TaskFigure. They add up to the target
-    FAMILY_THREADS,       // the same with DETAIL_THREADS, without memory and I/O. They add up to it too
+    FAMILY_THREADS,       // the same with DETAIL_THREADS, without memory. All but their I/O add up too
     FAMILY_PLACEMENT,     // the same with DETAIL_PAGES: PlacementFigure, by process and node (`instance`)
     FAMILY_COUNT,
 } Family;
@@ -151,7 +151,7 @@ typedef enum {
     TASK_SYSTEM,
     TASK_MINOR_FAULTS,
     TASK_MAJOR_FAULTS,
-    TASK_READ_BYTES, // DETAIL_IO: from and to storage, with those of children that ended
+    TASK_READ_BYTES, // DETAIL_IO: from and to storage, with ended children's unless DETAIL_THREADS
     TASK_WRITTEN_BYTES,
     TASK_RUNNABLE, // DETAIL_THREADS: this and the next three
     TASK_VOLUNTARY_SWITCHES,

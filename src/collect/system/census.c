@@ -26,6 +26,7 @@ struct Census {
     uint64_t last_boot_ns;
     guint node_count;
     int64_t pages_budget_ns;
+    uint64_t largest_bytes;        // the most that any process was seen to have resident
     uint64_t workload_switches[2]; // those told so far: voluntary and forced
 };
 
@@ -93,7 +94,6 @@ static bool read_clock(clockid_t clock, uint64_t *ns)
 // False if it is gone.
 static bool read_member(Census *census, Member *member)
 {
-    static const char *const io_keys[] = { "read_bytes", "write_bytes" };
     const Round *round = &census->round;
     Account *own = &member->own;
     // A zombie's files are root's, so those of a program are opened early.
@@ -103,6 +103,8 @@ static bool read_member(Census *census, Member *member)
                            &status) ||
         status.start_ticks != member->status.start_ticks)
         return false;
+    member->has_reaped =
+        status.children.minor_faults > (member->was_read ? member->status.children.minor_faults : 0);
     member->status = status;
     member->parent = find_member(census, status.parent);
     g_strlcpy(own->name, status.name, sizeof own->name);
@@ -112,13 +114,12 @@ static bool read_member(Census *census, Member *member)
     const char *io = round->details & DETAIL_IO
                          ? kernel_file_read(&member->io, keep, round->buffer, "/proc/%d/io", own->pid)
                          : NULL;
-    kernel_keyed(io, io_keys, totals + TASK_READ_BYTES, G_N_ELEMENTS(io_keys));
+    task_io_totals(io, totals);
     // What it did before it could be read is not of this period.
-    bool was_hidden = member->was_read && own->figures[TASK_READ_BYTES] == ABSENT;
+    for (int figure = TASK_READ_BYTES; figure < TASK_HANDED_UP; figure++)
+        if (member->was_read && own->figures[figure] == ABSENT && totals[figure] != ABSENT)
+            member->told[figure] = totals[figure];
     tell_growth(member->told, totals, own->figures, TASK_HANDED_UP);
-    if (was_hidden)
-        tell_growth(member->told + TASK_READ_BYTES, totals + TASK_READ_BYTES, own->figures + TASK_READ_BYTES,
-                    G_N_ELEMENTS(io_keys));
     member->was_read = true;
 
     task_totals(&status.children, totals);
@@ -127,6 +128,7 @@ static bool read_member(Census *census, Member *member)
 
     bool has_memory = status.virtual_bytes;
     own->figures[TASK_RESIDENT] = has_memory ? status.resident_pages * (uint64_t)getpagesize() : ABSENT;
+    census->largest_bytes = MAX(census->largest_bytes, status.resident_pages * (uint64_t)getpagesize());
     own->figures[TASK_VIRTUAL] = has_memory ? status.virtual_bytes : ABSENT;
     own->figures[TASK_THREADS] = status.threads;
     return true;
@@ -159,7 +161,9 @@ static void settle_workload(Census *census, Member *member)
         workload->pid != member->own.pid)
         return;
     Account *account = member->status.children.minor_faults ? &member->ended_children : &member->own;
-    account->figures[TASK_PEAK_RESIDENT] = (uint64_t)workload->usage.ru_maxrss * KIB;
+    uint64_t peak_bytes = (uint64_t)workload->usage.ru_maxrss * KIB;
+    if (account == &member->own || peak_bytes > census->largest_bytes + census->largest_bytes / 10)
+        account->figures[TASK_PEAK_RESIDENT] = peak_bytes;
     uint64_t totals[] = { (uint64_t)workload->usage.ru_nvcsw, (uint64_t)workload->usage.ru_nivcsw }, rest[2];
     tell_growth(census->workload_switches, totals, rest, 2);
     for (int i = 0; i < 2 && member->threads; i++) {

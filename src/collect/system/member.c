@@ -10,6 +10,12 @@ void task_totals(const ProcUsage *usage, uint64_t *totals)
     totals[TASK_MAJOR_FAULTS] = usage->major_faults;
 }
 
+void task_io_totals(const char *text, uint64_t *totals)
+{
+    static const char *const keys[] = { "read_bytes", "write_bytes" };
+    kernel_keyed(text, keys, totals + TASK_READ_BYTES, G_N_ELEMENTS(keys));
+}
+
 void tell_growth(uint64_t *told, const uint64_t *now, uint64_t *growth, int count)
 {
     for (int i = 0; i < count; i++) {

@@ -32,9 +32,10 @@ struct Member {
     bool is_bystander; // it is no part of the target, but its parent will be handed its totals
     bool has_ended;
     bool was_read;
-    bool is_stale; // it must be read
-    bool has_run;  // since all its threads were last read
-    bool is_news;  // its accounts are of this round
+    bool has_reaped; // it waited for a child in this round
+    bool is_stale;   // it must be read
+    bool has_run;    // since all its threads were last read
+    bool is_news;    // its accounts are of this round
     clockid_t clock;
     ProcStatus status;
     KernelFile stat, io;
@@ -43,7 +44,7 @@ struct Member {
     uint64_t told[TASK_HANDED_UP], children_told[TASK_INHERITED];
 
     GPtrArray *threads;
-    int64_t unexplained[TASK_INHERITED]; // what it has used beyond what its threads were seen to
+    int64_t unexplained[TASK_HANDED_UP]; // what it has used beyond what its threads were seen to
 
     GArray *node_bytes;
     bool wants_pages;
@@ -52,6 +53,8 @@ struct Member {
 
 // The totals up to TASK_INHERITED but TASK_CPU.
 void task_totals(const ProcUsage *usage, uint64_t *totals);
+// Those of TASK_READ_BYTES and TASK_WRITTEN_BYTES, from the text of a file `io`.
+void task_io_totals(const char *text, uint64_t *totals);
 // Sets what each of `count` totals has grown by since it was `told`, and raises that.
 void tell_growth(uint64_t *told, const uint64_t *now, uint64_t *growth, int count);
 void account_reset(Account *account);

@@ -2,7 +2,7 @@
 
 typedef struct {
     Account account;
-    KernelFile schedstat, stat, status;
+    KernelFile schedstat, stat, status, io;
     uint64_t told[TASK_TOTALS];
     uint64_t start_ticks;
     uint64_t slices;
@@ -18,6 +18,7 @@ static void thread_free(void *pointer)
     kernel_file_close(&thread->schedstat);
     kernel_file_close(&thread->stat);
     kernel_file_close(&thread->status);
+    kernel_file_close(&thread->io);
     g_free(thread->account.kept);
     g_free(thread);
 }
@@ -26,6 +27,16 @@ static const char *read_file(Thread *thread, KernelFile *file, const char *name,
 {
     return kernel_file_read(file, thread->is_known, round->buffer, "/proc/%d/task/%d/%s", thread->account.pid,
                             thread->account.tid, name);
+}
+
+// Unless its process has done I/O, it has done none.
+static void read_io(const Member *member, Thread *thread, const Round *round, uint64_t *totals)
+{
+    const uint64_t *process = member->own.figures;
+    for (int figure = TASK_READ_BYTES; figure < TASK_HANDED_UP; figure++)
+        totals[figure] = process[figure] == ABSENT ? ABSENT : thread->told[figure];
+    if (process[TASK_READ_BYTES] != ABSENT && process[TASK_READ_BYTES] + process[TASK_WRITTEN_BYTES])
+        task_io_totals(read_file(thread, &thread->io, "io", round), totals);
 }
 
 // False if it is gone.
@@ -40,14 +51,14 @@ static bool read_totals(Thread *thread, const Round *round, uint64_t *totals)
     thread->is_zombie = status.is_zombie;
     g_strlcpy(thread->account.name, status.name, sizeof thread->account.name);
     task_totals(&status.own, totals);
-    totals[TASK_READ_BYTES] = totals[TASK_WRITTEN_BYTES] = totals[TASK_ALIVE] = ABSENT;
+    totals[TASK_ALIVE] = ABSENT;
     totals[TASK_IO_DELAY] = round->has_io_delays ? ns_of_clock_ticks(status.io_delay_ticks) : ABSENT;
     kernel_keyed(read_file(thread, &thread->status, "status", round), switches,
                  totals + TASK_VOLUNTARY_SWITCHES, G_N_ELEMENTS(switches));
     return true;
 }
 
-static void read_thread(Thread *thread, const Round *round)
+static void read_thread(const Member *member, Thread *thread, const Round *round)
 {
     enum { RUNNING, RUNNABLE, SLICES, FIELDS };
     uint64_t fields[FIELDS], totals[TASK_TOTALS];
@@ -62,6 +73,7 @@ static void read_thread(Thread *thread, const Round *round)
     thread->is_gone = !read_totals(thread, round, totals);
     if (thread->is_gone)
         return;
+    read_io(member, thread, round, totals);
     totals[TASK_CPU] = is_exact ? fields[RUNNING] : totals[TASK_USER] + totals[TASK_SYSTEM];
     totals[TASK_RUNNABLE] = is_exact && fields[SLICES] ? fields[RUNNABLE] : ABSENT;
     tell_growth(thread->told, totals, thread->account.figures, TASK_TOTALS);
@@ -85,7 +97,7 @@ static void take_thread(Member *member, Thread *thread, const Round *round, bool
         return;
     account_reset(account);
     if (reads)
-        read_thread(thread, round);
+        read_thread(member, thread, round);
     if (thread->is_gone)
         return;
     if (round->details & DETAIL_LIFETIMES)
@@ -94,7 +106,7 @@ static void take_thread(Member *member, Thread *thread, const Round *round, bool
 
     for (int figure = 0; figure < TASK_TOTALS; figure++) {
         uint64_t growth = account->figures[figure], *sum = &member->own.figures[figure];
-        if (growth != ABSENT && figure < TASK_INHERITED)
+        if (growth != ABSENT && figure < TASK_HANDED_UP)
             member->unexplained[figure] -= (int64_t)growth;
         else if (growth != ABSENT)
             *sum = (*sum == ABSENT ? 0 : *sum) + growth;
@@ -130,6 +142,20 @@ static void drop_gone(GPtrArray *threads)
             g_ptr_array_remove_index_fast(threads, i);
 }
 
+// The kernel adds the I/O of children that have ended to their parent's.
+static void set_children_io_apart(Member *member)
+{
+    for (int figure = TASK_READ_BYTES; figure < TASK_HANDED_UP; figure++) {
+        uint64_t *own = &member->own.figures[figure], *children = &member->ended_children.figures[figure];
+        if (*own == ABSENT)
+            continue;
+        int64_t rest = member->unexplained[figure] + (int64_t)*own;
+        *children = member->has_reaped ? MIN((uint64_t)MAX(rest, 0), *own) : 0;
+        *own -= *children;
+        member->unexplained[figure] = MIN(rest, 0);
+    }
+}
+
 // The process's clock was read first. Once the threads that were active explain it, the others have not run.
 void member_take_threads(Member *member, const Round *round, bool is_thorough)
 {
@@ -154,6 +180,7 @@ void member_take_threads(Member *member, const Round *round, bool is_thorough)
     if (member->threads->len < member->status.threads || member->unexplained[TASK_CPU] > 0)
         add_new_threads(member, round);
 
+    set_children_io_apart(member);
     for (int figure = TASK_INHERITED; figure-- > 0;) {
         bool has_lost = member->unexplained[TASK_CPU] > 0 && member->unexplained[figure] > 0;
         member->ended_threads.figures[figure] = has_lost ? (uint64_t)member->unexplained[figure] : 0;
