@@ -31,7 +31,7 @@ export function searchTest(table: Table, query: string): (row: number) => boolea
     return (row) => tests.some((test) => test(row));
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
+export const collator = new Intl.Collator("en", { numeric: true });
 
 function textRanks(column: Column): Float64Array {
     const { codes, values } = column.cells();

@@ -1,5 +1,7 @@
 // One table, drawn by the widget for its view hint.
 import type { ComponentType } from "preact";
+import { useMemo } from "preact/hooks";
+import { tellsMissesBothWays, withMissesAs } from "../model/filters";
 import { eventOf, type Report, type Table, type View } from "../model/report";
 import { listingTables } from "../model/listing";
 import { Switch } from "../ui/controls";
@@ -44,6 +46,7 @@ export function TablePage({ report, table }: Props) {
     const { place, go } = useNavigation();
     const { Widget, plain } = WIDGETS[table.view];
     const Shown = place.as && plain ? plain : Widget;
+    const narrowed = useMemo(() => withMissesAs(table, Boolean(place.mpki)), [table, place.mpki]);
     const isEmpty = pageTables(report, table).every(({ rowCount }) => rowCount === 0);
     return (
         <main class="fitted" tabIndex={-1}>
@@ -52,6 +55,14 @@ export function TablePage({ report, table }: Props) {
                     <h2>{pageTitle(report, table)}</h2>
                     {table.meaning && <p class="meaning">{table.meaning}</p>}
                 </div>
+                {tellsMissesBothWays(table) && (
+                    <Switch
+                        label="Misses"
+                        options={["Percent", "MPKI"]}
+                        chosen={place.mpki ? 1 : 0}
+                        onChoose={(index) => go({ mpki: index ? "1" : undefined })}
+                    />
+                )}
                 {plain && (
                     <Switch
                         label="Form"
@@ -61,7 +72,11 @@ export function TablePage({ report, table }: Props) {
                     />
                 )}
             </header>
-            {isEmpty ? <p class="empty">This table has no rows.</p> : <Shown report={report} table={table} />}
+            {isEmpty ? (
+                <p class="empty">This table has no rows.</p>
+            ) : (
+                <Shown report={report} table={narrowed} />
+            )}
             <ColumnMeanings columns={table.columns} />
         </main>
     );

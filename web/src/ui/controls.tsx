@@ -1,6 +1,7 @@
 // The small controls of a toolbar.
 import type { ComponentChildren } from "preact";
-import type { Column } from "../model/report";
+import { filtersOf } from "../model/filters";
+import type { Column, Table } from "../model/report";
 import { useNavigation } from "./place";
 
 export function Search({ label }: { label: string }) {
@@ -48,6 +49,31 @@ export function Menu({ label, options, chosen, onChoose }: ChoiceProps) {
                 <option value={index}>{option}</option>
             ))}
         </select>
+    );
+}
+
+export function Filters({ table }: { table: Table }) {
+    const { place, go } = useNavigation();
+    const only = new URLSearchParams(place.only);
+    const choose = (id: string, value: string | undefined) => {
+        if (value === undefined) only.delete(id);
+        else only.set(id, value);
+        go({ only: only.toString() || undefined, row: undefined });
+    };
+    return (
+        <>
+            {filtersOf(table).map(({ column, choices }) => (
+                <label>
+                    {column.title}
+                    <Menu
+                        label={column.title}
+                        options={["All", ...choices]}
+                        chosen={choices.indexOf(only.get(column.id) ?? "") + 1}
+                        onChoose={(index) => choose(column.id, choices[index - 1])}
+                    />
+                </label>
+            ))}
+        </>
     );
 }
 

@@ -11,6 +11,9 @@ export interface Place extends FunctionName {
     event?: string;
     row?: string;
     search?: string;
+    /** The chosen values of key columns, as a query string. */
+    only?: string;
+    mpki?: string;
     /** A column's id, after a minus sign if the order is descending. */
     sort?: string;
     details?: string;

@@ -1,10 +1,11 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import uPlot from "uplot";
+import { filterTest } from "../model/filters";
 import { formatCount, formatNumber, formatTick } from "../model/format";
 import type { Table, Unit } from "../model/report";
 import { searchTest } from "../model/rows";
 import { chartsOf, splittingColumns, type Chart } from "../model/series";
-import { ResetZoom, Search, Toolbar } from "../ui/controls";
+import { Filters, ResetZoom, Search, Toolbar } from "../ui/controls";
 import { MethodTag } from "../ui/figures";
 import { spanOf, useNavigation, zoomOf, type Span } from "../ui/place";
 import { CATEGORY_COUNT, usePalette, type Palette } from "../ui/theme";
@@ -13,6 +14,7 @@ import { useViewport } from "../ui/viewport";
 const CHART_HEIGHT = 260;
 /** Once the colours are used up they come again, dashed. */
 const MAX_LINES = 2 * CATEGORY_COUNT;
+const MAX_CHARTS = 24;
 const BINARY_STEPS = Array.from({ length: 60 }, (_, power) => 2 ** power);
 
 /** Blank while the pointer is elsewhere, since a dash would mean missing. */
@@ -101,20 +103,27 @@ export function SeriesView({ table }: { table: Table }) {
     const isSplit = splittingColumns(table).length > 0;
     const { place } = useNavigation();
     const search = (isSplit && place.search) || "";
-    const { times, charts } = useMemo(
-        () => chartsOf(table, searchTest(table, search), MAX_LINES),
-        [table, search],
-    );
+    const { times, charts } = useMemo(() => {
+        const tests = [searchTest(table, search), filterTest(table, place.only)];
+        return chartsOf(table, (row) => tests.every((test) => test(row)), MAX_LINES);
+    }, [table, search, place.only]);
     return (
         <>
             <Toolbar status="Drag across a chart to zoom">
                 {isSplit && <Search label="Search lines" />}
+                <Filters table={table} />
                 <ResetZoom />
             </Toolbar>
             <div class="charts">
-                {charts.map((chart) => (
+                {charts.slice(0, MAX_CHARTS).map((chart) => (
                     <Plot times={times} chart={chart} />
                 ))}
+                {charts.length > MAX_CHARTS && (
+                    <p class="empty">
+                        Left out: {formatCount(charts.length - MAX_CHARTS, "chart")}. Search to choose others.
+                    </p>
+                )}
+                {charts.length === 0 && <p class="empty">Nothing here was measured.</p>}
             </div>
         </>
     );

@@ -1,9 +1,10 @@
 import { useMemo, useState } from "preact/hooks";
+import { filterTest } from "../model/filters";
 import { formatCount } from "../model/format";
 import { isText, type Table } from "../model/report";
 import { allRows, rowComparison, searchTest } from "../model/rows";
 import { gridColumn, orderOf, shownColumns, type Sorting } from "../ui/columns";
-import { DetailsSwitch, Search, Toolbar } from "../ui/controls";
+import { DetailsSwitch, Filters, Search, Toolbar } from "../ui/controls";
 import { Details } from "../ui/Details";
 import { figuresAt } from "../ui/figures";
 import { Grid } from "../ui/Grid";
@@ -62,13 +63,17 @@ export function RowTexts({ table, row }: { table: Table; row: number | undefined
 
 export function TableView({ table }: { table: Table }) {
     const { place, adjust } = useNavigation();
-    const { search = "" } = place;
-    const rows = useMemo(() => allRows(table).filter(searchTest(table, search)), [table, search]);
-    const status = search ? `${rows.length.toLocaleString("en-US")} of ` : "";
+    const { search = "", only } = place;
+    const rows = useMemo(
+        () => allRows(table).filter(searchTest(table, search)).filter(filterTest(table, only)),
+        [table, search, only],
+    );
+    const status = search || only ? `${rows.length.toLocaleString("en-US")} of ` : "";
     return (
         <>
             <Toolbar status={status + formatCount(table.rowCount, "row")}>
                 <Search label="Search rows" />
+                <Filters table={table} />
                 <DetailsSwitch columns={table.columns} />
             </Toolbar>
             <SortedRows
