@@ -25,8 +25,8 @@ events:
   ex_div_busy: core/event=0xd3/
   ls_dispatch.all: { code: "core/event=0x29,umask=0x07/", also: "all_dc_accesses, all_data_cache_accesses", must_count: true }
   ls_locks.bus_lock: core/event=0x25,umask=0x01/
-  ls_l1_d_tlb_miss.all: core/event=0x45,umask=0xff/
-  ls_l1_d_tlb_miss.all_l2_miss: core/event=0x45,umask=0xf0/
+  ls_l1_d_tlb_miss.all: { code: "core/event=0x45,umask=0xff/", also: l1_dtlb_misses }
+  ls_l1_d_tlb_miss.all_l2_miss: { code: "core/event=0x45,umask=0xf0/", also: l2_dtlb_misses }
   bp_l1_tlb_miss_l2_tlb_hit: { code: core/event=0x84/, also: bp_l1_tlb_miss_l2_hit }
   l2_request_g1.cacheable_ic_read: { code: "core/event=0x60,umask=0x10/", also: l2_cache_accesses_from_ic_misses }
   l2_cache_req_stat.ic_access_in_l2: core/event=0x64,umask=0x07/
@@ -56,8 +56,8 @@ events:
   # With no masks given, the driver counts every slice and thread.
   l3_lookup_state.all_coherent_accesses_to_l3:
     code: l3/event=0x04,umask=0xff/
-    also: l3_lookup_state.all_l3_req_typs, l3_accesses
-  l3_lookup_state.l3_miss: l3/event=0x04,umask=0x01/
+    also: l3_lookup_state.all_l3_req_typs, l3_accesses, l3_cache_accesses
+  l3_lookup_state.l3_miss: { code: "l3/event=0x04,umask=0x01/", also: l3_misses }
 
   umc_mem_clk: umc/event=0x00/
   umc_act_cmd.all: umc/event=0x05/
@@ -78,7 +78,7 @@ metrics:
 
   core, top-down:
     cycle_count: { topic: Speed, title: Cycles, unit: count, formula: cycles }
-    instruction_count: { topic: Speed, title: Instructions, unit: count, formula: instructions }
+    instruction_count: { topic: Speed, title: Instructions, unit: count, formula: instructions, verify: instructions }
     ipc: { topic: Speed, title: Instructions a cycle, default: true, formula: instructions / cycles }
 
   core:
@@ -100,8 +100,17 @@ metrics:
       default: true
       formula: aperf / mperf * tsc / (cpu-time / 1e9)
 
-    branches_pti: { topic: Branches, title: Branches per 1000 instructions, formula: 1000 * ex_ret_brn / instructions }
-    taken_branch_ratio: { topic: Branches, title: Branches taken, unit: ratio, formula: ex_ret_brn_tkn / ex_ret_brn }
+    branches_pti:
+      topic: Branches
+      title: Branches per 1000 instructions
+      formula: 1000 * ex_ret_brn / instructions
+      verify: 1000 * branches / instructions
+    taken_branch_ratio:
+      topic: Branches
+      title: Branches taken
+      unit: ratio
+      formula: ex_ret_brn_tkn / ex_ret_brn
+      verify: taken_branches / branches
     branch_misprediction_ratio:
       topic: Branches
       title: Branches mispredicted
@@ -130,6 +139,7 @@ metrics:
       topic: L1 caches
       title: Loads and stores per 1000 instructions
       formula: 1000 * ls_dispatch.all / instructions
+      verify: 1000 * (loads + stores) / instructions
     l2_cache_accesses_from_l1_dc_misses_pti:
       topic: L1 caches
       title: L1D misses per 1000 instructions
@@ -207,19 +217,28 @@ metrics:
       meaning: Of SSE and AVX, in any precision. A multiply-add counts as two, and x87 code not at all.
       unit: per_second
       formula: fp_ret_sse_avx_ops.all / duration_time
-    flops_per_cycle: { topic: Floating point, title: Floating-point operations a cycle, formula: fp_ret_sse_avx_ops.all / cycles }
+      verify: flops / duration_time
+    flops_per_cycle:
+      topic: Floating point
+      title: Floating-point operations a cycle
+      formula: fp_ret_sse_avx_ops.all / cycles
     multiply_add_flops:
       topic: Floating point
       title: Operations in multiply-adds
       unit: per_second
       formula: fp_ret_sse_avx_ops.mac_flops / duration_time
+      verify: multiply_add_flops / duration_time
     divide_flops:
       topic: Floating point
       title: Divisions and square roots
       unit: per_second
       formula: fp_ret_sse_avx_ops.div_flops / duration_time
 
-    integer_divider_busy: { topic: Stalls, title: Cycles with the integer divider busy, unit: ratio, formula: ex_div_busy / cycles }
+    integer_divider_busy:
+      topic: Stalls
+      title: Cycles with the integer divider busy
+      unit: ratio
+      formula: ex_div_busy / cycles
 
   l3:
     l3_cache_accesses:
@@ -242,18 +261,45 @@ metrics:
       title: Read and written
       unit: bytes_per_second
       formula: 64 * umc_cas_cmd.all / duration_time
-    umc_mem_read_bandwidth: { topic: DRAM bandwidth, title: Read, unit: bytes_per_second, formula: 64 * umc_cas_cmd.rd / duration_time }
-    umc_mem_write_bandwidth: { topic: DRAM bandwidth, title: Written, unit: bytes_per_second, formula: 64 * umc_cas_cmd.wr / duration_time }
+    umc_mem_read_bandwidth:
+      topic: DRAM bandwidth
+      title: Read
+      unit: bytes_per_second
+      formula: 64 * umc_cas_cmd.rd / duration_time
+      verify: memory_read_bytes / duration_time
+    umc_mem_write_bandwidth:
+      topic: DRAM bandwidth
+      title: Written
+      unit: bytes_per_second
+      formula: 64 * umc_cas_cmd.wr / duration_time
+      verify: memory_written_bytes / duration_time
     umc_data_bus_utilization:
       topic: DRAM bandwidth
       title: Data bus in use
       unit: ratio
       formula: umc_data_slot_clks.all / 2 / umc_mem_clk
-    umc_cas_cmd_read_ratio: { topic: DRAM commands, title: Reads among transfers, unit: ratio, formula: umc_cas_cmd.rd / umc_cas_cmd.all }
-    umc_cas_cmd_write_ratio: { topic: DRAM commands, title: Writes among transfers, unit: ratio, formula: umc_cas_cmd.wr / umc_cas_cmd.all }
-    umc_cas_cmd_rate: { topic: DRAM commands, title: Transfers per 1000 memory clocks, formula: 1000 * umc_cas_cmd.all / umc_mem_clk }
-    umc_activate_cmd_rate: { topic: DRAM commands, title: Rows opened per 1000 memory clocks, formula: 1000 * umc_act_cmd.all / umc_mem_clk }
-    umc_precharge_cmd_rate: { topic: DRAM commands, title: Rows closed per 1000 memory clocks, formula: 1000 * umc_pchg_cmd.all / umc_mem_clk }
+    umc_cas_cmd_read_ratio:
+      topic: DRAM commands
+      title: Reads among transfers
+      unit: ratio
+      formula: umc_cas_cmd.rd / umc_cas_cmd.all
+    umc_cas_cmd_write_ratio:
+      topic: DRAM commands
+      title: Writes among transfers
+      unit: ratio
+      formula: umc_cas_cmd.wr / umc_cas_cmd.all
+    umc_cas_cmd_rate:
+      topic: DRAM commands
+      title: Transfers per 1000 memory clocks
+      formula: 1000 * umc_cas_cmd.all / umc_mem_clk
+    umc_activate_cmd_rate:
+      topic: DRAM commands
+      title: Rows opened per 1000 memory clocks
+      formula: 1000 * umc_act_cmd.all / umc_mem_clk
+    umc_precharge_cmd_rate:
+      topic: DRAM commands
+      title: Rows closed per 1000 memory clocks
+      formula: 1000 * umc_pchg_cmd.all / umc_mem_clk
 
   memory:
     l1d_miss_share: { unit: ratio, formula: l2_request_g1.all_dc / ls_dispatch.all }
@@ -268,7 +314,9 @@ metrics:
     l2i_miss_share: { unit: ratio, formula: l2_cache_req_stat.ic_fill_miss / l2_cache_req_stat.ic_access_in_l2 }
     l2i_mpki: l2_cache_misses_from_l1_ic_miss_pti
     l2i_bandwidth: { unit: bytes_per_second, formula: 64 * l2_cache_req_stat.ic_access_in_l2 / duration_time }
-    llc_miss_share: { unit: ratio, formula: demand_fills_past_l3 / (demand_fills_past_l3 + ls_dmnd_fills_from_sys.local_ccx) }
+    llc_miss_share:
+      unit: ratio
+      formula: demand_fills_past_l3 / (demand_fills_past_l3 + ls_dmnd_fills_from_sys.local_ccx)
     llc_mpki:
       formula: 1000 * demand_fills_past_l3 / instructions
       # The prefetcher brings in most of a stream.

@@ -79,16 +79,29 @@ metrics:
       formula: de_dis_dispatch_token_stalls1.store_queue_rsrc_stall / cycles
 
   top-down:
-    branch_miss_share: { title: Branches mispredicted, unit: ratio, sample: ex_ret_brn_misp, formula: branch_misprediction_ratio }
-    branch_mpki: { title: Mispredicts per 1000 instructions, sample: ex_ret_brn_misp, formula: 1000 * ex_ret_brn_misp / instructions }
-    l1d_mpki: { title: L1D misses per 1000 instructions, sample: l2_request_g1.all_dc, formula: l2_cache_accesses_from_l1_dc_misses_pti }
+    branch_miss_share:
+      title: Branches mispredicted
+      unit: ratio
+      sample: ex_ret_brn_misp
+      formula: branch_misprediction_ratio
+    branch_mpki:
+      title: Mispredicts per 1000 instructions
+      sample: ex_ret_brn_misp
+      formula: 1000 * ex_ret_brn_misp / instructions
+    l1d_mpki:
+      title: L1D misses per 1000 instructions
+      sample: l2_request_g1.all_dc
+      formula: l2_cache_accesses_from_l1_dc_misses_pti
     l1i_mpki: { title: L1I misses per 1000 instructions, formula: l2_cache_accesses_from_l1_ic_misses_pti }
     l2_mpki:
       title: L2 misses per 1000 instructions
       sample: l2_cache_req_stat.ic_dc_miss_in_l2
       formula: 1000 * l2_cache_req_stat.ic_dc_miss_in_l2 / instructions
     llc_mpki: { title: L3 misses per 1000 instructions, formula: 1000 * demand_fills_past_l3 / instructions }
-    dtlb_mpki: { title: Data page walks per 1000 instructions, sample: ls_l1_d_tlb_miss.all_l2_miss, formula: l2_dtlb_misses_pti }
+    dtlb_mpki:
+      title: Data page walks per 1000 instructions
+      sample: ls_l1_d_tlb_miss.all_l2_miss
+      formula: l2_dtlb_misses_pti
     itlb_mpki: { title: Code page walks per 1000 instructions, formula: l2_itlb_misses_pti }
 
   l3:
@@ -104,6 +117,7 @@ metrics:
       unit: bytes_per_second
       default: true
       formula: 64 * dram_beats / duration_time
+      verify: (memory_read_bytes + memory_written_bytes) / duration_time
     cross_socket_outbound_data_bandwidth_for_local_socket:
       topic: Links between sockets (xGMI)
       title: Sent
@@ -113,11 +127,35 @@ metrics:
   # The fabric does not tell reads from writes here.
   memory:
     ddr_bandwidth: { unit: bytes_per_second, formula: dram_bandwidth }
-    ddr_bandwidth_0: { channel: channel0, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_0 / duration_time }
-    ddr_bandwidth_1: { channel: channel1, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_1 / duration_time }
-    ddr_bandwidth_2: { channel: channel2, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_2 / duration_time }
-    ddr_bandwidth_3: { channel: channel3, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_3 / duration_time }
-    ddr_bandwidth_4: { channel: channel4, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_4 / duration_time }
-    ddr_bandwidth_5: { channel: channel5, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_5 / duration_time }
-    ddr_bandwidth_6: { channel: channel6, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_6 / duration_time }
-    ddr_bandwidth_7: { channel: channel7, unit: bytes_per_second, formula: 64 * dram_channel_data_controller_7 / duration_time }
+    ddr_bandwidth_0:
+      channel: channel0
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_0 / duration_time
+    ddr_bandwidth_1:
+      channel: channel1
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_1 / duration_time
+    ddr_bandwidth_2:
+      channel: channel2
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_2 / duration_time
+    ddr_bandwidth_3:
+      channel: channel3
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_3 / duration_time
+    ddr_bandwidth_4:
+      channel: channel4
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_4 / duration_time
+    ddr_bandwidth_5:
+      channel: channel5
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_5 / duration_time
+    ddr_bandwidth_6:
+      channel: channel6
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_6 / duration_time
+    ddr_bandwidth_7:
+      channel: channel7
+      unit: bytes_per_second
+      formula: 64 * dram_channel_data_controller_7 / duration_time

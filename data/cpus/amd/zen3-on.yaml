@@ -1,4 +1,6 @@
 # What Zen 3 brought and later generations keep.
+include: hsmp
+
 pmus:
   l3:
     names: amd_l3
@@ -63,3 +65,6 @@ metrics:
       topic: L1D fills with prefetches, per 1000 instructions
       title: From another node
       formula: 1000 * ls_any_fills_from_sys.far_all / instructions
+
+  memory:
+    ddr_max_bandwidth: { unit: bytes_per_second, formula: hsmp_ddr_max_bandwidth }

@@ -159,6 +159,7 @@ metrics:
       unit: bytes_per_second
       default: true
       formula: 64 * dram_read_beats / duration_time
+      verify: memory_read_bytes / duration_time
     dram_read_bandwidth_for_local_socket:
       topic: DRAM bandwidth
       title: Read by this socket
@@ -175,6 +176,7 @@ metrics:
       unit: bytes_per_second
       default: true
       formula: 64 * dram_write_beats / duration_time
+      verify: memory_written_bytes / duration_time
     dram_write_bandwidth_for_local_socket:
       topic: DRAM bandwidth
       title: Written by this socket

@@ -74,7 +74,11 @@ metrics:
     memory_part: ex_no_retire.load_not_complete / ex_no_retire.not_complete
 
   core:
-    macro_ops_dispatched: { topic: Source of operations, title: Operations dispatched, unit: count, formula: de_src_op_disp.all }
+    macro_ops_dispatched:
+      topic: Source of operations
+      title: Operations dispatched
+      unit: count
+      formula: de_src_op_disp.all
     op_cache_share:
       topic: Source of operations
       title: Operations from the op cache

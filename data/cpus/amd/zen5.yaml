@@ -142,17 +142,23 @@ metrics:
       formula: backend_bound * (1 - memory_part)
 
   core:
-    branch_misprediction_rate: { topic: Branches, title: Mispredicts a branch, most: 1, formula: branch_misprediction_ratio }
+    branch_misprediction_rate:
+      topic: Branches
+      title: Mispredicts a branch
+      most: 1
+      formula: branch_misprediction_ratio
     single_precision_flops:
       topic: Floating point
       title: Operations in single precision
       unit: per_second
       formula: (flops_scalar_single + flops_packed_single) / duration_time
+      verify: single_flops / duration_time
     double_precision_flops:
       topic: Floating point
       title: Operations in double precision
       unit: per_second
       formula: (flops_scalar_double + flops_packed_double) / duration_time
+      verify: double_flops / duration_time
 
   df:
     cross_socket_inbound_data_bandwidth_for_local_socket:

@@ -57,8 +57,14 @@ metrics:
     l2_itlb_mpki: 1000 * itlb_misses.walk_completed / inst_retired.any
     data_bandwidth: { unit: bytes_per_second, formula: 64 * l1d.replacement / duration_time }
     instruction_bandwidth: { unit: bytes_per_second, formula: l2i_bandwidth }
-    ddr_read_bandwidth: { unit: bytes_per_second, formula: 64 * dram_reads / duration_time }
-    ddr_write_bandwidth: { unit: bytes_per_second, formula: 64 * dram_writes / duration_time }
+    ddr_read_bandwidth:
+      unit: bytes_per_second
+      formula: 64 * dram_reads / duration_time
+      verify: memory_read_bytes / duration_time
+    ddr_write_bandwidth:
+      unit: bytes_per_second
+      formula: 64 * dram_writes / duration_time
+      verify: memory_written_bytes / duration_time
     local_reads: { unit: per_second, formula: unc_cha_requests.reads_local / duration_time }
     local_writes: { unit: per_second, formula: unc_cha_requests.writes_local / duration_time }
     cross_chip_reads: { unit: per_second, formula: unc_cha_requests.reads_remote / duration_time }

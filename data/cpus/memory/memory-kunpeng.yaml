@@ -50,8 +50,16 @@ metrics:
     l2_itlb_miss_share: { unit: ratio, formula: l2i_tlb_refill / l2i_tlb }
     l2_itlb_mpki: 1000 * l2i_tlb_refill / inst_retired
     # From 920B on, each sub-channel of a controller is a PMU, as in hisi_sccl3_ddrc0_1.
-    ddr_read_bandwidth: { controller: '^.*ddrc\d+', unit: bytes_per_second, formula: 32 * flux_rd / duration_time }
-    ddr_write_bandwidth: { controller: '^.*ddrc\d+', unit: bytes_per_second, formula: 32 * flux_wr / duration_time }
+    ddr_read_bandwidth:
+      controller: '^.*ddrc\d+'
+      unit: bytes_per_second
+      formula: 32 * flux_rd / duration_time
+      verify: memory_read_bytes / duration_time
+    ddr_write_bandwidth:
+      controller: '^.*ddrc\d+'
+      unit: bytes_per_second
+      formula: 32 * flux_wr / duration_time
+      verify: memory_written_bytes / duration_time
     local_accesses: { unit: per_second, formula: (rx_ops_num - rx_outer - rx_sccl) / duration_time }
     cross_die_accesses: { unit: per_second, formula: rx_sccl / duration_time }
     cross_chip_accesses: { unit: per_second, formula: rx_outer / duration_time }

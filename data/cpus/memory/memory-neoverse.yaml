@@ -29,4 +29,8 @@ metrics:
     l2_tlb_mpki: 1000 * l2d_tlb_refill / inst_retired
     l3_miss_share: { unit: ratio, formula: hnf_cache_miss / hnf_slc_sf_cache_access }
     l3_bandwidth: { unit: bytes_per_second, formula: 64 * hnf_slc_sf_cache_access / duration_time }
-    ddr_bandwidth: { unit: bytes_per_second, formula: 64 * hnf_mc_reqs / duration_time }
+    ddr_bandwidth:
+      all_channels: true
+      unit: bytes_per_second
+      formula: 64 * hnf_mc_reqs / duration_time
+      verify: (memory_read_bytes + memory_written_bytes) / duration_time

@@ -1,6 +1,7 @@
 resources += files(
   'memory-arm.yaml',
   'memory-generic.yaml',
+  'memory-golden-cove.yaml',
   'memory-graniterapids.yaml',
   'memory-icelakex.yaml',
   'memory-intel.yaml',
