@@ -12,7 +12,7 @@
 #include "collect/scope.h"
 #include "recording/writer.h"
 
-enum { TRACE_FIELDS_MAX = 6, TRACEPOINTS_MAX = 8 };
+enum { TRACE_FIELDS_MAX = 6, TRACEPOINTS_MAX = 10 };
 
 typedef struct {
     const char *name;                     // as in "syscalls/sys_enter_futex"

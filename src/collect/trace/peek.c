@@ -1,0 +1,143 @@
+#include "collect/trace/peek.h"
+
+#include "base/files.h"
+#include "collect/proc.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define STACK_COPY_BYTES (64 * KIB)
+
+// Skips the words that are no numbers.
+static void add_pids(GArray *pids, char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        int pid = (int)strtol(words[i], NULL, 10);
+        if (pid > 0)
+            g_array_append_val(pids, pid);
+    }
+}
+
+static void add_pids_of_cgroup(GArray *pids, const char *folder)
+{
+    g_autofree char *text = file_text("%s/cgroup.procs", folder);
+    if (!text)
+        return;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    add_pids(pids, lines, g_strv_length(lines));
+    g_autoptr(GPtrArray) names = folder_names("%s", folder);
+    POINTERS_FOR_EACH(const char, name, names) {
+        g_autofree char *below = g_build_filename(folder, name, NULL);
+        add_pids_of_cgroup(pids, below);
+    }
+}
+
+static GArray *pids_of_target(const Plan *plan, const TraceTarget *target)
+{
+    if (plan_follows_program(plan))
+        return processes_seen_between(converter_processes(tracing_converter(target->tracing)), 0, UINT64_MAX);
+    GArray *pids = g_array_new(false, false, sizeof(int));
+    if (plan->target == TARGET_CGROUP) {
+        add_pids_of_cgroup(pids, target->scope->folder);
+    } else {
+        g_autoptr(GPtrArray) names = folder_names("/proc");
+        add_pids(pids, (char *const *)names->pdata, names->len);
+    }
+    return pids;
+}
+
+GArray *peek_threads(const Plan *plan, const TraceTarget *target)
+{
+    GArray *threads = g_array_new(false, false, sizeof(ThreadKey));
+    g_autoptr(GArray) pids = pids_of_target(plan, target);
+    ARRAY_FOR_EACH(const int, pid, pids) {
+        g_autoptr(GArray) tids = proc_threads(*pid);
+        ARRAY_FOR_EACH(const int, tid, tids)
+            g_array_append_vals(threads, &(ThreadKey){ (uint32_t)*pid, (uint32_t)*tid }, 1);
+    }
+    return threads;
+}
+
+static char *thread_file(ThreadKey thread, const char *name)
+{
+    return file_text("/proc/%u/task/%u/%s", thread.pid, thread.tid, name);
+}
+
+bool peek_state(ThreadKey thread, bool *is_blocked, uint32_t *cpu)
+{
+    // Fields by their numbers in proc(5). The name before them may hold anything, a bracket too.
+    enum { STATE = 3, PROCESSOR = 39 };
+    g_autofree char *text = thread_file(thread, "stat");
+    char *at = text ? strrchr(text, ')') : NULL;
+    if (!at || strlen(at) < strlen(") S") || at[2] == 'Z' || at[2] == 'X')
+        return false;
+    *is_blocked = at[2] != 'R';
+    at += strlen(") S");
+    for (int number = STATE + 1; number <= PROCESSOR; number++)
+        *cpu = (uint32_t)strtoull(at, &at, 10);
+    return true;
+}
+
+bool peek_delay_ns(ThreadKey thread, uint64_t *delay_ns)
+{
+    // "RUNNING RUNNABLE SLICES"
+    g_autofree char *text = thread_file(thread, "schedstat");
+    if (text)
+        *delay_ns = strtoull(strchrnul(text, ' '), NULL, 10);
+    return text;
+}
+
+// The file is "running", or ends in the stack pointer and the program counter.
+static bool read_registers(ThreadKey thread, uint64_t sp_and_pc[2])
+{
+    g_autofree char *text = thread_file(thread, "syscall");
+    for (int i = 1; i >= 0; i--) {
+        char *blank = text ? strrchr(text, ' ') : NULL;
+        if (!blank)
+            return false;
+        sp_and_pc[i] = strtoull(blank, NULL, 16);
+        *blank = '\0';
+    }
+    return sp_and_pc[1];
+}
+
+static Id user_stack(ThreadKey thread, Converter *converter)
+{
+    // Their numbers in the kernel's <asm/perf_regs.h>: the program counter follows the stack pointer.
+    enum { SP = OWN_ARCHITECTURE == ARCHITECTURE_X86_64 ? 7 : 31 };
+    uint64_t registers[2];
+    if (!read_registers(thread, registers))
+        return 0;
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/mem", thread.pid, thread.tid);
+    auto_close int memory = open(path, O_RDONLY | O_CLOEXEC);
+    g_autofree uint8_t *copy = g_malloc(STACK_COPY_BYTES);
+    ssize_t size = memory < 0 ? -1 : pread(memory, copy, STACK_COPY_BYTES, (off_t)registers[0]);
+    PerfRecord sample = {
+        .type = PERF_RECORD_SAMPLE,
+        .misc = PERF_RECORD_MISC_USER,
+        .pid = thread.pid,
+        .tid = thread.tid,
+        .time_ns = monotonic_ns(),
+        .sample = { .ip = registers[1],
+                    .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                    .register_mask = UINT64_C(3) << SP,
+                    .registers = cursor_over(registers, sizeof registers),
+                    .stack = cursor_over(copy, (size_t)MAX(size, 0)) },
+    };
+    return converter_stack(converter, &sample);
+}
+
+Id peek_stack(ThreadKey thread, Converter *converter, Writer *writer)
+{
+    Id stack = user_stack(thread, converter);
+    g_autofree char *function = thread_file(thread, "wchan");
+    if (!function || !*function || g_str_equal(function, "0"))
+        return stack;
+    ModuleRecord kernel = { writer_text(writer, converter_modules(converter)->kernel->path),
+                            .kind = MODULE_KERNEL };
+    SymbolRecord symbol = { writer_intern(writer, RECORD_MODULE, &kernel), writer_text(writer, function) };
+    FrameRecord frame = { writer_intern(writer, RECORD_SYMBOL, &symbol) };
+    StackRecord top = { stack ? stack : writer_stack(writer, NULL, 0, false),
+                        writer_intern(writer, RECORD_FRAME, &frame) };
+    return writer_intern(writer, RECORD_STACK, &top);
+}

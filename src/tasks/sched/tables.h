@@ -1,0 +1,35 @@
+// The parts of a report of scheduling.
+#pragma once
+
+#include "recording/readings.h"
+#include "tasks/sched/schedule.h"
+
+// times.c
+void add_time_facts(const Schedule *schedule, Report *report);
+void add_thread_tables(const Schedule *schedule, Report *report);
+
+// places.c. `readings` are of the same time.
+void add_place_facts(const Schedule *schedule, const Readings *readings, Report *report);
+void add_cpus_table(const Schedule *schedule, const Readings *readings, Report *report);
+void add_node_moves_table(const Schedule *schedule, Report *report);
+
+// waits.c
+void add_wakers_table(const Schedule *schedule, Report *report);
+void add_waits_table(const Schedule *schedule, Report *report);
+
+// flames.c
+bool add_flame_tables(const Schedule *schedule, Report *report, GError **error);
+
+// timelines.c
+bool add_timelines(const Schedule *schedule, Report *report, GError **error);
+
+#define NO_STACK_NAME "[no stack]"
+
+// Of blocked time by stack, where stack 0 has what none is known for. A thread's short waits are taken to be
+// like those of them that have stacks.
+Tallies blocked_by_stack(const Schedule *schedule);
+
+static inline bool has_several_nodes(const Schedule *schedule)
+{
+    return topology_count(schedule->topology, offsetof(CpuPlace, node)) > 1;
+}
