@@ -70,14 +70,14 @@ static bool same_name(const char *a, const char *b)
     return a && g_ascii_strcasecmp(a, b) == 0;
 }
 
-static bool find_generic(const char *name, EventCode *code)
+bool event_find_generic(const char *name, EventCode *code)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(generic_events); i++) {
         *code = (EventCode){ .type = generic_events[i].type, .config = { generic_events[i].config } };
         if (same_name(generic_events[i].name, name) || same_name(generic_events[i].other_name, name))
             return true;
     }
-    for (uint64_t i = 0; i < CACHE_EVENT_COUNT; i++) {
+    for (uint64_t i = 0; i < CACHE_EVENT_COUNT && strchr(name, '-'); i++) {
         *code = (EventCode){ .type = PERF_TYPE_HW_CACHE, .config = { cache_event_config(i) } };
         g_autofree char *cache_name = event_generic_name(code->type, code->config[0]);
         if (same_name(cache_name, name))
@@ -86,7 +86,7 @@ static bool find_generic(const char *name, EventCode *code)
     return false;
 }
 
-static bool parse_raw(const char *name, uint64_t *config)
+bool event_parse_raw(const char *name, uint64_t *config)
 {
     if (g_ascii_tolower(name[0]) != 'r')
         return false;
@@ -114,7 +114,16 @@ static bool deposit_bits(const char *format, uint64_t value, EventCode *code)
     return value == 0;
 }
 
-static bool apply_term(const char *pmu_path, const char *term, EventCode *code, GError **error)
+static const char *format_of(const Pmu *pmu, const char *field)
+{
+    if (pmu->path && !json_object_get(pmu->format, field)) {
+        g_autofree char *bits = strchr(field, '/') ? NULL : file_text("%s/format/%s", pmu->path, field);
+        json_object_set_new(pmu->format, field, document_text(bits));
+    }
+    return document_string(pmu->format, field);
+}
+
+static bool apply_term(const Pmu *pmu, const char *term, EventCode *code, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(term, "=", 2);
     const char *field = g_strstrip(parts[0]);
@@ -122,40 +131,45 @@ static bool apply_term(const char *pmu_path, const char *term, EventCode *code, 
     if (parts[1] && !parse_integer(g_strstrip(parts[1]), &value))
         return fail_usage(error, "'%s' needs a number", term);
 
-    g_autofree char *format = file_text("%s/format/%s", pmu_path, field);
+    g_autofree char *format = g_strdup(format_of(pmu, field));
     if (!format && g_strv_contains((const char *const[]){ "config", "config1", "config2", NULL }, field))
         format = g_strconcat(field, ":0-63", NULL);
-    if (!format && !parts[1] && parse_raw(field, &code->config[0]))
+    if (!format && !parts[1] && event_parse_raw(field, &code->config[0]))
         return true;
     if (!format)
         return fail_usage(error, "the PMU %s has no event or field '%s'", code->pmu, field);
     return deposit_bits(format, value, code) || fail_usage(error, "'%s' does not fit in %s", term, format);
 }
 
-static char *read_alias(const char *pmu_path, const char *name)
+char *event_alias(const Pmu *pmu, const char *name)
 {
-    g_autoptr(GPtrArray) aliases = folder_names("%s/events", pmu_path);
+    if (!pmu->path || strchr(name, '='))
+        return NULL;
+    g_autoptr(GPtrArray) aliases = folder_names("%s/events", pmu->path);
     POINTERS_FOR_EACH(const char, alias, aliases)
         if (same_name(alias, name))
-            return file_text("%s/events/%s", pmu_path, alias);
+            return file_text("%s/events/%s", pmu->path, alias);
     return NULL;
 }
 
-static bool add_pmu_code(Event *event, const Machine *machine, const Pmu *pmu, const char *text,
-                         GError **error)
+bool event_encode(const Pmu *pmu, const char *text, EventCode *code, GError **error)
 {
-    EventCode code = { .pmu = pmu->name, .cpus = pmu->cpus, .type = pmu->type };
-    g_autofree char *path = machine_pmu_path(machine, pmu->name);
+    *code = (EventCode){ .pmu = pmu->name, .cpus = pmu->cpus, .type = pmu->type };
     g_auto(GStrv) words = g_strsplit(text, ",", -1);
     for (char **word = words; *word; word++) {
-        g_autofree char *alias = read_alias(path, *word);
+        g_autofree char *alias = event_alias(pmu, *word);
         g_auto(GStrv) terms = g_strsplit(alias ? alias : *word, ",", -1);
         for (char **term = terms; *term; term++)
-            if (**term && !apply_term(path, *term, &code, error))
+            if (**term && !apply_term(pmu, *term, code, error))
                 return false;
     }
-    g_array_append_val(event->codes, code);
     return true;
+}
+
+static bool add_pmu_code(Event *event, const Pmu *pmu, const char *text, GError **error)
+{
+    EventCode code;
+    return event_encode(pmu, text, &code, error) && g_array_append_val(event->codes, code);
 }
 
 static bool add_explicit_code(Event *event, const Machine *machine, const char *pmu_name, const char *terms,
@@ -167,13 +181,13 @@ static bool add_explicit_code(Event *event, const Machine *machine, const char *
                     pmu_name);
     if (!terms[strspn(terms, ",")])
         return fail_usage(error, "'%s' names no event between its slashes", event->name);
-    return add_pmu_code(event, machine, pmu, terms, error);
+    return add_pmu_code(event, pmu, terms, error);
 }
 
 static bool add_named_codes(Event *event, const Machine *machine, const char *name, GError **error)
 {
     EventCode generic;
-    bool is_generic = find_generic(name, &generic);
+    bool is_generic = event_find_generic(name, &generic);
     if (is_generic && generic.type == PERF_TYPE_SOFTWARE) {
         generic.pmu = "software";
         generic.cpus = machine->cpus;
@@ -182,18 +196,17 @@ static bool add_named_codes(Event *event, const Machine *machine, const char *na
     }
 
     uint64_t raw;
-    bool is_raw = parse_raw(name, &raw);
+    bool is_raw = event_parse_raw(name, &raw);
     POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus) {
         if (!pmu->is_core || !pmu->cpus->len)
             continue;
-        g_autofree char *path = machine_pmu_path(machine, pmu->name);
-        g_autofree char *alias = read_alias(path, name);
+        g_autofree char *alias = event_alias(pmu, name);
         if (is_generic) {
             EventCode code = { .pmu = pmu->name, .cpus = pmu->cpus, .type = generic.type };
             bool is_hybrid = pmu->cpus->len < machine->cpus->len;
             code.config[0] = generic.config[0] | (is_hybrid ? (uint64_t)pmu->type << GENERIC_PMU_SHIFT : 0);
             g_array_append_val(event->codes, code);
-        } else if ((alias || is_raw) && !add_pmu_code(event, machine, pmu, name, error)) {
+        } else if ((alias || is_raw) && !add_pmu_code(event, pmu, name, error)) {
             return false;
         }
     }
@@ -294,12 +307,11 @@ GPtrArray *event_known_names(const Machine *machine)
     POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus) {
         if (!pmu->is_core)
             continue;
-        g_autofree char *path = machine_pmu_path(machine, pmu->name);
-        g_autoptr(GPtrArray) aliases = folder_names("%s/events", path);
+        g_autoptr(GPtrArray) aliases = folder_names("%s/events", pmu->path);
         POINTERS_FOR_EACH(const char, alias, aliases) {
             // NAME.scale and NAME.unit describe the event NAME.
             EventCode generic;
-            if (!strchr(alias, '.') && !find_generic(alias, &generic) &&
+            if (!strchr(alias, '.') && !event_find_generic(alias, &generic) &&
                 !g_ptr_array_find_with_equal_func(names, alias, g_str_equal, NULL))
                 g_ptr_array_add(names, g_strdup(alias));
         }

@@ -44,3 +44,13 @@ GPtrArray *event_known_names(const Machine *machine);
 
 // The usual name of a generic event, or NULL. Free with g_free().
 char *event_generic_name(uint32_t type, uint64_t config);
+// Sets the type and config of the generic event of that name.
+bool event_find_generic(const char *name, EventCode *code);
+// As in "r11".
+bool event_parse_raw(const char *name, uint64_t *config);
+
+// The terms that an alias of the PMU stands for, or NULL.
+char *event_alias(const Pmu *pmu, const char *name);
+// `terms` are aliases and fields, with commas between them. A PMU with no `path` has just the fields of its
+// `format`.
+bool event_encode(const Pmu *pmu, const char *terms, EventCode *code, GError **error);

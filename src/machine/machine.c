@@ -110,6 +110,8 @@ static void pmu_free(void *pointer)
 {
     Pmu *pmu = pointer;
     g_array_unref(pmu->cpus);
+    json_decref(pmu->format);
+    g_free(pmu->path);
     g_free(pmu->name);
     g_free(pmu);
 }
@@ -134,6 +136,9 @@ static void read_pmu(Machine *machine, const char *name)
         .type = (uint32_t)type,
         .cpus = g_array_new(false, false, sizeof(int)),
         .is_core = core_cpus || g_str_equal(name, "cpu"),
+        .has_cpumask = mask,
+        .path = g_steal_pointer(&path),
+        .format = json_object(),
     };
     ARRAY_FOR_EACH(const int, cpu, machine->cpus)
         if (!list || (listed && number_list_contains(listed, *cpu)))

@@ -2,12 +2,9 @@
 // formula is applied, and a formula takes its events from one group of counters where it can.
 #pragma once
 
-#include "machine/topology.h"
 #include "metrics/catalogue.h"
+#include "metrics/grouping.h"
 #include "recording/readings.h"
-
-// From coarse to fine. A metric is never split more finely than its events are counted.
-typedef enum { BY_SYSTEM, BY_PACKAGE, BY_NODE, BY_CCX, BY_CPU } Grouping;
 
 typedef struct Panel Panel;
 typedef struct Wiring Wiring;
@@ -37,8 +34,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Panel, panel_free)
 const Catalogue *panel_catalogue(const Panel *panel);
 const Topology *panel_topology(const Panel *panel);
 
+// Fails for a formula that cannot be read, which otherwise just has no figures.
+bool panel_check(Panel *panel, const Metric *metric, GError **error);
+
 // Of Gauge, owned by the panel, in the order of their places. Never empty: a metric that was not measured has
-// one gauge, whose figures say why. BY_CPU gives the finest that there is: CPUs, or else PMUs.
+// one gauge, whose figures say why. A metric is never split more finely than its events are counted: BY_CPU
+// gives the finest that there is: CPUs, or else PMUs.
 const GArray *panel_gauges(Panel *panel, const Metric *metric, Grouping by);
 
 Figure gauge_read(const Gauge *gauge, const Readings *readings);

@@ -47,7 +47,8 @@ typedef struct {
     uint32_t type;
     uint64_t config[3];
     bool user, kernel; // with neither, it is of a PMU that knows no modes
-    bool must_count;   // no code that does any work leaves it at 0
+    bool guest_only, host_only;
+bool must_count;   // no code that does any work leaves it at 0
     double scale;      // to base units
 } Counter;
 

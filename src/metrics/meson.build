@@ -1,0 +1,13 @@
+sources += files(
+  'catalogue.c',
+  'circuit.c',
+  'counter_plan.c',
+  'event_spec.c',
+  'gauge.c',
+  'grouping.c',
+  'models.c',
+  'packing.c',
+  'placement.c',
+  'tapes.c',
+  'terms.c',
+)

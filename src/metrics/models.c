@@ -1,0 +1,64 @@
+#include "metrics/models.h"
+
+#include "base/parse.h"
+#include "base/resource.h"
+
+static const char generic[] = "generic";
+
+static json_t *all_models(void)
+{
+    json_t *all = json_array();
+    for (const Resource *resource = resources; resource->name; resource++) {
+        if (!g_str_has_suffix(resource->name, "/models.yaml"))
+            continue;
+        g_autoptr(json_t) models = document_from_yaml(resource->text, resource->size, resource->name, NULL);
+        json_array_extend(all, models);
+    }
+    return all;
+}
+
+static bool allows(const json_t *model, const char *key, int number)
+{
+    const char *text = document_string(model, key);
+    g_autoptr(GArray) numbers = text ? parse_number_list(text) : NULL;
+    return !numbers || number_list_contains(numbers, number);
+}
+
+static bool fits(const json_t *model, const Machine *machine)
+{
+    return machine->vendor && g_strcmp0(document_string(model, "vendor"), machine->vendor) == 0 &&
+           allows(model, "family", machine->family) && allows(model, "models", machine->model) &&
+           allows(model, "revisions", machine->revision);
+}
+
+bool models_add_for_machine(Catalogue *catalogue, const Machine *machine, GError **error)
+{
+    g_autoptr(json_t) models = all_models();
+    size_t index = 0;
+    while (index < json_array_size(models) && !fits(json_array_get(models, index), machine))
+        index++;
+    const json_t *model = json_array_get(models, index);
+    if (!catalogue_add_builtin(catalogue, model ? document_string(model, "name") : generic, error))
+        return false;
+    const char *lacks = document_string(model, "lacks");
+    g_auto(GStrv) kinds = g_strsplit(lacks ? lacks : "", ",", -1);
+    for (char **kind = kinds; *kind; kind++)
+        catalogue_set_lacking(catalogue, g_strstrip(*kind));
+    return true;
+}
+
+bool models_add_named(Catalogue *catalogue, const char *name, GError **error)
+{
+    g_autoptr(json_t) models = all_models(), names = json_object();
+    for (size_t i = 0; i < json_array_size(models); i++)
+        json_object_set(names, document_string(json_array_get(models, i), "name"), json_true());
+    json_object_set(names, generic, json_true());
+
+    g_autoptr(GString) list = g_string_new(NULL);
+    DOCUMENT_FOR_EACH(known, unused, names) {
+        if (g_ascii_strcasecmp(known, name) == 0)
+            return catalogue_add_builtin(catalogue, known, error);
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", known);
+    }
+    return fail_usage(error, "there is no CPU model '%s', only %s", name, list->str);
+}

@@ -1,0 +1,10 @@
+// Which of Sonde's configs is for which CPU: the files data/cpus/VENDOR/models.yaml.
+#pragma once
+
+#include "machine/machine.h"
+#include "metrics/catalogue.h"
+
+// Adds the config of the machine's CPU, or the generic one.
+bool models_add_for_machine(Catalogue *catalogue, const Machine *machine, GError **error);
+// `name` is as --cpu-model takes it.
+bool models_add_named(Catalogue *catalogue, const char *name, GError **error);

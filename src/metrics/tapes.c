@@ -1,0 +1,109 @@
+#include "metrics/tapes.h"
+
+struct Tapes {
+    bool is_imported;
+    GHashTable *by_event; // an event's key to its array of Tape
+    GHashTable *reasons;  // the same to a text
+};
+
+static char *key_of(const EventSpec *event)
+{
+    return g_strconcat(event->identity, event->modes, NULL);
+}
+
+static uint32_t number_for(IntMap *numbers, uint32_t first, uint32_t second)
+{
+    uint64_t key = int_map_pair(first, second);
+    if (!int_map_get(numbers, key))
+        int_map_set(numbers, key, numbers->count + 1);
+    return (uint32_t)int_map_get(numbers, key);
+}
+
+// perf names the core PMU for some events and not for others.
+static const char *instance_of(const Recording *recording, const SeriesRecord *series, const EventSpec *event)
+{
+    const char *instance = series->instance ? recording_text(recording, series->instance) : event->folder;
+    bool is_the_core = instance && (g_str_equal(instance, "cpu") || g_str_equal(instance, KIND_CORE) ||
+                                    g_str_has_prefix(instance, "armv8_pmuv3"));
+    return is_the_core ? NULL : g_intern_string(instance);
+}
+
+static void add_series(Tapes *tapes, const Recording *recording, const Catalogue *catalogue)
+{
+    g_autoptr(GHashTable) events = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)event_spec_free);
+    g_auto(IntMap) places = { 0 }, sites = { 0 }, bundles = { 0 };
+    for (Id id = 1; id < recording_id_limit(recording, RECORD_SERIES); id++) {
+        const SeriesRecord *series = recording_series(recording, id);
+        const char *name = recording_text(recording, series->name);
+        if (!name)
+            continue;
+        bool is_guess;
+        EventSpec *event = g_hash_table_lookup(events, name);
+        if (!event)
+            g_hash_table_insert(events, (void *)name,
+                                event = event_spec_new(catalogue, NULL, name, &is_guess));
+
+        Tape tape = { id, .instance = instance_of(recording, series, event),
+                      .cpu = series->cpu > G_MAXINT ? -1 : (int)series->cpu };
+        tape.site = number_for(&sites, number_for(&places, g_quark_from_string(tape.instance), series->cpu),
+                               series->thread);
+        tape.bundle = number_for(&bundles, tape.site, series->group);
+        g_autofree char *key = key_of(event);
+        GArray *list = g_hash_table_lookup(tapes->by_event, key);
+        if (!list)
+            g_hash_table_insert(tapes->by_event, g_steal_pointer(&key),
+                                list = g_array_new(false, false, sizeof(Tape)));
+        g_array_append_val(list, tape);
+    }
+}
+
+Tapes *tapes_new(const Recording *recording, const Catalogue *catalogue)
+{
+    Tapes *tapes = g_new(Tapes, 1);
+    *tapes = (Tapes){
+        recording->session->is_imported,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    add_series(tapes, recording, catalogue);
+    DOCUMENT_FOR_EACH(name, reason, json_object_get(recording->session->details, "missing")) {
+        bool is_guess;
+        g_autoptr(EventSpec) event = event_spec_new(catalogue, NULL, name, &is_guess);
+        g_hash_table_insert(tapes->reasons, key_of(event), (void *)json_string_value(reason));
+    }
+    return tapes;
+}
+
+void tapes_free(Tapes *tapes)
+{
+    g_hash_table_unref(tapes->by_event);
+    g_hash_table_unref(tapes->reasons);
+    g_free(tapes);
+}
+
+// For a user without privilege, perf adds :u to every event. CPU time is its task-clock.
+static void *look_up(const Tapes *tapes, GHashTable *table, const EventSpec *event)
+{
+    g_autofree char *key = key_of(event);
+    void *found = g_hash_table_lookup(table, key);
+    if (found || !tapes->is_imported || *event->modes)
+        return found;
+    const char *identity =
+        g_str_equal(event->code, CPU_TIME_CODE) ? KIND_KERNEL "/type=1,config=0x1/" : event->identity;
+    g_autofree char *in_user_mode = g_strconcat(identity, "u", NULL),
+                    *in_host = g_strconcat(identity, "H", NULL);
+    const char *const keys[] = { identity, in_host, in_user_mode };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) && !found; i++)
+        found = g_hash_table_lookup(table, keys[i]);
+    return found;
+}
+
+const GArray *tapes_of(const Tapes *tapes, const EventSpec *event)
+{
+    return look_up(tapes, tapes->by_event, event);
+}
+
+const char *tapes_why_missing(const Tapes *tapes, const EventSpec *event)
+{
+    return look_up(tapes, tapes->reasons, event);
+}

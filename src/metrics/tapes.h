@@ -1,0 +1,24 @@
+// A recording's series, found by the event that they count, however its name was written.
+#pragma once
+
+#include "metrics/event_spec.h"
+#include "recording/recording.h"
+
+typedef struct {
+    Id series;
+    uint32_t site; // where it was counted: on which PMU, CPU and thread. Series of one site must not be added
+    uint32_t bundle; // its site and its group
+    const char *instance;
+    int cpu; // or -1
+} Tape;
+
+typedef struct Tapes Tapes;
+
+// Both must outlive it.
+Tapes *tapes_new(const Recording *recording, const Catalogue *catalogue);
+void tapes_free(Tapes *tapes);
+
+// Of Tape; NULL if the event was not counted.
+const GArray *tapes_of(const Tapes *tapes, const EventSpec *event);
+// Why it was not, if the recording says; or else NULL.
+const char *tapes_why_missing(const Tapes *tapes, const EventSpec *event);
