@@ -1,5 +1,7 @@
 resources += files(
+  'generic.yaml',
   'hsmp.yaml',
+  'os.yaml',
 )
 
 subdir('amd')

@@ -102,3 +102,15 @@ json_t *document_text(const char *text)
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
 }
+
+GStrv document_names(const json_t *value)
+{
+    g_autoptr(GString) all = g_string_new(json_string_value(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (json_is_string(json_array_get(value, i)))
+            g_string_append_printf(all, "%s%s", i ? "," : "", json_string_value(json_array_get(value, i)));
+    GStrv names = g_strsplit(all->str, ",", -1);
+    for (char **name = names; *name; name++)
+        g_strstrip(*name);
+    return names;
+}

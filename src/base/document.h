@@ -35,3 +35,6 @@ double document_number(const json_t *object, const char *key, double otherwise);
          key##_at = json_object_iter_next((json_t *)(object), key##_at))        \
         for (const char *key = json_object_iter_key(key##_at); key; key = NULL) \
             for (json_t *value = json_object_iter_value(key##_at); value; value = NULL)
+
+// A list of names, which may be written as a sequence or as text with commas.
+GStrv document_names(const json_t *value);

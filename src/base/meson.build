@@ -1,6 +1,7 @@
 sources += files(
   'demangle.c',
   'document.c',
+  'draft.c',
   'error.c',
   'files.c',
   'formula.c',

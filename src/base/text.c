@@ -73,3 +73,11 @@ const char *text_basename(const char *path)
     const char *slash = strrchr(path, '/');
     return slash && slash[1] ? slash + 1 : path;
 }
+
+char *text_from_bytes(const char *bytes, size_t size)
+{
+    bool is_utf16 = g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff");
+    char *text = is_utf16 ? g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL) : NULL;
+    size_t mark = g_str_has_prefix(bytes, "\xef\xbb\xbf") ? 3 : 0;
+    return text ? text : g_utf8_make_valid(bytes + mark, (gssize)(size - mark));
+}

@@ -18,3 +18,6 @@ char *text_command_line(const char *const *words);
 
 // What follows the last slash of a path.
 const char *text_basename(const char *path);
+
+// A text file's bytes as valid UTF-8 with no byte order mark. Windows saves UTF-16 with one.
+char *text_from_bytes(const char *bytes, size_t size);

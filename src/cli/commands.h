@@ -18,6 +18,8 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
 int run_report(char **words, GError **error);
 int run_diff(char **words, GError **error);
 int run_doctor(char **words, GError **error);
+int run_obfuscate(char **words, GError **error);
+int print_version(void);
 int run_help(char **words, GError **error);
 
 // `groups` is of ParamGroup *. `examples` may be NULL.

@@ -70,3 +70,8 @@ int run_help(char **words, GError **error)
     printf("\nStart with: sonde hotspot ./app\n");
     return 0;
 }
+
+int print_version(void)
+{
+    return printf("sonde " SONDE_VERSION "\n") < 0;
+}

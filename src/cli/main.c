@@ -1,12 +1,17 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "tasks/counters/counters.h"
 
 #include <fcntl.h>
+
+static int run_collect(char **words, GError **error);
 
 const Command commands[] = {
     { "report", "Report a recording again, whole or in part", run_report },
     { "diff", "Compare two recordings: before and after a change", run_diff },
+    { "collect", "Only record counters, as 'sonde counters --no-report' does", run_collect },
+    { "obfuscate", "Make a config that collects without telling names or formulas", run_obfuscate },
     { "doctor", "Say what this machine and user can measure, and how to get the rest", run_doctor },
     { "help", "Show a command's options", run_help },
     { 0 },
@@ -28,10 +33,25 @@ static void give_up(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFla
     _exit(125);
 }
 
-static int dispatch(char **words, GError **error)
+static char *command_line_of(const char *start, char **words)
 {
     g_autofree char *arguments = text_command_line((const char *const *)words);
-    g_autofree char *command_line = g_strconcat("sonde ", arguments, NULL);
+    return g_strconcat(start, arguments, NULL);
+}
+
+static int run_collect(char **words, GError **error)
+{
+    g_autofree char *command_line = command_line_of("sonde collect ", words);
+    guint count = g_strv_length(words);
+    g_autofree char **all = g_new(char *, count + 2);
+    all[0] = "--no-report";
+    memcpy(all + 1, words, (count + 1) * sizeof *words);
+    return run_task(&counters_task, all, command_line, error);
+}
+
+static int dispatch(char **words, GError **error)
+{
+    g_autofree char *command_line = command_line_of("sonde ", words);
     // As in `devkit tuner hotspot`.
     if (g_strcmp0(*words, "tuner") == 0)
         words++;
@@ -41,8 +61,12 @@ static int dispatch(char **words, GError **error)
     }
     if (g_str_equal(*words, "--help") || g_str_equal(*words, "-h"))
         return run_help(words + 1, error);
-    if (g_strv_contains((const char *const[]){ "--version", "-v", "-V", "version", NULL }, *words))
-        return printf("sonde " SONDE_VERSION "\n") < 0;
+    if (g_strv_contains((const char *const[]){ "--version", "-v", "version", NULL }, *words) ||
+        (g_str_equal(*words, "-V") && !words[1]))
+        return print_version();
+    // As in `AMDuProfSys --config core -a`.
+    if (**words == '-')
+        return run_task(&counters_task, words, command_line, error);
 
     const Task *task = task_find(*words);
     if (task)

@@ -5,6 +5,7 @@ program_sources = files(
   'input.c',
   'inherited.c',
   'main.c',
+  'obfuscate.c',
   'output.c',
   'params.c',
   'plan_report.c',
@@ -13,5 +14,6 @@ program_sources = files(
   'report.c',
   'scratch.c',
   'share.c',
+  'task_files.c',
   'terminal.c',
 )

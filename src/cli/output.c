@@ -39,12 +39,20 @@ static const Format formats[] = {
     { "pprof", render_pprof, .wants_all = true, .is_stacks = true, .is_binary = true },
 };
 
+// A task whose --format has no default goes by the ending of the file.
 static const Format *format_of(const Args *args)
 {
-    const Format *format = formats;
-    while (!args_is(args, "format", format->name))
-        format++;
-    return format;
+    const char *path = args_text(args, "output-file"), *dot = path ? strrchr(path, '.') : NULL;
+    const char *name = args_text(args, "format") ? args_text(args, "format") : dot ? dot + 1 : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_ascii_strcasecmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return formats;
+}
+
+bool output_is(const Args *args, const char *format)
+{
+    return g_str_equal(format_of(args)->name, format);
 }
 
 static const char *named_file(const Args *args)

@@ -10,6 +10,8 @@ extern const ParamGroup general_params;
 // Fails early if the report would have nowhere to go.
 bool output_check(const Args *args, GError **error);
 
+bool output_is(const Args *args, const char *format);
+
 // Whether the output needs all that a report can hold.
 bool output_wants_all(const Args *args);
 

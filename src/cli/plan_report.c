@@ -15,6 +15,30 @@ static const char *list_cpus(Report *report, const GArray *wanted, const GArray 
     return report_intern(report, list->str);
 }
 
+static Cell hex_cell(Report *report, uint64_t number)
+{
+    return cell_text(report_printf(report, "0x%" PRIx64, number));
+}
+
+static void add_counters(const Plan *plan, Table *table)
+{
+    Report *report = table->report;
+    guint number = table_row_count(table);
+    POINTERS_FOR_EACH(const CounterGroup, group, plan->counter_groups) {
+        const char *cpus = list_cpus(report, group->cpus, group->cpus);
+        ARRAY_FOR_EACH(const Counter, counter, group->counters) {
+            bool knows_modes = counter->user || counter->kernel;
+            TABLE_ADD_ROW(table, cell_text(counter->name), cell_text(group->pmu->name),
+                          cell_count(counter->type), hex_cell(report, counter->config[0]), cell_count(number),
+                          knows_modes ? cell_number(counter->user) : cell_missing(),
+                          knows_modes ? cell_number(counter->kernel) : cell_missing(), cell_text(cpus),
+                          hex_cell(report, counter->config[1]));
+        }
+        number++;
+    }
+    table->text_rows = table_row_count(table);
+}
+
 Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
 {
     g_autofree char *target = plan_describe_target(plan, machine);
@@ -24,8 +48,12 @@ Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
     context_add_machine(description, report);
 
     const Fact facts[] = {
-        { { "frequency_hz", "Rate", UNIT_HERTZ }, .value = cell_count(plan->frequency_hz) },
-        { { "stacks", "Stacks", UNIT_FLAG }, .value = cell_number(plan->stacks) },
+        { { "frequency_hz", "Rate", UNIT_HERTZ, .detail = !plan->events->len },
+          .value = plan->events->len ? cell_count(plan->frequency_hz) : cell_missing() },
+        { { "poll_s", "Read every", UNIT_SECONDS, .detail = !plan->poll_ns },
+          .value = plan->poll_ns ? cell_duration(plan->poll_ns) : cell_missing() },
+        { { "stacks", "Stacks", UNIT_FLAG, .detail = !plan_samples(plan) },
+          .value = cell_number(plan->stacks) },
         { { "delay_s", "Delay", UNIT_SECONDS }, .value = cell_duration(plan->delay_ns) },
         { { "duration_s", "Duration", UNIT_SECONDS },
           .value = plan->duration_ns ? cell_duration(plan->duration_ns) : cell_missing() },
@@ -43,17 +71,25 @@ Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
         { "user", "User", UNIT_FLAG },
         { "kernel", "Kernel", UNIT_FLAG },
         { "cpus", "CPUs", UNIT_ID_LIST },
+        { "config1", "Config1", UNIT_TEXT, .detail = true },
         { 0 },
     };
     Table *table = report_add_table(report, "events", "Events", VIEW_TABLE, columns);
     POINTERS_FOR_EACH(const Event, event, plan->events)
         ARRAY_FOR_EACH(const EventCode, code, event->codes)
             TABLE_ADD_ROW(table, cell_text(event->name), cell_text(code->pmu), cell_count(code->type),
-                          cell_text(report_printf(report, "0x%" PRIx64, code->config[0])),
-                          cell_count(table_row_count(table)), cell_number(event->user),
-                          cell_number(event->kernel), cell_text(list_cpus(report, plan->cpus, code->cpus)));
+                          hex_cell(report, code->config[0]), cell_count(table_row_count(table)),
+                          cell_number(event->user), cell_number(event->kernel),
+                          cell_text(list_cpus(report, plan->cpus, code->cpus)),
+                          hex_cell(report, code->config[1]));
+    add_counters(plan, table);
     POINTERS_FOR_EACH(const char, note, plan->notes)
         report_add_note(report, "%s", note);
+    g_autoptr(json_t) reasons = json_object();
+    DOCUMENT_FOR_EACH(event, reason, json_object_get(plan->details, "missing"))
+        json_object_set(reasons, json_string_value(reason), reason);
+    DOCUMENT_FOR_EACH(reason, unused, reasons)
+        report_add_note(report, "Some events are left out: %s", reason);
     return report;
 }
 
@@ -73,8 +109,7 @@ Report *event_list_report(const Machine *machine)
         if (!event || (!*machine->root && !probe_event(event)))
             continue;
         const EventCode *code = &g_array_index(event->codes, EventCode, 0);
-        TABLE_ADD_ROW(table, cell_text(name), cell_text(code->pmu),
-                      cell_text(report_printf(report, "0x%" PRIx64, code->config[0])));
+        TABLE_ADD_ROW(table, cell_text(name), cell_text(code->pmu), hex_cell(report, code->config[0]));
     }
     Obstacle obstacle = machine_obstacle(machine, NEED_HARDWARE_COUNTERS);
     if (obstacle.cause)

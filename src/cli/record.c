@@ -5,10 +5,12 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/share.h"
+#include "cli/task_files.h"
 #include "cli/terminal.h"
 #include "collect/collector.h"
 #include "collect/probe.h"
 #include "recording/folder.h"
+#include "tasks/counters/counters.h"
 
 #include <signal.h>
 
@@ -79,13 +81,14 @@ static bool report(const Run *run, Recording *recording, GError **error)
     g_autoptr(Report) result =
         task_report(run->task, recording, run->args, output_wants_all(run->args), error);
     Destination destination = { run->folder, run->plan->command, run->intervals_shown };
-    return result && output_write(result, run->args, destination, error);
+    return result && output_write(result, run->args, destination, error) &&
+           task_files_write(run->task, recording, run->args, error);
 }
 
 // A package that cannot be written does not cost the report.
 static void deliver(const Run *run, GError **error)
 {
-    bool reports = !args_given(run->args, "no-report");
+    bool reports = !args_given(run->args, "no-report") && !run->plan->only_records;
     if (!reports && !share_wants_package(run->args))
         return;
     g_autoptr(Recording) recording = recording_open(run->folder, error);
@@ -161,6 +164,8 @@ static Machine *machine_of(const Args *args, bool only_plans, GError **error)
 
 static int show(Report *report, const Args *args, GError **error)
 {
+    if (!report)
+        return 0;
     output_write(report, args, (Destination){ 0 }, error);
     report_free(report);
     return 0;
@@ -171,14 +176,23 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
     bool lists = g_strcmp0(*words, "list") == 0;
     g_autoptr(GPtrArray) groups = command_params(&recording_params, task, ARGS_OF_RECORDING);
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words + lists, error);
-    if (args && args_given(args, "help")) {
+    if (args && args_given(args, "version"))
+        return print_version();
+    if (args && (args_given(args, "help") || args_given(args, "help-all"))) {
         g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);
         print_help(usage, task->summary, groups, ARGS_OF_RECORDING, task->examples);
         return 0;
     }
-    g_autoptr(Machine) machine = args ? machine_of(args, lists || args_given(args, "dry-run"), error) : NULL;
+    g_autoptr(Machine) machine =
+        args
+            ? machine_of(args, lists || args_given(args, "dry-run") || args_given(args, "system-info"), error)
+            : NULL;
     if (machine && lists)
-        return show(event_list_report(machine), args, error);
+        return show(task->list ? task->list(args, machine, error) : event_list_report(machine), args, error);
+    if (machine && args_given(args, "system-info"))
+        return show(counters_system_info(args, machine, error), args, error);
+    if (machine && args_given(args, "enable-irperf") && !words[1])
+        return puts(counters_irperf_state(machine)) < 0;
     g_autoptr(Plan) plan = machine ? task->plan(args, machine, error) : NULL;
     if (!plan)
         return 0;

@@ -3,12 +3,14 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/share.h"
+#include "cli/task_files.h"
 #include "cli/terminal.h"
 
 // clang-format off
 static const ParamGroup input_params = { "Input", (const Param[]){
-    { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder, .ses or .tar) or a perf.data; - is standard input" },
-    { "task", 0, PARAM_TEXT, "NAME", "What to make of a perf.data. By default hotspot" },
+    { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder, .ses or .tar), a perf.data, or the output of perf stat -x; - is standard input" },
+    { "input-file", 0, PARAM_TEXT, "PATH", "The same" },
+    { "task", 0, PARAM_TEXT, "NAME", "What to make of perf's files. By default hotspot, or counters of perf stat's output" },
     { "output", 'o', PARAM_TEXT, "DIR", "Keep what is made of a perf.data as a recording, in this folder. NAME.tar names a package" },
     { 0 },
 } };
@@ -29,8 +31,8 @@ static Args *parse_for(const Task *task, char **words, GError **error)
 static const char *input_of(const Args *args, GError **error)
 {
     char **rest = args_rest(args);
-    if (args_given(args, "input") + g_strv_length(rest) == 1)
-        return *rest ? *rest : args_text(args, "input");
+    if (args_given(args, "input") + args_given(args, "input-file") + g_strv_length(rest) == 1)
+        return *rest ? *rest : args_text(args, args_given(args, "input") ? "input" : "input-file");
     fail_usage(error, "name one recording, as in: sonde report -i PATH");
     return NULL;
 }
@@ -70,7 +72,8 @@ static bool report_recording(Recording *recording, const char *input, char **wor
     if (!share_recording(recording, args, input, error))
         return false;
     g_autoptr(Report) report = task_report(task, recording, args, output_wants_all(args), error);
-    return report && output_write(report, args, (Destination){ recording->folder }, error);
+    return report && output_write(report, args, (Destination){ recording->folder }, error) &&
+           task_files_write(task, recording, args, error);
 }
 
 int run_report(char **words, GError **error)

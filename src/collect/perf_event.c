@@ -46,19 +46,24 @@ void perf_ask_lost_count(struct perf_event_attr *attribute)
 
 int perf_open(struct perf_event_attr attribute, Watch watch, int cpu)
 {
-    attribute.inherit = watch.kind == WATCH_TASK && watch.id;
+    return perf_open_in_group(attribute, watch, cpu, -1);
+}
+
+int perf_open_in_group(struct perf_event_attr attribute, Watch watch, int cpu, int leader)
+{
+    attribute.inherit = watch.kind == WATCH_TASK && watch.id && !watch.alone;
     attribute.enable_on_exec = watch.from_exec;
     // Newer kernels refuse an ordinary user their part of a call chain, even where only user mode is sampled.
     attribute.exclude_callchain_kernel |= attribute.exclude_kernel;
     int target = watch.kind == WATCH_CPU ? -1 : watch.id;
     unsigned long flags = PERF_FLAG_FD_CLOEXEC | (watch.kind == WATCH_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
-    int fd = (int)syscall(SYS_perf_event_open, &attribute, target, cpu, -1, flags);
+    int fd = (int)syscall(SYS_perf_event_open, &attribute, target, cpu, leader, flags);
 
     // Before Linux 6.6, Arm's PMUs did not take their type in a generic event's config.
     bool is_generic = attribute.type == PERF_TYPE_HARDWARE || attribute.type == PERF_TYPE_HW_CACHE;
     if (fd < 0 && is_generic && attribute.config > UINT32_MAX) {
         attribute.config &= UINT32_MAX;
-        fd = (int)syscall(SYS_perf_event_open, &attribute, target, cpu, -1, flags);
+        fd = (int)syscall(SYS_perf_event_open, &attribute, target, cpu, leader, flags);
     }
     return fd;
 }

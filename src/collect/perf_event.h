@@ -15,6 +15,7 @@ typedef struct {
     enum { WATCH_TASK, WATCH_CGROUP, WATCH_CPU } kind; // a task's event passes to the tasks that it starts
     int id;         // a thread's id, 0 for Sonde; or a cgroup's open folder
     bool from_exec; // enabled by the task's next execve()
+    bool alone;     // it does not pass on
 } Watch;
 
 // Disabled, in user mode only, and on the monotonic clock.
@@ -28,6 +29,9 @@ void perf_ask_lost_count(struct perf_event_attr *attribute);
 
 // A descriptor, or -1 with errno. For a task, `cpu` may be -1: any.
 int perf_open(struct perf_event_attr attribute, Watch watch, int cpu);
+
+// The same, as a member of the group that the descriptor `leader` leads, unless that is -1.
+int perf_open_in_group(struct perf_event_attr attribute, Watch watch, int cpu, int leader);
 
 // Sets an error for errno after perf_open(), with what to do about it, and returns false.
 bool perf_fail_to_open(GError **error, const char *what);

@@ -1,5 +1,6 @@
 #include "collect/probe.h"
 
+#include "collect/counters/trial.h"
 #include "collect/perf_event.h"
 #include "collect/trace/tracefs.h"
 
@@ -104,4 +105,7 @@ void probe_machine(Machine *machine)
     can->kernel_symbols = can->kernel && kernel_shows_addresses();
     can->tracepoints = can->kernel && allows_tracepoints(machine);
     can->cycles_errno = try_cycles(machine);
+    POINTERS_FOR_EACH(Pmu, pmu, machine->pmus)
+        if (pmu->is_core)
+            pmu->counters = trial_count_counters(pmu);
 }

@@ -92,19 +92,6 @@ static bool fail_at(const Reader *reader, const json_t *value, const char *name,
     return fail_usage(reader->error, "%s: '%s' %s", place, name, problem);
 }
 
-// A list of names may be a sequence, or text with commas.
-static GStrv names_in(const json_t *value)
-{
-    g_autoptr(GString) all = g_string_new(json_string_value(value));
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (json_is_string(json_array_get(value, i)))
-            g_string_append_printf(all, "%s%s", i ? "," : "", json_string_value(json_array_get(value, i)));
-    GStrv names = g_strsplit(all->str, ",", -1);
-    for (char **name = names; *name; name++)
-        g_strstrip(*name);
-    return names;
-}
-
 // With its keys in lower case, and its numbers and truths as text. Text alone stands for the key `main`.
 static json_t *definition_of(json_t *value, const char *main)
 {
@@ -124,7 +111,7 @@ static bool add_pmus(const Reader *reader, const json_t *pmus)
 {
     DOCUMENT_FOR_EACH(name, value, pmus) {
         g_autoptr(json_t) keys = definition_of(value, "names");
-        g_auto(GStrv) names = names_in(json_object_get(keys, "names"));
+        g_auto(GStrv) names = document_names(json_object_get(keys, "names"));
         g_autofree char *list = g_strjoinv(",", names);
         if (*list)
             json_object_set_new(keys, "names", json_string(list));
@@ -136,17 +123,26 @@ static bool add_pmus(const Reader *reader, const json_t *pmus)
     return true;
 }
 
+// Two types of core may each have an event of one name, which KIND/NAME tells apart.
+static void name_event(Catalogue *catalogue, const char *name, json_t *keys)
+{
+    const char *code = document_string(keys, "code");
+    g_autofree char *with_kind = g_strdup_printf("%.*s/%s", (int)strcspn(code, "/"), code, name);
+    set_in_lower_case(catalogue->events, name, keys);
+    set_in_lower_case(catalogue->events, with_kind, keys);
+}
+
 static bool add_events(const Reader *reader, const json_t *events)
 {
     DOCUMENT_FOR_EACH(name, value, events) {
         g_autoptr(json_t) keys = definition_of(value, "code");
         if (!document_string(keys, "code"))
             return fail_at(reader, value, name, "has no code, as in core/event=0x76/");
-        json_object_set_new(keys, "name", json_string(name));
-        set_in_lower_case(reader->catalogue->events, name, keys);
-        g_auto(GStrv) others = names_in(json_object_get(keys, "also"));
+
+        name_event(reader->catalogue, name, keys);
+        g_auto(GStrv) others = document_names(json_object_get(keys, "also"));
         for (char **other = others; *other; other++)
-            set_in_lower_case(reader->catalogue->events, *other, keys);
+            name_event(reader->catalogue, *other, keys);
     }
     return true;
 }
@@ -204,7 +200,7 @@ static bool add_metrics(const Reader *reader, const json_t *sets)
 static void add_raw_groups(const Reader *reader, const json_t *groups)
 {
     for (size_t i = 0; i < json_array_size(groups); i++) {
-        g_auto(GStrv) names = names_in(json_array_get(groups, i));
+        g_auto(GStrv) names = document_names(json_array_get(groups, i));
         g_autofree char *sum = g_strjoinv(" + ", names), *name = g_strdup_printf("group %zu", i + 1);
         g_autoptr(json_t) keys = json_pack("{ss}", "formula", sum);
         Metric *metric = g_new(Metric, 1);
@@ -238,7 +234,7 @@ bool catalogue_add_with_lines(Catalogue *catalogue, const json_t *config, const 
     g_autoptr(json_t) keys = definition_of((json_t *)config, "");
     if (!check_keys(&reader, keys))
         return false;
-    g_auto(GStrv) includes = names_in(json_object_get(keys, "include"));
+    g_auto(GStrv) includes = document_names(json_object_get(keys, "include"));
     for (char **name = includes; *name; name++) {
         if (!catalogue_add_builtin(catalogue, *name, error)) {
             g_prefix_error(error, "%s: ", origin);
@@ -330,4 +326,23 @@ const GPtrArray *catalogue_raw_groups(const Catalogue *catalogue)
 void catalogue_set_lacking(Catalogue *catalogue, const char *kind)
 {
     json_object_set_new(get_in_any_case(catalogue->pmus, kind), "lacking", json_string("true"));
+}
+
+const json_t *catalogue_events(const Catalogue *catalogue)
+{
+    return catalogue->events;
+}
+
+json_t *catalogue_sets(const Catalogue *catalogue)
+{
+    json_t *sets = json_object();
+    POINTERS_FOR_EACH(const Metric, metric, catalogue->metrics)
+        if (!g_str_equal(metric->set, "helper") && !document_flag(metric->keys, "hidden"))
+            json_object_set(sets, metric->set, json_true());
+    return sets;
+}
+
+void catalogue_set_text(Catalogue *catalogue, const char *key, const char *text)
+{
+    json_object_set_new(catalogue->texts, key, document_text(text));
 }

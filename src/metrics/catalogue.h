@@ -44,8 +44,12 @@ const char *catalogue_text(const Catalogue *catalogue, const char *key);
 bool catalogue_add_with_lines(Catalogue *catalogue, const json_t *config, const char *origin,
                               GHashTable *lines, GError **error);
 
-// The kinds of PMU, as an object by name.
+// The kinds of PMU and the events, as objects by name.
 const json_t *catalogue_pmus(const Catalogue *catalogue);
+const json_t *catalogue_events(const Catalogue *catalogue);
+// A new object whose keys are the sets.
+json_t *catalogue_sets(const Catalogue *catalogue);
+void catalogue_set_text(Catalogue *catalogue, const char *key, const char *text);
 // Of const Metric *: the sums that stand for the groups of raw configs.
 const GPtrArray *catalogue_raw_groups(const Catalogue *catalogue);
 // Says that the CPU has no PMU of this kind, so that the set of that name is left out of the default.

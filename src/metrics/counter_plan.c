@@ -67,12 +67,10 @@ static double constant(const char *name, void *planner)
     return value ? json_number_value(value) : NAN;
 }
 
-static bool has_event(const EventSpec *event, void *planner)
+static double has_event(const EventSpec *event, void *planner)
 {
-    Placement *placement = placement_new(event, ((Planner *)planner)->venue);
-    bool has = !placement->obstacle;
-    placement_free(placement);
-    return has;
+    g_autoptr(Placement) placement = placement_new(event, ((Planner *)planner)->venue);
+    return !placement->obstacle;
 }
 
 static const Placement *placement_of(Planner *planner, const EventSpec *event)
@@ -172,6 +170,8 @@ static void plan_pmu(Planner *planner, const Pmu *pmu)
         POINTERS_FOR_EACH(const EventSpec, event, (GPtrArray *)groups->pdata[i]) {
             Counter counter = seat_on(planner, event, pmu)->counter;
             counter.name = g_strdup(counter.name);
+            if (g_hash_table_lookup(events, event) != event)
+                g_array_index(group->counters, Counter, 0).must_lead = true;
             g_array_append_val(group->counters, counter);
         }
     }

@@ -115,15 +115,15 @@ static bool read_code(EventSpec *spec, const Catalogue *catalogue, const char *s
 static void expand_first_term(EventSpec *spec, const Catalogue *catalogue)
 {
     size_t length = strcspn(spec->terms, ",");
-    g_autofree char *first = g_strndup(spec->terms, length);
-    const json_t *keys = catalogue_event(catalogue, first);
+    g_autofree char *label = g_strdup_printf("%s/%.*s", spec->kind, (int)length, spec->terms);
+    const json_t *keys = catalogue_event(catalogue, label);
     g_auto(GStrv) parts = keys ? g_strsplit(document_string(keys, "code"), "/", 3) : NULL;
-    if (!parts || g_strv_length(parts) != 3 ||
-        g_ascii_strcasecmp(kind_of(catalogue, parts[0]), spec->kind) != 0)
+    if (!parts || g_strv_length(parts) != 3)
         return;
     g_autofree char *named = spec->terms, *own = g_ascii_strdown(parts[1], -1);
     spec->terms = g_strconcat(own, named + length, NULL);
     spec->keys = keys;
+    spec->label = g_steal_pointer(&label);
 }
 
 static char *identity_of(const EventSpec *spec, const Catalogue *catalogue)
@@ -141,16 +141,19 @@ static char *identity_of(const EventSpec *spec, const Catalogue *catalogue)
     return g_string_free(g_string_append_c(text, '/'), false);
 }
 
-EventSpec *event_spec_new(const Catalogue *catalogue, const char *set, const char *text, bool *is_guess)
+static EventSpec *spec_of(const Catalogue *catalogue, const char *set, const char *text, bool may_be_name,
+                          bool *is_guess)
 {
     EventSpec *spec = g_new0(EventSpec, 1);
     g_autoptr(GString) modes = g_string_new(NULL), own_modes = g_string_new(NULL);
-    g_autofree char *bare = catalogue_event(catalogue, text) ? g_strdup(text) : cut_modes(text, modes);
-    spec->keys = catalogue_event(catalogue, bare);
+    g_autofree char *bare =
+        may_be_name && catalogue_event(catalogue, text) ? g_strdup(text) : cut_modes(text, modes);
+    spec->keys = may_be_name ? catalogue_event(catalogue, bare) : NULL;
+    spec->label = spec->keys ? g_strdup(bare) : NULL;
     g_autofree char *code =
         spec->keys ? cut_modes(document_string(spec->keys, "code"), own_modes) : g_strdup(bare);
     *is_guess = !read_code(spec, catalogue, set, code, own_modes) && !spec->keys;
-    if (spec->folder && !spec->keys)
+    if (spec->folder && may_be_name && !spec->keys)
         expand_first_term(spec, catalogue);
     set_modes(spec, modes->len ? modes->str : own_modes->str);
 
@@ -163,6 +166,17 @@ EventSpec *event_spec_new(const Catalogue *catalogue, const char *set, const cha
     return spec;
 }
 
+EventSpec *event_spec_new(const Catalogue *catalogue, const char *set, const char *text, bool *is_guess)
+{
+    return spec_of(catalogue, set, text, true, is_guess);
+}
+
+EventSpec *event_spec_of_code(const Catalogue *catalogue, const char *code)
+{
+    bool is_guess;
+    return spec_of(catalogue, NULL, code, false, &is_guess);
+}
+
 void event_spec_free(EventSpec *spec)
 {
     g_free(spec->name);
@@ -170,6 +184,7 @@ void event_spec_free(EventSpec *spec)
     g_free(spec->kind);
     g_free(spec->folder);
     g_free(spec->terms);
+    g_free(spec->label);
     g_free(spec->identity);
     g_free(spec);
 }

@@ -8,8 +8,6 @@
 #define KIND_KERNEL "kernel"
 #define KIND_CORE "core"
 #define KIND_HSMP "hsmp"
-// The time that the target is on a CPU. No one event of the kernel's gives it for every target.
-#define CPU_TIME_CODE KIND_KERNEL "/time/"
 
 typedef struct {
     char *name;         // for people
@@ -19,12 +17,15 @@ typedef struct {
     char *terms;        // aliases and fields
     char *identity;     // its code as an encoding without modes, which is the same however it was written
     char modes[5];      // "u" or "k" if it is only one, and then "G" or "H" for guests or the host alone
+    char *label;        // the name that a config knows it by, or NULL
     const json_t *keys; // what a config says of it, or NULL
 } EventSpec;
 
 // A name that nothing else explains is taken for an alias of the core PMU, and `is_guess` is set. `set` says
 // whose register a raw value is, and may be NULL.
 EventSpec *event_spec_new(const Catalogue *catalogue, const char *set, const char *text, bool *is_guess);
+// Of a text that is some spec's `code`, whatever a config may call so.
+EventSpec *event_spec_of_code(const Catalogue *catalogue, const char *code);
 void event_spec_free(EventSpec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSpec, event_spec_free)
 

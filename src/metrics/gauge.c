@@ -41,7 +41,7 @@ static void dials_free(void *pointer)
     g_free(dials);
 }
 
-static bool has_event(const EventSpec *event, void *context)
+static double has_event(const EventSpec *event, void *context)
 {
     const Panel *panel = context;
     return tapes_of(panel->tapes, event) && !tapes_why_missing(panel->tapes, event);
@@ -94,6 +94,21 @@ const Topology *panel_topology(const Panel *panel)
 bool panel_check(Panel *panel, const Metric *metric, GError **error)
 {
     return terms_of_metric(panel->terms, metric, error);
+}
+
+bool panel_was_asked_for(Panel *panel, const Metric *metric)
+{
+    const Term *term = terms_of_metric(panel->terms, metric, NULL);
+    for (guint i = 0; term && i < term->events->len; i++)
+        if (!tapes_of(panel->tapes, term->events->pdata[i]) &&
+            !tapes_why_missing(panel->tapes, term->events->pdata[i]))
+            return false;
+    return term && term->events->len;
+}
+
+bool panel_has_hardware_counts(const Panel *panel)
+{
+    return tapes_have_hardware(panel->tapes);
 }
 
 static Circuit *circuit_of(Panel *panel, const Metric *metric)
@@ -150,7 +165,7 @@ static int compare_scopes(const void *a, const void *b)
 
 static Gauge *add_gauge(GArray *gauges, const Metric *metric, const Circuit *circuit, const char *scope)
 {
-    Gauge gauge = { metric, scope, .wiring = g_new(Wiring, 1) };
+    Gauge gauge = { metric, scope, .is_counted = !circuit->missing, .wiring = g_new(Wiring, 1) };
     *gauge.wiring = (Wiring){ circuit, g_array_new(false, false, sizeof(Input)) };
     g_array_append_val(gauges, gauge);
     return &g_array_index(gauges, Gauge, gauges->len - 1);
@@ -172,6 +187,7 @@ static GArray *split(Panel *panel, const Metric *metric, const Circuit *circuit,
                                      by_pmu && instance ? instance : scope_name(panel, by, place));
             added->pmu = instance;
             added->place = place;
+            added->by = by;
             int_map_set(&numbers, key, gauges->len);
         }
         Gauge *gauge = &g_array_index(gauges, Gauge, int_map_get(&numbers, key) - 1);

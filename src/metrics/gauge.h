@@ -15,6 +15,8 @@ typedef struct {
     const char *scope; // "system", "workload", "package0", "node1", "ccx2", "cpu3", or a PMU's name
     const char *pmu;   // if it is of one PMU among several of a kind, as a memory controller is; or NULL
     CpuPlace place;    // of one of its CPUs
+    Grouping by;       // the kind of part that it is of
+    bool is_counted;   // false if it has no figure at any time
     Wiring *wiring;
 } Gauge;
 
@@ -36,6 +38,10 @@ const Topology *panel_topology(const Panel *panel);
 
 // Fails for a formula that cannot be read, which otherwise just has no figures.
 bool panel_check(Panel *panel, const Metric *metric, GError **error);
+
+// Whether the recording has each of its events, or says why not.
+bool panel_was_asked_for(Panel *panel, const Metric *metric);
+bool panel_has_hardware_counts(const Panel *panel);
 
 // Of Gauge, owned by the panel, in the order of their places. Never empty: a metric that was not measured has
 // one gauge, whose figures say why. A metric is never split more finely than its events are counted: BY_CPU

@@ -8,6 +8,8 @@ sources += files(
   'models.c',
   'packing.c',
   'placement.c',
+  'raw_config.c',
   'tapes.c',
   'terms.c',
+  'user_config.c',
 )

@@ -17,6 +17,12 @@ static json_t *all_models(void)
     return all;
 }
 
+static bool add_model(Catalogue *catalogue, const char *name, GError **error)
+{
+    catalogue_set_text(catalogue, "model", name);
+    return catalogue_add_builtin(catalogue, name, error);
+}
+
 static bool allows(const json_t *model, const char *key, int number)
 {
     const char *text = document_string(model, key);
@@ -38,7 +44,7 @@ bool models_add_for_machine(Catalogue *catalogue, const Machine *machine, GError
     while (index < json_array_size(models) && !fits(json_array_get(models, index), machine))
         index++;
     const json_t *model = json_array_get(models, index);
-    if (!catalogue_add_builtin(catalogue, model ? document_string(model, "name") : generic, error))
+    if (!add_model(catalogue, model ? document_string(model, "name") : generic, error))
         return false;
     const char *lacks = document_string(model, "lacks");
     g_auto(GStrv) kinds = g_strsplit(lacks ? lacks : "", ",", -1);
@@ -57,7 +63,7 @@ bool models_add_named(Catalogue *catalogue, const char *name, GError **error)
     g_autoptr(GString) list = g_string_new(NULL);
     DOCUMENT_FOR_EACH(known, unused, names) {
         if (g_ascii_strcasecmp(known, name) == 0)
-            return catalogue_add_builtin(catalogue, known, error);
+            return add_model(catalogue, known, error);
         g_string_append_printf(list, "%s%s", list->len ? ", " : "", known);
     }
     return fail_usage(error, "there is no CPU model '%s', only %s", name, list->str);

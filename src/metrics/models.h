@@ -4,7 +4,7 @@
 #include "machine/machine.h"
 #include "metrics/catalogue.h"
 
-// Adds the config of the machine's CPU, or the generic one.
+// Adds the config of the machine's CPU, or the generic one. Its name becomes the catalogue's text "model".
 bool models_add_for_machine(Catalogue *catalogue, const Machine *machine, GError **error);
 // `name` is as --cpu-model takes it.
 bool models_add_named(Catalogue *catalogue, const char *name, GError **error);

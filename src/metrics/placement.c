@@ -42,7 +42,7 @@ static void add_seat(Placement *placement, const EventSpec *event, const Pmu *pm
     };
     seat.counter.guest_only = strchr(event->modes, 'G');
     seat.counter.host_only = strchr(event->modes, 'H');
-    seat.counter.must_count = pmu->is_core && document_flag(event->keys, "must_count");
+
     // Other scales only turn counts into perf's units of display.
     g_autofree char *unit = pmu_is_uncore(pmu) && !strpbrk(event->terms, "=/")
                                 ? file_text("%s/events/%s.unit", pmu->path, event->terms)
@@ -124,6 +124,21 @@ static bool seat_coded(Placement *placement, const EventSpec *event, const Venue
     return placement->seats->len;
 }
 
+// However it was written: a raw value may be an event that a config knows.
+static bool must_count(const EventSpec *event, const Catalogue *catalogue)
+{
+    if (event->keys && catalogue_event(catalogue, event->name))
+        return document_flag(event->keys, "must_count");
+    DOCUMENT_FOR_EACH(name, keys, catalogue_events(catalogue)) {
+        g_autoptr(EventSpec) known = document_flag(keys, "must_count")
+                                         ? event_spec_of_code(catalogue, document_string(keys, "code"))
+                                         : NULL;
+        if (known && g_str_equal(known->identity, event->identity))
+            return true;
+    }
+    return false;
+}
+
 static bool is_software(const Counter *counter, uint64_t config)
 {
     return counter->type == PERF_TYPE_SOFTWARE && counter->config[0] == config;
@@ -138,6 +153,7 @@ static bool choose_modes(Placement *placement, Seat *seat, const EventSpec *even
     if (g_str_equal(seat->pmu->name, "msr"))
         return require(placement, machine, NEED_KERNEL_SAMPLES, "the clock registers need privilege, as ");
 
+    counter->must_count = seat->pmu->is_core && must_count(event, venue->catalogue);
     bool names_mode = strpbrk(event->modes, "uk");
     counter->user = names_mode ? strchr(event->modes, 'u') != NULL : venue->user;
     counter->kernel = names_mode ? !counter->user : venue->kernel;

@@ -25,6 +25,7 @@ typedef struct {
 
 Placement *placement_new(const EventSpec *event, const Venue *venue);
 void placement_free(Placement *placement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Placement, placement_free)
 
 // Whether a PMU counts for a part of the machine, and not for tasks.
 bool pmu_is_uncore(const Pmu *pmu);

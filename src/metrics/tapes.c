@@ -1,7 +1,7 @@
 #include "metrics/tapes.h"
 
 struct Tapes {
-    bool is_imported;
+    bool is_imported, has_hardware;
     GHashTable *by_event; // an event's key to its array of Tape
     GHashTable *reasons;  // the same to a text
 };
@@ -9,6 +9,13 @@ struct Tapes {
 static char *key_of(const EventSpec *event)
 {
     return g_strconcat(event->identity, event->modes, NULL);
+}
+
+static EventSpec *event_named(const Tapes *tapes, const Catalogue *catalogue, const char *name)
+{
+    bool is_guess;
+    return tapes->is_imported ? event_spec_new(catalogue, NULL, name, &is_guess)
+                              : event_spec_of_code(catalogue, name);
 }
 
 static uint32_t number_for(IntMap *numbers, uint32_t first, uint32_t second)
@@ -37,17 +44,17 @@ static void add_series(Tapes *tapes, const Recording *recording, const Catalogue
         const char *name = recording_text(recording, series->name);
         if (!name)
             continue;
-        bool is_guess;
         EventSpec *event = g_hash_table_lookup(events, name);
         if (!event)
-            g_hash_table_insert(events, (void *)name,
-                                event = event_spec_new(catalogue, NULL, name, &is_guess));
+            g_hash_table_insert(events, (void *)name, event = event_named(tapes, catalogue, name));
 
         Tape tape = { id, .instance = instance_of(recording, series, event),
                       .cpu = series->cpu > G_MAXINT ? -1 : (int)series->cpu };
         tape.site = number_for(&sites, number_for(&places, g_quark_from_string(tape.instance), series->cpu),
                                series->thread);
         tape.bundle = number_for(&bundles, tape.site, series->group);
+        tapes->has_hardware |= series->group && !g_str_has_prefix(event->identity, KIND_KERNEL "/type=1,") &&
+                               !g_str_equal(event->code, CPU_TIME_CODE);
         g_autofree char *key = key_of(event);
         GArray *list = g_hash_table_lookup(tapes->by_event, key);
         if (!list)
@@ -62,13 +69,13 @@ Tapes *tapes_new(const Recording *recording, const Catalogue *catalogue)
     Tapes *tapes = g_new(Tapes, 1);
     *tapes = (Tapes){
         recording->session->is_imported,
+        false,
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     add_series(tapes, recording, catalogue);
     DOCUMENT_FOR_EACH(name, reason, json_object_get(recording->session->details, "missing")) {
-        bool is_guess;
-        g_autoptr(EventSpec) event = event_spec_new(catalogue, NULL, name, &is_guess);
+        g_autoptr(EventSpec) event = event_named(tapes, catalogue, name);
         g_hash_table_insert(tapes->reasons, key_of(event), (void *)json_string_value(reason));
     }
     return tapes;
@@ -106,4 +113,9 @@ const GArray *tapes_of(const Tapes *tapes, const EventSpec *event)
 const char *tapes_why_missing(const Tapes *tapes, const EventSpec *event)
 {
     return look_up(tapes, tapes->reasons, event);
+}
+
+bool tapes_have_hardware(const Tapes *tapes)
+{
+    return tapes->has_hardware;
 }

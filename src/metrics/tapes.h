@@ -22,3 +22,5 @@ void tapes_free(Tapes *tapes);
 const GArray *tapes_of(const Tapes *tapes, const EventSpec *event);
 // Why it was not, if the recording says; or else NULL.
 const char *tapes_why_missing(const Tapes *tapes, const EventSpec *event);
+// Whether any is a counter of a PMU.
+bool tapes_have_hardware(const Tapes *tapes);

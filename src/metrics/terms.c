@@ -74,8 +74,8 @@ static EventSpec *known_event(const Terms *terms, const char *set, const char *n
 {
     bool is_guess;
     g_autoptr(EventSpec) event = event_spec_new(terms->catalogue, set, name, &is_guess);
-    return !is_guess || terms->witness.has_event(event, terms->witness.context) ? g_steal_pointer(&event)
-                                                                                : NULL;
+    return !is_guess || terms->witness.has_event(event, terms->witness.context) > 0 ? g_steal_pointer(&event)
+                                                                                    : NULL;
 }
 
 const EventSpec *terms_event(Terms *terms, const char *set, const char *name)
@@ -83,8 +83,11 @@ const EventSpec *terms_event(Terms *terms, const char *set, const char *name)
     g_autoptr(EventSpec) event = known_event(terms, set, name);
     if (!event)
         return NULL;
-    if (event->keys)
-        json_object_set(terms->named_events, document_string(event->keys, "name"), (json_t *)event->keys);
+    if (event->keys && !json_object_get(terms->named_events, event->label)) {
+        json_t *keys = json_copy((json_t *)event->keys);
+        json_object_del(keys, "also");
+        json_object_set_new(terms->named_events, event->label, keys);
+    }
     EventSpec *same = g_hash_table_lookup(terms->events, event->code);
     if (!same) {
         same = g_steal_pointer(&event);
@@ -125,7 +128,7 @@ static const Term *term_of_call(Lookup *lookup, const char *name)
         return NULL;
     const EventSpec *event = terms_event(terms, lookup->term->metric->set, words[1]);
     return term_new(terms, TERM_CONSTANT, name,
-                    event && terms->witness.has_event(event, terms->witness.context));
+                    event ? terms->witness.has_event(event, terms->witness.context) : 0);
 }
 
 static const Term *term_of_name(Lookup *lookup, const char *name)

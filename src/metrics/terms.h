@@ -33,8 +33,8 @@ struct Term {
 
 // What a catalogue cannot know: that is for a machine to say, or a recording.
 typedef struct {
-    bool (*has_event)(const EventSpec *event, void *context);
-    double (*constant)(const char *name, void *context); // by a name in lower case; NaN if unknown
+    double (*has_event)(const EventSpec *event, void *context); // 1 or 0; NaN if unknown
+    double (*constant)(const char *name, void *context);        // by a name in lower case; NaN if unknown
     void *context;
 } Witness;
 

@@ -42,22 +42,27 @@ typedef enum {
     DETAIL_PAGES = 8,     // costly, so read as often as a small share of the time allows
 } ProcessDetail;
 
+// The event for the time that the target is on a CPU. No one event of the kernel's gives it for every target.
+#define CPU_TIME_CODE "kernel/time/"
+
 typedef struct {
     char *name; // of its series
     uint32_t type;
     uint64_t config[3];
     bool user, kernel; // with neither, it is of a PMU that knows no modes
     bool guest_only, host_only;
-bool must_count;   // no code that does any work leaves it at 0
-    double scale;      // to base units
+    bool must_lead;  // the rest of its group cannot count without it
+    bool must_count; // no code that does any work leaves it at 0
+    double scale;    // to base units
 } Counter;
 
 // Counters that run together, or not at all.
 typedef struct {
     const Pmu *pmu;
-    GArray *counters; // of Counter, the leader first
-    GArray *cpus;     // of int
-    bool is_uncore;   // it counts for its part of the machine, whatever the target
+    GArray *counters;      // of Counter, the leader first
+    GArray *cpus;          // of int
+    bool is_uncore;        // it counts for its part of the machine, whatever the target
+    uint64_t multiplex_ns; // how often its PMU's groups take turns; 0 leaves it to the kernel
 } CounterGroup;
 
 typedef struct {
@@ -84,12 +89,12 @@ typedef struct {
     GPtrArray *counter_groups; // of CounterGroup *
     GPtrArray *accounts;       // of char *: the events that POLL_ACCOUNTS stands in for
     bool no_inherit;           // the threads and processes that the target starts are not counted
-    uint64_t multiplex_ns;     // how often groups take turns; 0 leaves it to the kernel
 
     uint64_t delay_ns;
     uint64_t duration_ns; // 0 for no limit
     uint64_t interval_ns; // 0 for no sub-reports
     bool shows_intervals; // as they end, so that each must reach the disk at once
+    bool only_records;    // no report can be made of it here
     uint64_t max_bytes;
 
     json_t *details;  // an object with what the report will need of the machine and the options

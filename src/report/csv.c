@@ -12,7 +12,7 @@ typedef struct {
     GArray *cells; // of Cell: the row in hand
 } Sheet;
 
-static void write_text(const char *text, FILE *out)
+void csv_write_text(const char *text, FILE *out)
 {
     g_autofree char *printable = text_printable(text);
     // A spreadsheet would run it as a formula.
@@ -45,7 +45,7 @@ static void end_row(Sheet *sheet)
         Cell *cell = &g_array_index(sheet->cells, Cell, i);
         if (sheet->out) {
             if (cell->text)
-                write_text(cell->text, sheet->out);
+                csv_write_text(cell->text, sheet->out);
             else if (!cell_is_missing(*cell))
                 format_plain_number(cell->number, sheet->out);
             fputc(i + 1 < sheet->cells->len ? ',' : '\n', sheet->out);

@@ -91,6 +91,28 @@ void format_plain_number(double number, FILE *out)
         fprintf(out, "%.9g", number);
 }
 
+// printf() would take most of the time of a long series.
+void format_fixed_number(double number, int decimals, FILE *out)
+{
+    double scaled = fabs(number);
+    for (int i = 0; i < decimals; i++)
+        scaled *= 10;
+    if (scaled >= 1e15) {
+        fprintf(out, "%.*f", decimals, number);
+        return;
+    }
+    char text[24], *end = text + sizeof text, *at = end;
+    for (uint64_t left = (uint64_t)llrint(scaled); left || end - at <= decimals + (decimals > 0);
+         left /= 10) {
+        *--at = (char)('0' + left % 10);
+        if (end - at == decimals)
+            *--at = '.';
+    }
+    if (number < 0)
+        *--at = '-';
+    fwrite_unlocked(at, 1, (size_t)(end - at), out);
+}
+
 // The angle brackets of operator<<, operator-> and the like open and close nothing.
 static size_t operator_length(const char *at)
 {

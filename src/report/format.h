@@ -12,5 +12,8 @@ char *format_change(Unit unit, Cell cell);
 // A number for another program to read: exact if it is whole, and otherwise to nine digits.
 void format_plain_number(double number, FILE *out);
 
+// The same to so many decimals, at most 15.
+void format_fixed_number(double number, int decimals, FILE *out);
+
 // Printable text in at most `width` columns, losing what matters least for its unit. Free with g_free().
 char *format_to_fit(Unit unit, const char *text, int width);

@@ -14,6 +14,8 @@ typedef struct {
 void render_text(const Report *report, const TextStyle *style, FILE *out);
 void render_json(const Report *report, FILE *out);
 void render_csv(const Report *report, FILE *out);
+// One field of CSV, which a spreadsheet takes as text.
+void csv_write_text(const char *text, FILE *out);
 // These three need a report that stacks_are_in(). The first is an indented tree of shares and
 // `function@module`.
 void render_call_tree(const Report *report, FILE *out);

@@ -20,3 +20,6 @@ sources += files(
   'target.c',
   'task.c',
 )
+
+subdir('counters')
+subdir('counting')

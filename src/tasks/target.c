@@ -2,8 +2,6 @@
 
 #include "base/parse.h"
 
-#define TIME_MAX_NS (NS_PER_S * 366 * 24 * 3600)
-
 // clang-format off
 const ParamGroup target_params = { "Target (default: COMMAND, or else the whole system)", (const Param[]){
     { "pid", 'p', PARAM_NUMBERS, "LIST", "Running processes, and those that they start. In a report: only these" },
@@ -44,10 +42,9 @@ static bool choose_target(const Args *args, Plan *plan, GError **error)
     return true;
 }
 
-static bool choose_cpus(const Args *args, const Machine *machine, Plan *plan, GError **error)
+bool target_check_cpus(const GArray *cpus, const Machine *machine, GError **error)
 {
-    plan->cpus = g_array_ref(args_given(args, "cpu") ? args_numbers(args, "cpu") : machine->cpus);
-    ARRAY_FOR_EACH(const int, cpu, plan->cpus) {
+    ARRAY_FOR_EACH(const int, cpu, cpus) {
         if (number_list_contains(machine->cpus, *cpu))
             continue;
         g_autofree char *online = number_list_to_text(machine->cpus);
@@ -59,6 +56,7 @@ static bool choose_cpus(const Args *args, const Machine *machine, Plan *plan, GE
 Plan *target_plan(const Args *args, const Machine *machine, GError **error)
 {
     g_autoptr(Plan) plan = plan_new();
+    plan->cpus = g_array_ref(args_given(args, "cpu") ? args_numbers(args, "cpu") : machine->cpus);
     plan->duration_ns = args_integer(args, "duration");
     plan->delay_ns = args_integer(args, "delay");
     plan->interval_ns = args_integer(args, "interval");
@@ -69,7 +67,7 @@ Plan *target_plan(const Args *args, const Machine *machine, GError **error)
         return NULL;
     }
     if (!time_range_check(args, error) || !choose_target(args, plan, error) ||
-        !choose_cpus(args, machine, plan, error))
+        !target_check_cpus(plan->cpus, machine, error))
         return NULL;
     return g_steal_pointer(&plan);
 }

@@ -3,6 +3,8 @@
 
 #include "tasks/task.h"
 
+#define TIME_MAX_NS (NS_PER_S * 366 * 24 * 3600)
+
 extern const ParamGroup target_params;
 extern const ParamGroup time_params;
 
@@ -14,3 +16,6 @@ bool target_require_events(const Plan *plan, const Machine *machine, GError **er
 
 // Fails if the options choose a part of the time that is empty.
 bool time_range_check(const Args *args, GError **error);
+
+// Fails unless all of them are online.
+bool target_check_cpus(const GArray *cpus, const Machine *machine, GError **error);

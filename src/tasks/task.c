@@ -2,6 +2,7 @@
 
 #include "report/advice.h"
 #include "tasks/context.h"
+#include "tasks/counters/counters.h"
 #include "tasks/hotspot.h"
 #include "tasks/target.h"
 
@@ -9,6 +10,7 @@ enum { INTERVALS_MAX = 100000 };
 
 const Task *const tasks[] = {
     &hotspot_task,
+    &counters_task,
     NULL,
 };
 
@@ -28,7 +30,7 @@ static uint64_t up_to_tick(const Recording *recording, uint64_t ns)
 }
 
 // In a report of an earlier recording, --delay and --duration choose a part of it, as --from and --to do.
-static Query whole_query(Recording *recording, const Args *args)
+Query task_query(Recording *recording, const Args *args)
 {
     bool is_later = args_kind(args) == ARGS_OF_REPORT;
     Query query = { recording, args, args_integer(args, "from"), UINT64_MAX, EXTENT_USUAL };
@@ -61,7 +63,7 @@ static Report *answer(const Task *task, const Query *query, const char *title, G
 Report *task_report_interval(const Task *task, Recording *recording, const Args *args, guint index,
                              GError **error)
 {
-    Query query = whole_query(recording, args);
+    Query query = task_query(recording, args);
     query.extent = EXTENT_BRIEF;
     query.from_ns += index * query_interval_ns(&query);
     query.to_ns = MIN(query.to_ns, query.from_ns + query_interval_ns(&query));
@@ -87,7 +89,7 @@ static bool add_intervals(const Task *task, const Query *query, Report *report, 
 
 Report *task_report(const Task *task, Recording *recording, const Args *args, bool is_full, GError **error)
 {
-    Query query = whole_query(recording, args);
+    Query query = task_query(recording, args);
     query.extent = is_full ? EXTENT_FULL : EXTENT_USUAL;
     if (!time_range_check(args, error))
         return NULL;

@@ -29,6 +29,11 @@ typedef struct {
 // The time between sub-reports, or 0.
 uint64_t query_interval_ns(const Query *query);
 
+// Opens the files of a task, which share the start of their names. A file lasts until the next is opened.
+typedef struct FileMaker {
+    FILE *(*open)(const struct FileMaker *maker, const char *suffix, GError **error);
+} FileMaker;
+
 typedef struct {
     const char *name;
     const char *title; // as in "Hotspot"
@@ -40,12 +45,18 @@ typedef struct {
     const Feature *features;            // ends with one that has no `what`
     Plan *(*plan)(const Args *args, const Machine *machine, GError **error);
     bool (*report)(const Query *query, Report *report, GError **error);
+    // These may be NULL. The first serves `sonde TASK list`, in place of the events that can be sampled.
+    Report *(*list)(const Args *args, const Machine *machine, GError **error);
+    bool (*write_files)(const Query *query, const FileMaker *maker, GError **error);
 } Task;
 
 // Ends with NULL.
 extern const Task *const tasks[];
 
 const Task *task_find(const char *name);
+
+// For all of the time that the options choose.
+Query task_query(Recording *recording, const Args *args);
 
 // With findings, and with a sub-report for each interval.
 Report *task_report(const Task *task, Recording *recording, const Args *args, bool is_full, GError **error);

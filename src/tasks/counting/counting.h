@@ -12,14 +12,25 @@ extern const ParamGroup counting_params;
 // generic one.
 Catalogue *counting_catalogue(const Args *args, const Machine *machine, GError **error);
 
+// Whether a word of --config names a file, and not a set; and whether the options name any file.
+bool counting_names_file(const Catalogue *catalogue, const char *word);
+bool counting_has_files(const Catalogue *catalogue, const Args *args);
+
 // Adds what `metrics` (of const Metric *) need to the plan, with their definitions and the topology. What
 // cannot be counted here is left out with its reason, which the report's figures give. `measurable` is set to
 // how many of them can be measured. Call it once for a plan.
 bool counting_plan(const Args *args, const Machine *machine, const Catalogue *catalogue,
                    const GPtrArray *metrics, Plan *plan, guint *measurable, GError **error);
 
+// Why the first event that a plan had to leave out cannot be counted; NULL if it left out none.
+const char *counting_obstacle(const Plan *plan);
+
+// A config's event, or any other, to be sampled. `user` and `kernel` are set only if its name says so.
+Event *counting_event(const Catalogue *catalogue, const Machine *machine, const char *name, GError **error);
+
 // With the metrics that were planned or, for imported counts, all those of --cpu-model; and with those of
 // --config.
+Catalogue *counting_recorded_catalogue(const Query *query, GError **error);
 Panel *counting_panel(const Query *query, GError **error);
 
 // Adds the facts that say whose metrics these are and how they were checked.

@@ -1,0 +1,51 @@
+// `sonde obfuscate`.
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "tasks/counters/counters.h"
+
+// clang-format off
+static const ParamGroup obfuscate_params = { "Config", (const Param[]){
+    { "config", 's', PARAM_TEXT_LIST, "LIST", "The full config: files and sets, as for 'sonde counters'" },
+    { "metrics", 'm', PARAM_TEXT_LIST, "LIST", "Metrics by name, or your own" },
+    { "cpu-model", 0, PARAM_TEXT, "NAME", "The CPU that it will count on, if not this one's" },
+    { "output-file", 'o', PARAM_TEXT, "FILE", "Write the raw config to this new file, and not to standard output" },
+    { 0 },
+} };
+// clang-format on
+
+static const char examples[] = "  sonde obfuscate --config full.yaml -o raw.json\n"
+                               "  sonde collect --obfuscation --config raw.json -a -d 5 -o run\n"
+                               "  sonde report -i run --config full.yaml\n";
+
+static bool write_config(const json_t *config, const char *path, GError **error)
+{
+    // The full config must not be lost to a slip of the hand.
+    g_autoptr(FILE) file = path ? fopen(path, "wxe") : NULL;
+    FILE *out = path ? file : stdout;
+    return (out && json_dumpf(config, out, JSON_INDENT(1)) == 0 && fputc('\n', out) != EOF &&
+            fflush(out) == 0) ||
+           fail_errno(error, "cannot write %s", path ? path : "the config");
+}
+
+int run_obfuscate(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_ptr_array_add(groups, (void *)&obfuscate_params);
+    g_ptr_array_add(groups, (void *)&general_params);
+    g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
+    if (args && args_given(args, "help")) {
+        print_help("sonde obfuscate --config FULL [-o RAW]",
+                   "Make a raw config: one with encodings, but no names or formulas", groups, ARGS_OF_REPORT,
+                   examples);
+        return 0;
+    }
+    if (args && *args_rest(args))
+        return fail_usage(error, "obfuscate takes only options: name the config with --config %s",
+                          *args_rest(args));
+    g_autoptr(Machine) machine = args ? machine_read(NULL, error) : NULL;
+    g_autoptr(json_t) config = machine ? counters_raw_config(args, machine, error) : NULL;
+    if (config)
+        write_config(config, args_is(args, "output-file", "-") ? NULL : args_text(args, "output-file"),
+                     error);
+    return 0;
+}

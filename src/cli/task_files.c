@@ -1,0 +1,61 @@
+#include "cli/task_files.h"
+
+#include "base/draft.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+
+typedef struct {
+    FileMaker maker;
+    const char *prefix;
+    Draft *draft; // the file in hand
+    GString *written;
+} Files;
+
+static bool finish_file(Files *files, GError **error)
+{
+    g_autoptr(Draft) draft = g_steal_pointer(&files->draft);
+    if (draft)
+        g_string_append_printf(files->written, "%s%s", files->written->len ? ", " : "",
+                               files->written->len ? text_basename(draft->path) : draft->path);
+    return !draft || draft_publish(draft, error);
+}
+
+static FILE *open_file(const FileMaker *maker, const char *suffix, GError **error)
+{
+    Files *files = (Files *)maker;
+    g_autofree char *path = g_strconcat(files->prefix, suffix, NULL);
+    return finish_file(files, error) && (files->draft = draft_new(path, error)) ? files->draft->out : NULL;
+}
+
+// NULL if no files are wanted.
+static char *prefix_of(const Recording *recording, const Args *args)
+{
+    const char *named = args_text(args, "output-file");
+    bool is_asked = args_given(args, "time-series");
+    bool is_usual = args_kind(args) == ARGS_OF_RECORDING || output_is(args, "text") || output_is(args, "csv");
+    if (args_kind(args) == ARGS_OF_REPORT && named && g_file_test(named, G_FILE_TEST_IS_REGULAR) &&
+        (is_asked || is_usual)) {
+        const char *dot = strrchr(text_basename(named) + 1, '.');
+        return g_strndup(named, dot ? (size_t)(dot - named) : strlen(named));
+    }
+    if (!recording->folder || access(recording->folder, W_OK) != 0)
+        return is_asked ? g_strdup(recording->session->task) : NULL;
+    g_autofree char *folder = g_canonicalize_filename(recording->folder, NULL);
+    return is_asked || is_usual ? g_build_filename(recording->folder, text_basename(folder), NULL) : NULL;
+}
+
+bool task_files_write(const Task *task, Recording *recording, const Args *args, GError **error)
+{
+    g_autofree char *prefix = task->write_files ? prefix_of(recording, args) : NULL;
+    if (!prefix)
+        return true;
+    g_autoptr(GString) written = g_string_new(NULL);
+    Files files = { { open_file }, prefix, .written = written };
+    Query query = task_query(recording, args);
+    bool is_done = task->write_files(&query, &files.maker, error) && finish_file(&files, error);
+    g_clear_pointer(&files.draft, draft_free);
+    if (is_done && written->len)
+        say(args, LEVEL_INFO, "wrote %s", written->str);
+    return is_done;
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'accounts.c',
+  'group.c',
+  'source.c',
+  'trial.c',
+)

@@ -1,0 +1,9 @@
+sources += files(
+  'choice.c',
+  'counters.c',
+  'files.c',
+  'options.c',
+  'system_info.c',
+  'tables.c',
+  'view.c',
+)

@@ -1,0 +1,29 @@
+// What a report of counters is made from, and its parts.
+#pragma once
+
+#include "metrics/gauge.h"
+#include "tasks/counters/choice.h"
+#include "tasks/task.h"
+
+typedef struct {
+    const Query *query;
+    Panel *panel;
+    Choice choice;
+    Readings *readings; // of the query's whole time
+    Grouping by;
+} CountersView;
+
+CountersView *counters_view_new(const Query *query, GError **error);
+void counters_view_free(CountersView *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountersView, counters_view_free)
+
+// Of const Gauge *: those of a metric as the options group and filter them.
+GPtrArray *counters_view_gauges(const CountersView *view, const Metric *metric);
+
+// Why the figure is missing or doubtful; NULL if it is neither.
+const char *figure_note(Figure figure);
+
+bool counters_add_tables(const CountersView *view, Report *report, GError **error);
+
+// AMDuProfSys's files: for each set a CSV file, and with --time-series another.
+bool counters_write_files(const Query *query, const FileMaker *maker, GError **error);

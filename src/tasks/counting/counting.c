@@ -1,0 +1,135 @@
+#include "tasks/counting/counting.h"
+
+#include "metrics/counter_plan.h"
+#include "metrics/models.h"
+#include "metrics/user_config.h"
+
+// clang-format off
+const ParamGroup counting_params = { "Counting", (const Param[]){
+    { "config", 0, PARAM_TEXT_LIST, "LIST", "Files of events and metrics to add: Sonde's, perf's, Intel's or Arm's" },
+    { "cpu-model", 0, PARAM_TEXT, "NAME", "Use this CPU's metrics, as in zen4 or kunpeng920: for perf's counts, or for a plan" },
+    { "mux-interval", 0, PARAM_TIME, "MS", "How often groups of counters take turns. It needs root",
+      .least = NS_PER_MS, .most = 10 * NS_PER_S, .in_ms = true, .only_recording = true },
+    { 0 },
+} };
+// clang-format on
+
+// A file may be called as a set is, and a core dump is.
+bool counting_names_file(const Catalogue *catalogue, const char *word)
+{
+    g_autoptr(GPtrArray) metrics = catalogue_metrics(catalogue, word);
+    return strpbrk(word, "./") ||
+           (!metrics->len && !set_is_usual(word) && g_file_test(word, G_FILE_TEST_EXISTS));
+}
+
+static GPtrArray *files_of(const Catalogue *catalogue, const Args *args)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) words = g_strsplit(args_given(args, "config") ? args_text(args, "config") : "", ",", -1);
+    for (char **word = words; *word; word++)
+        if (counting_names_file(catalogue, g_strstrip(*word)))
+            g_ptr_array_add(paths, g_strdup(*word));
+    // In a report, --input-file is the recording.
+    static const char *const options[] = { "ini", "collect-raw", "input-file" };
+    for (size_t i = 0; i < G_N_ELEMENTS(options) - (args_kind(args) == ARGS_OF_REPORT); i++)
+        if (args_given(args, options[i]))
+            g_ptr_array_add(paths, g_strdup(args_text(args, options[i])));
+    return paths;
+}
+
+bool counting_has_files(const Catalogue *catalogue, const Args *args)
+{
+    g_autoptr(GPtrArray) paths = files_of(catalogue, args);
+    return paths->len;
+}
+
+static bool add_files(Catalogue *catalogue, const Args *args, GError **error)
+{
+    g_autoptr(GPtrArray) paths = files_of(catalogue, args);
+    POINTERS_FOR_EACH(const char, path, paths)
+        if (!user_config_add_file(catalogue, path, error))
+            return false;
+    return true;
+}
+
+Catalogue *counting_catalogue(const Args *args, const Machine *machine, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = catalogue_new();
+    bool has_model = args_given(args, "cpu-model")
+                         ? models_add_named(catalogue, args_text(args, "cpu-model"), error)
+                         : models_add_for_machine(catalogue, machine, error);
+    return has_model && add_files(catalogue, args, error) ? g_steal_pointer(&catalogue) : NULL;
+}
+
+bool counting_plan(const Args *args, const Machine *machine, const Catalogue *catalogue,
+                   const GPtrArray *metrics, Plan *plan, guint *measurable, GError **error)
+{
+    if (plan->target == TARGET_PROCESSES && plan->cpus->len < machine->cpus->len)
+        return fail_usage(error, "a process is counted wherever it runs: give --pid or --cpu, and not both");
+
+    Venue venue = { catalogue, machine, plan, !args_is(args, "collection-range", "kernel"),
+                    !args_is(args, "collection-range", "user") };
+    if (!plan_counters(&venue, metrics, plan, measurable, error))
+        return false;
+    POINTERS_FOR_EACH(CounterGroup, group, plan->counter_groups)
+        group->multiplex_ns = args_integer(args, "mux-interval");
+    return true;
+}
+
+const char *counting_obstacle(const Plan *plan)
+{
+    return json_string_value(
+        json_object_iter_value(json_object_iter(json_object_get(plan->details, "missing"))));
+}
+
+Event *counting_event(const Catalogue *catalogue, const Machine *machine, const char *name, GError **error)
+{
+    g_autoptr(Plan) plan = plan_new();
+    plan->target = TARGET_COMMAND;
+    bool is_guess;
+    g_autoptr(EventSpec) spec = event_spec_new(catalogue, NULL, name, &is_guess);
+    g_autoptr(Placement) placement = placement_new(spec, &(Venue){ catalogue, machine, plan, .user = true });
+    if (!placement->seats->len) {
+        fail(error, "%s", placement->obstacle ? placement->obstacle : "it is no event of a PMU");
+        return NULL;
+    }
+    Event *event = g_new(Event, 1);
+    *event = (Event){ g_strdup(name), .codes = g_array_new(false, false, sizeof(EventCode)),
+                      .user = strchr(spec->modes, 'u'), .kernel = strchr(spec->modes, 'k') };
+    ARRAY_FOR_EACH(const Seat, seat, placement->seats) {
+        const uint64_t *config = seat->counter.config;
+        EventCode code = { seat->pmu->name,
+                           seat->pmu->cpus ? seat->pmu->cpus : machine->cpus,
+                           seat->counter.type,
+                           { config[0], config[1], config[2] } };
+        g_array_append_val(event->codes, code);
+    }
+    return event;
+}
+
+Catalogue *counting_recorded_catalogue(const Query *query, GError **error)
+{
+    const Args *args = query->args;
+    const json_t *details = query->recording->session->details, *config = json_object_get(details, "config");
+    bool is_later = args_kind(args) == ARGS_OF_REPORT;
+    bool is_raw = json_is_true(json_object_get(details, "obfuscated"));
+    if (config && !is_raw) {
+        g_autoptr(Catalogue) catalogue = catalogue_new_empty();
+        return catalogue_add(catalogue, config, RECORDING_ORIGIN, error) &&
+                       (!is_later || add_files(catalogue, args, error))
+                   ? g_steal_pointer(&catalogue)
+                   : NULL;
+    }
+    const char *model =
+        args_given(args, "cpu-model") ? args_text(args, "cpu-model") : document_string(details, "cpu_model");
+    g_autoptr(Catalogue) catalogue = catalogue_new();
+    return models_add_named(catalogue, model ? model : "generic", error) && add_files(catalogue, args, error)
+               ? g_steal_pointer(&catalogue)
+               : NULL;
+}
+
+Panel *counting_panel(const Query *query, GError **error)
+{
+    Catalogue *catalogue = counting_recorded_catalogue(query, error);
+    return catalogue ? panel_new(query->recording, catalogue) : NULL;
+}

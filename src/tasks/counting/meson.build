@@ -1,0 +1,4 @@
+sources += files(
+  'counting.c',
+  'trust.c',
+)
