@@ -1,5 +1,6 @@
 resources += files(
   'advice/hotspot.yaml',
+  'advice/system.yaml',
 )
 
 subdir('cpus')

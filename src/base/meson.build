@@ -10,4 +10,5 @@ sources += files(
   'resource.c',
   'source_tree.c',
   'text.c',
+  'zip.c',
 )

@@ -20,6 +20,7 @@ int run_diff(char **words, GError **error);
 int run_doctor(char **words, GError **error);
 int run_obfuscate(char **words, GError **error);
 int print_version(void);
+int run_snapshot(char **words, GError **error);
 int run_help(char **words, GError **error);
 
 // `groups` is of ParamGroup *. `examples` may be NULL.

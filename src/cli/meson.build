@@ -1,6 +1,7 @@
 program_sources = files(
   'diff.c',
   'doctor.c',
+  'export.c',
   'help.c',
   'input.c',
   'inherited.c',
@@ -15,5 +16,6 @@ program_sources = files(
   'scratch.c',
   'share.c',
   'task_files.c',
+  'snapshot.c',
   'terminal.c',
 )

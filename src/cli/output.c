@@ -1,12 +1,16 @@
 #include "cli/output.h"
 
+#include "base/draft.h"
 #include "cli/terminal.h"
 #include "recording/folder.h"
+#include "report/prometheus.h"
+#include "report/spreadsheet.h"
 #include "report/stacks.h"
 
 // clang-format off
 const ParamGroup output_params = { "Output", (const Param[]){
-    { "format", 0, PARAM_CHOICE, "text|json|csv|html|folded|pprof", "The report's format. The last two are a profile's stacks, for other tools", "text" },
+    { "format", 0, PARAM_CHOICE, "text|json|csv|html|xlsx|xls|prometheus|folded|pprof",
+      "The report's format. xls is xlsx, prometheus is of metrics, and the last two are a profile's stacks", "text" },
     { "output-file", 0, PARAM_TEXT, "FILE", "Write the report here; - is standard output" },
     { "top", 't', PARAM_INTEGER, "N", "Rows of each table in text. Other formats have every row",
       .least = 1, .most = G_MAXINT },
@@ -24,10 +28,12 @@ const ParamGroup general_params = { "General", (const Param[]){
 
 typedef struct {
     const char *name;
-    void (*render)(const Report *report, FILE *out); // NULL for text, which has a style
+    void (*render)(const Report *report, FILE *out); // NULL for text, which has a style, and for a workbook
     bool wants_all;
     bool is_stacks; // it has nothing else
     bool is_binary;
+    bool is_workbook;
+    const char *suffix; // of its files, if that is not its name
 } Format;
 
 static const Format formats[] = {
@@ -35,6 +41,9 @@ static const Format formats[] = {
     { "json", render_json },
     { "csv", render_csv },
     { "html", render_html, .wants_all = true },
+    { "xlsx", .is_binary = true, .is_workbook = true },
+    { "xls", .is_binary = true, .is_workbook = true, .suffix = "xlsx" },
+    { "prometheus", render_prometheus, .suffix = "prom" },
     { "folded", render_folded, .wants_all = true, .is_stacks = true },
     { "pprof", render_pprof, .wants_all = true, .is_stacks = true, .is_binary = true },
 };
@@ -45,7 +54,7 @@ static const Format *format_of(const Args *args)
     const char *path = args_text(args, "output-file"), *dot = path ? strrchr(path, '.') : NULL;
     const char *name = args_text(args, "format") ? args_text(args, "format") : dot ? dot + 1 : "";
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_ascii_strcasecmp(formats[i].name, name) == 0)
+        if (g_ascii_strcasecmp(formats[i].name, name) == 0 || g_strcmp0(formats[i].suffix, name) == 0)
             return &formats[i];
     return formats;
 }
@@ -65,7 +74,13 @@ bool output_check(const Args *args, GError **error)
     if (format_of(args)->is_stacks && (args_given(args, "function") || args_given(args, "table")))
         return fail_usage(error, "--format %s gives every stack, so it takes no --function or --table",
                           format_of(args)->name);
+    if (format_of(args)->is_workbook && !spreadsheet_check(error))
+        return false;
     const char *path = named_file(args);
+    if (!path && output_is(args, "prometheus") && args_given(args, "interval") &&
+        args_kind(args) == ARGS_OF_RECORDING)
+        return fail_usage(error,
+                          "--format prometheus with --interval rewrites a file: name it with --output-file");
     if (!path)
         return true;
     g_autofree char *folder = g_path_get_dirname(path);
@@ -84,7 +99,7 @@ bool output_wants_all(const Args *args)
 
 bool output_is_live(const Args *args)
 {
-    return !format_of(args)->render && !named_file(args) && !args_given(args, "table") &&
+    return output_is(args, "text") && !named_file(args) && !args_given(args, "table") &&
            !args_given(args, "redact");
 }
 
@@ -94,17 +109,32 @@ static bool finish(FILE *out, const char *name, GError **error)
     return (fflush(out) == 0 && !ferror(out)) || errno == EPIPE || fail_errno(error, "cannot write %s", name);
 }
 
-static bool write_new_file(const Report *report, void (*render)(const Report *, FILE *), const char *path,
-                           const Args *args, GError **error)
+static bool render(const Report *report, const Format *format, FILE *out, GError **error)
+{
+    if (format->is_workbook)
+        return render_spreadsheet(report, out, error);
+    format->render(report, out);
+    return true;
+}
+
+static bool write_new_file(const Report *report, const Format *format, const char *path, const Args *args,
+                           GError **error)
 {
     g_autoptr(FILE) out = fopen(path, "we");
     if (!out)
         return fail_errno(error, "cannot write %s", path);
-    render(report, out);
-    if (!finish(out, path, error))
+    if (!render(report, format, out, error) || !finish(out, path, error))
         return false;
     say(args, LEVEL_INFO, "wrote %s", path);
     return true;
+}
+
+// For a file that another program may read at any moment.  A link stays a link.
+static bool replace_file(const Report *report, const Format *format, const char *path, GError **error)
+{
+    g_autofree char *target = realpath(path, NULL);
+    g_autoptr(Draft) draft = draft_new(target ? target : path, error);
+    return draft && render(report, format, draft->out, error) && draft_publish(draft, error);
 }
 
 // The names are DevKit's.
@@ -114,8 +144,9 @@ static bool write_call_graph(const Report *report, const Args *args, const char 
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
     g_autofree char *page = g_strdup_printf("%s/Flamegraph-%s.html", folder, time);
     g_autofree char *tree = g_strdup_printf("%s/callstack-%s.log", folder, time);
-    return write_new_file(report, render_html, page, args, error) &&
-           (!stacks_are_in(report) || write_new_file(report, render_call_tree, tree, args, error));
+    return write_new_file(report, &(Format){ .render = render_html }, page, args, error) &&
+           (!stacks_are_in(report) ||
+            write_new_file(report, &(Format){ .render = render_call_tree }, tree, args, error));
 }
 
 static bool keep_table(Report *report, const char *id, GError **error)
@@ -136,13 +167,20 @@ static bool write_report(const Report *report, const Args *args, Destination des
     if (format->is_stacks && !stacks_are_in(report))
         return fail_usage(error, "--format %s is for the stacks of one profile, which this report lacks",
                           format->name);
+    if (format->render == render_prometheus && !prometheus_has_metrics(report))
+        return fail_usage(error, "--format prometheus is for metrics, which this report lacks");
+    bool is_text = output_is(args, "text");
     bool avoids_stdout = destination.shares_stdout || (format->is_binary && isatty(STDOUT_FILENO));
-    if (format->render && avoids_stdout && !args_given(args, "output-file")) {
-        g_autofree char *path = g_strdup_printf("%s/report.%s", destination.folder, format->name);
-        return write_new_file(report, format->render, path, args, error);
+    if (!is_text && avoids_stdout && !args_given(args, "output-file")) {
+        g_autofree char *path = g_strdup_printf("%s/report.%s", destination.folder,
+                                                format->suffix ? format->suffix : format->name);
+        return write_new_file(report, format, path, args, error);
     }
 
     const char *path = named_file(args);
+    if (path && format->render == render_prometheus &&
+        (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
+        return replace_file(report, format, path, error);
     g_autoptr(FILE) file = path ? fopen(path, "we") : NULL;
     if (path && !file)
         return fail_errno(error, "cannot write %s", path);
@@ -151,14 +189,12 @@ static bool write_report(const Report *report, const Args *args, Destination des
         return fail_usage(error,
                           "--format %s is binary, and not for a terminal: name a file with --output-file",
                           format->name);
-    if (format->render) {
-        format->render(report, out);
-    } else {
+    if (is_text) {
         TextStyle style = text_style_for(args, out);
         style.intervals_shown = destination.intervals_shown;
         render_text(report, &style, out);
     }
-    return finish(out, path ? path : "the report", error);
+    return (is_text || render(report, format, out, error)) && finish(out, path ? path : "the report", error);
 }
 
 bool output_write(Report *report, const Args *args, Destination destination, GError **error)

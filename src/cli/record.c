@@ -1,6 +1,7 @@
 // `sonde TASK`: plan, collect, report.
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/export.h"
 #include "cli/inherited.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -11,6 +12,7 @@
 #include "collect/probe.h"
 #include "recording/folder.h"
 #include "tasks/counters/counters.h"
+#include "tasks/counting/counting.h"
 
 #include <signal.h>
 
@@ -31,6 +33,7 @@ typedef struct {
     const char *folder;
     Recording *so_far; // for sub-reports
     guint intervals_shown;
+    bool has_warned;
     ProgressLine progress;
 } Run;
 
@@ -43,12 +46,28 @@ static bool show_next_interval(Run *run, GError **error)
         task_report_interval(run->task, run->so_far, run->args, run->intervals_shown, error);
     if (!report)
         return false;
+    run->intervals_shown++;
+    if (!output_is_live(run->args))
+        return output_write(report, run->args, (Destination){ run->folder }, error);
     TextStyle style = text_style_for(run->args, stdout);
     render_text(report, &style, stdout);
     printf("\n");
     fflush(stdout);
-    run->intervals_shown++;
     return true;
+}
+
+// Prometheus is to see the latest interval alone.
+static void publish_latest_interval(Run *run, const Progress *progress)
+{
+    uint64_t ended = progress->flushed_ns / run->plan->interval_ns;
+    if (ended <= run->intervals_shown)
+        return;
+    run->intervals_shown = (guint)ended - 1;
+    g_autoptr(GError) error = NULL;
+    bool is_published = show_next_interval(run, &error);
+    if (!is_published && !run->has_warned)
+        say(run->args, LEVEL_WARNING, "%s", error->message);
+    run->has_warned = !is_published;
 }
 
 // A sub-report that fails now fails again in the final report, which says why.
@@ -56,10 +75,12 @@ static void show_intervals(Run *run, const Progress *progress)
 {
     const Args *args = run->args;
     uint64_t interval_ns = run->plan->interval_ns, from_ns = args_integer(args, "from");
-    if (!run->plan->shows_intervals || !output_is_live(args) || args_given(args, "no-report") ||
-        args_given(args, "to"))
+    if (!run->plan->shows_intervals || args_given(args, "no-report") || args_given(args, "to"))
         return;
-    while (from_ns + (run->intervals_shown + 1) * interval_ns <= progress->flushed_ns) {
+    if (output_is(args, "prometheus") && !from_ns)
+        publish_latest_interval(run, progress);
+    while (output_is_live(args) &&
+           from_ns + (run->intervals_shown + 1) * interval_ns <= progress->flushed_ns) {
         progress_hide(&run->progress);
         if (!show_next_interval(run, NULL))
             return;
@@ -78,25 +99,27 @@ static void collect(Run *run, Collector *collector)
 
 static bool report(const Run *run, Recording *recording, GError **error)
 {
+    if (output_is(run->args, "prometheus") && run->intervals_shown && !run->has_warned)
+        return true;
     g_autoptr(Report) result =
         task_report(run->task, recording, run->args, output_wants_all(run->args), error);
     Destination destination = { run->folder, run->plan->command, run->intervals_shown };
-    return result && output_write(result, run->args, destination, error) &&
-           task_files_write(run->task, recording, run->args, error);
+    return result && output_write(result, run->args, destination, error);
 }
 
 // A package that cannot be written does not cost the report.
 static void deliver(const Run *run, GError **error)
 {
-    bool reports = !args_given(run->args, "no-report") && !run->plan->only_records;
-    if (!reports && !share_wants_package(run->args))
+    const Args *args = run->args;
+    bool reports = !args_given(args, "no-report") && !run->plan->only_records;
+    if (!reports && !share_wants_package(args) && !args_given(args, "export-session"))
         return;
     g_autoptr(Recording) recording = recording_open(run->folder, error);
     if (!recording)
         return;
-    bool is_shared = share_recording(recording, run->args, run->folder, error);
-    if (reports)
-        report(run, recording, is_shared ? error : NULL);
+    GError **first = share_recording(recording, args, run->folder, error) ? error : NULL;
+    if (!reports || (report(run, recording, first) && task_files_write(run->task, recording, args, first)))
+        export_session(run->task, recording, args, first);
 }
 
 static int conclude(Run *run, Collector *collector, GError **error)
@@ -157,8 +180,12 @@ static Machine *machine_of(const Args *args, bool only_plans, GError **error)
         return NULL;
     }
     Machine *machine = machine_read(args_text(args, "machine"), error);
-    if (machine && !args_given(args, "machine"))
+    if (!machine || args_given(args, "machine"))
+        return machine;
+    if (!only_plans || !args_given(args, "cpu-model"))
         probe_machine(machine);
+    else if (!counting_imagine_machine(args, machine, error))
+        g_clear_pointer(&machine, machine_free);
     return machine;
 }
 

@@ -1,5 +1,6 @@
 // `sonde report`.
 #include "cli/commands.h"
+#include "cli/export.h"
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/share.h"
@@ -73,18 +74,19 @@ static bool report_recording(Recording *recording, const char *input, char **wor
         return false;
     g_autoptr(Report) report = task_report(task, recording, args, output_wants_all(args), error);
     return report && output_write(report, args, (Destination){ recording->folder }, error) &&
-           task_files_write(task, recording, args, error);
+           task_files_write(task, recording, args, error) && export_session(task, recording, args, error);
 }
 
 int run_report(char **words, GError **error)
 {
     g_autoptr(Args) args = parse_for_any_task(parse_for, words, error);
-    if (args && args_given(args, "help")) {
-        g_autoptr(GPtrArray) groups = command_params(&input_params, tasks[0], ARGS_OF_REPORT);
-        print_help(
-            "sonde report -i PATH [OPTIONS]",
-            "Report a recording again. It takes the options of the recording's task; these are hotspot's",
-            groups, ARGS_OF_REPORT, examples);
+    if (args && (args_given(args, "help") || args_given(args, "help-all"))) {
+        const Task *task = args_given(args, "task") ? task_find(args_text(args, "task")) : NULL;
+        g_autoptr(GPtrArray) groups = command_params(&input_params, task ? task : tasks[0], ARGS_OF_REPORT);
+        print_help("sonde report -i PATH [OPTIONS]",
+                   "Report a recording again. It takes the options of the recording's task; these are "
+                   "hotspot's, or those of --task",
+                   groups, ARGS_OF_REPORT, examples);
         return 0;
     }
     const char *input = args && check_options(args, error) ? input_of(args, error) : NULL;

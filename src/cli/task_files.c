@@ -16,8 +16,8 @@ static bool finish_file(Files *files, GError **error)
 {
     g_autoptr(Draft) draft = g_steal_pointer(&files->draft);
     if (draft)
-        g_string_append_printf(files->written, "%s%s", files->written->len ? ", " : "",
-                               files->written->len ? text_basename(draft->path) : draft->path);
+        g_string_append_printf(files->written, "%s%s", files->written->len ? "," : "",
+                               draft->path + strlen(files->prefix));
     return !draft || draft_publish(draft, error);
 }
 
@@ -56,6 +56,7 @@ bool task_files_write(const Task *task, Recording *recording, const Args *args, 
     bool is_done = task->write_files(&query, &files.maker, error) && finish_file(&files, error);
     g_clear_pointer(&files.draft, draft_free);
     if (is_done && written->len)
-        say(args, LEVEL_INFO, "wrote %s", written->str);
+        say(args, LEVEL_INFO, strchr(written->str, ',') ? "wrote %s{%s}" : "wrote %s%s", prefix,
+            written->str);
     return is_done;
 }

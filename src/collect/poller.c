@@ -4,14 +4,22 @@
 
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 
+// clang-format off
 static SourceMaker *const makers[POLL_KIND_COUNT] = {
-    [POLL_COUNTERS] = counters_source_new,   [POLL_ACCOUNTS] = accounts_source_new,
-    [POLL_HSMP] = hsmp_source_new,           [POLL_CPU_TIMES] = cpu_times_source_new,
-    [POLL_PRESSURE] = pressure_source_new,   [POLL_CGROUP] = cgroup_source_new,
-    [POLL_MEMORY] = memory_source_new,       [POLL_NODES] = nodes_source_new,
-    [POLL_DISKS] = disks_source_new,         [POLL_NETWORK] = network_source_new,
+    [POLL_COUNTERS] = counters_source_new,
+    [POLL_ACCOUNTS] = accounts_source_new,
+    [POLL_HSMP] = hsmp_source_new,
+    [POLL_CPU_TIMES] = cpu_times_source_new,
+    [POLL_PRESSURE] = pressure_source_new,
+    [POLL_CGROUP] = cgroup_source_new,
+    [POLL_MEMORY] = memory_source_new,
+    [POLL_NODES] = nodes_source_new,
+    [POLL_DISKS] = disks_source_new,
+    [POLL_NETWORK] = network_source_new,
+    [POLL_INTERRUPTS] = interrupts_source_new,
     [POLL_PROCESSES] = processes_source_new,
 };
+// clang-format on
 
 struct Poller {
     SourceParts parts;

@@ -305,7 +305,7 @@ GPtrArray *event_known_names(const Machine *machine)
         g_ptr_array_add(names, event_generic_name(PERF_TYPE_HW_CACHE, cache_event_config(i)));
 
     POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus) {
-        if (!pmu->is_core)
+        if (!pmu->is_core || !pmu->path)
             continue;
         g_autoptr(GPtrArray) aliases = folder_names("%s/events", pmu->path);
         POINTERS_FOR_EACH(const char, alias, aliases) {

@@ -29,6 +29,8 @@ static hwloc_topology_t load(const Machine *machine)
                                                  HWLOC_OBJ_CORE };
         for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
             hwloc_topology_set_type_filter(tree, kept[i], HWLOC_TYPE_FILTER_KEEP_ALL);
+        // Without groups, a node that is only a part of its package would be given all the package's CPUs.
+        hwloc_topology_set_type_filter(tree, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
         hwloc_topology_set_flags(tree, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
         if (hwloc_topology_load(tree) != 0)
             g_clear_pointer(&tree, hwloc_topology_destroy);

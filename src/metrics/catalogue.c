@@ -244,6 +244,10 @@ bool catalogue_add_with_lines(Catalogue *catalogue, const json_t *config, const 
     DOCUMENT_FOR_EACH(key, value, keys)
         if (json_is_string(value))
             json_object_set(catalogue->texts, key, value);
+    if (json_object_get(keys, "title") && !json_object_get(keys, "checked"))
+        json_object_del(catalogue->texts, "checked");
+    if (json_object_get(keys, "title"))
+        catalogue_set_text(catalogue, "title_origin", origin);
     add_raw_groups(&reader, json_object_get(keys, "groups"));
     return add_pmus(&reader, json_object_get(keys, "pmus")) &&
            add_events(&reader, json_object_get(keys, "events")) &&

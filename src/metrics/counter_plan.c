@@ -53,7 +53,7 @@ static json_t *constants_of(const Machine *machine, const Topology *topology, co
     set_if_known(constants, "#num_dies", topology_count(topology, offsetof(CpuPlace, die)));
     set_if_known(constants, "#num_packages", topology_count(topology, offsetof(CpuPlace, package)));
     POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus) {
-        g_autofree char *text = pmu->is_core ? file_text("%s/caps/slots", pmu->path) : NULL;
+        g_autofree char *text = pmu->is_core && pmu->path ? file_text("%s/caps/slots", pmu->path) : NULL;
         uint64_t slots;
         if (text && parse_integer(text, &slots))
             set_if_known(constants, "#slots", slots);
@@ -201,6 +201,9 @@ static void plan_sources(Planner *planner)
     Obstacle obstacle = machine_obstacle(planner->venue->machine, NEED_KERNEL_SAMPLES);
     if (lost_kernel)
         plan_add_note(plan, "Events were counted in user mode only: %s. %s", obstacle.cause, obstacle.fix);
+    if (plan->accounts->len && plan->target == TARGET_SYSTEM &&
+        MIN(plan->poll_ns, plan->duration_ns - 1) < NS_PER_S / 2)
+        plan_add_note(plan, "The kernel gives a CPU's busy time in steps of 10 ms.");
     if (has_uncore && (plan->target != TARGET_SYSTEM || plan->cpus->len < planner->venue->machine->cpus->len))
         plan_add_note(plan, "Counters outside the cores see all that runs in their part of the machine, and "
                             "not the target alone.");

@@ -3,6 +3,8 @@
 #include "base/parse.h"
 #include "base/resource.h"
 
+#include <linux/perf_event.h>
+
 static const char generic[] = "generic";
 
 static json_t *all_models(void)
@@ -67,4 +69,38 @@ bool models_add_named(Catalogue *catalogue, const char *name, GError **error)
         g_string_append_printf(list, "%s%s", list->len ? ", " : "", known);
     }
     return fail_usage(error, "there is no CPU model '%s', only %s", name, list->str);
+}
+
+static void imagine_pmu(Machine *machine, const char *name, bool is_core, bool is_uncore)
+{
+    Pmu *pmu = g_new(Pmu, 1);
+    *pmu = (Pmu){ g_strdup(name), is_core ? PERF_TYPE_RAW : PERF_TYPE_MAX + machine->pmus->len,
+                  g_array_copy(machine->cpus), .is_core = is_core, .has_cpumask = is_uncore };
+    if (is_uncore)
+        g_array_set_size(pmu->cpus, 1);
+    g_ptr_array_add(machine->pmus, pmu);
+}
+
+// perf takes the wildcards in a PMU's name too. Most servers have the watchdog on.
+void models_imagine(const Catalogue *catalogue, Machine *machine)
+{
+    for (guint i = machine->pmus->len; i-- > 0;) {
+        const Pmu *pmu = machine->pmus->pdata[i];
+        if (pmu->is_core || pmu->has_cpumask)
+            g_ptr_array_remove_index(machine->pmus, i);
+    }
+    DOCUMENT_FOR_EACH(kind, keys, catalogue_pmus(catalogue)) {
+        const char *names = document_string(keys, "names");
+        g_autofree char *name = names ? g_strndup(names, strcspn(names, ",")) : NULL;
+        bool is_core = g_str_has_suffix(kind, "core");
+        if (name && !g_str_equal(kind, "msr"))
+            imagine_pmu(machine, name, is_core, !is_core);
+    }
+    if (!machine_has_core_pmu(machine))
+        imagine_pmu(machine, "cpu", true, false);
+    machine->can.cycles_errno = 0;
+    machine->is_virtual = false;
+    machine->has_watchdog = true;
+    g_free(machine->cpu_model);
+    machine->cpu_model = g_strdup(catalogue_text(catalogue, "title"));
 }

@@ -8,3 +8,6 @@
 bool models_add_for_machine(Catalogue *catalogue, const Machine *machine, GError **error);
 // `name` is as --cpu-model takes it.
 bool models_add_named(Catalogue *catalogue, const char *name, GError **error);
+
+// Replaces the machine's hardware PMUs with one of each kind that the catalogue names.
+void models_imagine(const Catalogue *catalogue, Machine *machine);

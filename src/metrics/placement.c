@@ -44,7 +44,7 @@ static void add_seat(Placement *placement, const EventSpec *event, const Pmu *pm
     seat.counter.host_only = strchr(event->modes, 'H');
 
     // Other scales only turn counts into perf's units of display.
-    g_autofree char *unit = pmu_is_uncore(pmu) && !strpbrk(event->terms, "=/")
+    g_autofree char *unit = pmu_is_uncore(pmu) && pmu->path && !strpbrk(event->terms, "=/")
                                 ? file_text("%s/events/%s.unit", pmu->path, event->terms)
                                 : NULL;
     g_autofree char *scale =

@@ -22,6 +22,7 @@ typedef enum {
     POLL_NODES,
     POLL_DISKS,
     POLL_NETWORK,
+    POLL_INTERRUPTS, // into the details of the session
     POLL_PROCESSES,
     POLL_KIND_COUNT,
 } PollKind;

@@ -23,3 +23,4 @@ sources += files(
 
 subdir('counters')
 subdir('counting')
+subdir('system')

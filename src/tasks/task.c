@@ -4,15 +4,19 @@
 #include "tasks/context.h"
 #include "tasks/counters/counters.h"
 #include "tasks/hotspot.h"
+#include "tasks/system/system.h"
 #include "tasks/target.h"
 
 enum { INTERVALS_MAX = 100000 };
 
+// clang-format off
 const Task *const tasks[] = {
     &hotspot_task,
     &counters_task,
+    &system_task,
     NULL,
 };
+// clang-format on
 
 const Task *task_find(const char *name)
 {

@@ -217,6 +217,26 @@ static void add_gaps(Report *report)
     }
 }
 
+static void add_metrics(Report *report)
+{
+    Table *misses =
+        ADD_TABLE(report, "misses", "Misses", VIEW_TABLE, KEY("cache", "Cache", UNIT_TEXT),
+                  SAMPLED("miss_share", "Misses", UNIT_RATIO), SAMPLED("mpki", "MPKI", UNIT_FACTOR));
+    TABLE_ADD_ROW(misses, cell_text("L1D"), cell_number(0.05), cell_number(12.5));
+
+    const Column metric = KEY("metric", "Metric", UNIT_TEXT), value = SAMPLED("value", "Value", UNIT_OF_ROW);
+    const Column unit = { "unit", "Unit", UNIT_TEXT, .detail = true };
+    Table *metrics = ADD_TABLE(report, "metrics", "Metrics", VIEW_TABLE, metric, value, unit);
+    TABLE_ADD_ROW(metrics, cell_text("power"), cell_number(85), cell_text("watts"));
+    TABLE_ADD_ROW(metrics, cell_text("busy"), cell_number(0.5), cell_text("ratio"));
+    Table *series = ADD_TABLE(report, "metric_series", "Metrics over time", VIEW_SERIES,
+                              KEY("time_s", "Time", UNIT_SECONDS), metric, value, unit);
+    for (guint time_s = 0; time_s < 2; time_s++) {
+        TABLE_ADD_ROW(series, cell_count(time_s), cell_text("power"), cell_number(85), cell_text("watts"));
+        TABLE_ADD_ROW(series, cell_count(time_s), cell_text("busy"), cell_number(0.5), cell_text("ratio"));
+    }
+}
+
 static void fill_views(Report *report)
 {
     add_facts(report);
@@ -226,6 +246,7 @@ static void fill_views(Report *report)
     add_tree(report);
     add_charts(report);
     add_gaps(report);
+    add_metrics(report);
 
     Report *interval = report_new("sample", "0 s to 5 s");
     Table *table = ADD_TABLE(interval, "functions", "Functions", VIEW_TABLE,

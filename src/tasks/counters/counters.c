@@ -35,7 +35,9 @@ static bool choose_target(const Args *args, const Machine *machine, Plan *plan, 
         plan->affinity = g_array_ref(args_numbers(args, "affinity"));
     plan->no_inherit = args_given(args, "no-inherit");
     // A file for Prometheus is rewritten as each interval ends. Nothing else is shown until the end.
-    plan->shows_intervals &= args_is(args, "format", "prometheus");
+    const char *file = args_text(args, "output-file");
+    plan->shows_intervals &= args_given(args, "format") ? args_is(args, "format", "prometheus")
+                                                        : file && g_str_has_suffix(file, ".prom");
     plan->poll_ns = plan->interval_ns;
     return (!plan->affinity || target_check_cpus(plan->affinity, machine, error)) &&
            (!args_given(args, "tid") || choose_threads(args, plan, error)) &&

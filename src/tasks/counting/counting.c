@@ -1,5 +1,6 @@
 #include "tasks/counting/counting.h"
 
+#include "base/resource.h"
 #include "metrics/counter_plan.h"
 #include "metrics/models.h"
 #include "metrics/user_config.h"
@@ -61,6 +62,25 @@ Catalogue *counting_catalogue(const Args *args, const Machine *machine, GError *
     return has_model && add_files(catalogue, args, error) ? g_steal_pointer(&catalogue) : NULL;
 }
 
+bool counting_imagine_machine(const Args *args, Machine *machine, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = counting_catalogue(args, machine, error);
+    if (catalogue)
+        models_imagine(catalogue, machine);
+    return catalogue;
+}
+
+// A CPU's config vouches for none of the user's own metrics.
+static void disown(const Catalogue *catalogue, const GPtrArray *metrics, json_t *config)
+{
+    const char *origin = catalogue_text(catalogue, "title_origin");
+    POINTERS_FOR_EACH(const Metric, metric, metrics)
+        if (!metric_is_users(metric) || !origin || !resource_find(origin))
+            return;
+    json_object_del(config, "title");
+    json_object_del(config, "checked");
+}
+
 bool counting_plan(const Args *args, const Machine *machine, const Catalogue *catalogue,
                    const GPtrArray *metrics, Plan *plan, guint *measurable, GError **error)
 {
@@ -71,6 +91,7 @@ bool counting_plan(const Args *args, const Machine *machine, const Catalogue *ca
                     !args_is(args, "collection-range", "user") };
     if (!plan_counters(&venue, metrics, plan, measurable, error))
         return false;
+    disown(catalogue, metrics, json_object_get(plan->details, "config"));
     POINTERS_FOR_EACH(CounterGroup, group, plan->counter_groups)
         group->multiplex_ns = args_integer(args, "mux-interval");
     return true;

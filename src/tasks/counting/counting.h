@@ -16,6 +16,9 @@ Catalogue *counting_catalogue(const Args *args, const Machine *machine, GError *
 bool counting_names_file(const Catalogue *catalogue, const char *word);
 bool counting_has_files(const Catalogue *catalogue, const Args *args);
 
+// For a plan that is meant for another machine: gives this one the PMUs of --cpu-model.
+bool counting_imagine_machine(const Args *args, Machine *machine, GError **error);
+
 // Adds what `metrics` (of const Metric *) need to the plan, with their definitions and the topology. What
 // cannot be counted here is left out with its reason, which the report's figures give. `measurable` is set to
 // how many of them can be measured. Call it once for a plan.
