@@ -1,6 +1,7 @@
 resources += files(
   'advice/hotspot.yaml',
   'advice/system.yaml',
+  'advice/sched.yaml',
 )
 
 subdir('cpus')

@@ -243,6 +243,7 @@ typedef enum {
     END_RUNS,      // of a blocked span: its wakeup was not seen
     END_WOKEN,     // by `waker`, if that is known
     END_INTERRUPT, // woken by a timer or a device
+    END_EXITS,
 } SpanEnd;
 
 // A thread's time in one state. Each flush cuts the spans under way, so none is longer than SPAN_NS_MAX.
@@ -260,6 +261,8 @@ typedef struct {
 } SpanRecord;
 
 #define SPAN_NS_MAX UINT64_C(1000000000)
+// Shorter blocks have stacks only from a tracepoint, and in a storm of switches only some of them.
+#define SPAN_LONG_NS UINT64_C(50000000)
 
 // The calls of one name that a thread ended within one tick.
 typedef struct {

@@ -24,3 +24,4 @@ sources += files(
 subdir('counters')
 subdir('counting')
 subdir('system')
+subdir('sched')

@@ -5,6 +5,7 @@
 #include "tasks/counters/counters.h"
 #include "tasks/hotspot.h"
 #include "tasks/system/system.h"
+#include "tasks/sched/sched.h"
 #include "tasks/target.h"
 
 enum { INTERVALS_MAX = 100000 };
@@ -14,6 +15,7 @@ const Task *const tasks[] = {
     &hotspot_task,
     &counters_task,
     &system_task,
+    &sched_task,
     NULL,
 };
 // clang-format on

@@ -4,8 +4,8 @@
 enum { MISC_SWITCH_OUT_PREEMPT = 1 << 14 };
 
 static TracerMaker *const makers[TRACE_KIND_COUNT] = {
-    [TRACE_SCHEDULER] = NULL,
-    [TRACE_SYSCALLS] = NULL,
+    [TRACE_SCHEDULER] = scheduler_tracer_new,
+    [TRACE_SYSCALLS] = syscall_tracer_new,
     [TRACE_FUTEXES] = NULL,
 };
 
