@@ -5,7 +5,7 @@
 #include <signal.h>
 
 // What a process does not change by running, such as its size when it is swapped out, is read this seldom.
-#define REFRESH_NS (30 * NS_PER_S)
+#define REFRESH_NS (120 * NS_PER_S)
 #define PAGES_ALLOWANCE_NS ((int64_t)(20 * NS_PER_MS))
 
 enum {
@@ -26,6 +26,7 @@ struct Census {
     uint64_t last_boot_ns;
     guint node_count;
     int64_t pages_budget_ns;
+    bool has_noted_orphan;
     uint64_t largest_bytes;        // the most that any process was seen to have resident
     uint64_t workload_switches[2]; // those told so far: voluntary and forced
 };
@@ -57,6 +58,10 @@ Census *census_new(const SourceParts *parts, unsigned details)
         .node_count = nodes && nodes->len ? (guint)g_array_index(nodes, int, nodes->len - 1) + 1 : 1,
         .pages_budget_ns = PAGES_ALLOWANCE_NS,
     };
+    // Reading everything is slow. So that is done now, and once more to learn which threads are active, and
+    // the first tick has little to do.
+    for (int round = 0; round < 2; round++)
+        census_take(census, &(Tick){ .is_first = true }, NULL, NULL);
     return census;
 }
 
@@ -97,7 +102,7 @@ static bool read_member(Census *census, Member *member)
     const Round *round = &census->round;
     Account *own = &member->own;
     // A zombie's files are root's, so those of a program are opened early.
-    bool keep = !round->tick->is_first || plan_follows_program(census->parts->plan);
+    bool keep = member->was_read || plan_follows_program(census->parts->plan);
     ProcStatus status;
     if (!proc_parse_status(kernel_file_read(&member->stat, keep, round->buffer, "/proc/%d/stat", own->pid),
                            &status) ||
@@ -191,28 +196,32 @@ static void take_pages(Census *census, Member *member)
 static void take_member(Census *census, Member *member, bool is_baseline)
 {
     Round round = census->round;
-    account_reset(&member->own);
-    account_reset(&member->ended_children);
-    account_reset(&member->ended_threads);
-    bool is_due = round.tick->is_last || refresh_is_due(census, member->own.pid);
+    if (!member->is_blank) {
+        account_reset(&member->own);
+        account_reset(&member->ended_children);
+        account_reset(&member->ended_threads);
+    }
+    // A kernel thread has no size.
+    bool is_due = member->status.virtual_bytes && refresh_is_due(census, member->own.pid);
     if ((member->is_stale || is_due) && !read_member(census, member)) {
         note_end(census, member);
         return;
     }
+    member->is_blank =
+        !member->is_stale && !is_due && !round.tick->is_last && !(round.details & DETAIL_LIFETIMES);
     member->is_stale = false;
     if (member->is_bystander)
         return;
     if (is_baseline)
         round.visit = NULL;
     if (round.details & DETAIL_THREADS)
-        member_take_threads(member, &round, is_due && member->has_run);
-    member->has_run = !is_baseline && (member->own.figures[TASK_CPU] || (member->has_run && !is_due));
+        member_take_threads(member, &round, round.tick->is_last && member->has_run);
+    member->has_run |= !is_baseline && member->own.figures[TASK_CPU];
     for (int i = 0; i < 2 && member->own.figures[TASK_VOLUNTARY_SWITCHES + i] != ABSENT; i++)
         census->workload_switches[i] += member->own.figures[TASK_VOLUNTARY_SWITCHES + i];
     if (is_baseline) {
         // Its threads ran on while they were read.
-        read_clock(member->clock, &member->clock_ns);
-        member->told[TASK_CPU] = member->clock_ns;
+        read_clock(member->clock, &member->told[TASK_CPU]);
         memset(member->unexplained, 0, sizeof member->unexplained);
     }
     member->is_news = !is_baseline;
@@ -225,9 +234,11 @@ static void visit_member(Census *census, Member *member)
         settle_workload(census, member);
     if (round->details & DETAIL_PAGES)
         take_pages(census, member);
+    account_visit(&member->own, round);
+    if (member->is_blank)
+        return;
     g_strlcpy(member->ended_children.name, member->own.name, ACCOUNT_NAME_BYTES);
     g_strlcpy(member->ended_threads.name, member->own.name, ACCOUNT_NAME_BYTES);
-    account_visit(&member->own, round);
     account_visit(&member->ended_children, round);
     if (!member->threads)
         return;
@@ -263,13 +274,29 @@ static int compare_starts(const void *a, const void *b)
     return order ? order : COMPARE(first->own.pid, second->own.pid);
 }
 
+// Nothing tells whose an orphan was. One in the workload's process group is likely to be its own.
+static void note_orphan(Census *census, const Member *member)
+{
+    pid_t parent = member->status.parent;
+    if (census->has_noted_orphan || census->parts->plan->target != TARGET_COMMAND || parent == getppid() ||
+        getpgid(member->own.pid) != getpgrp() || getpgid(parent) == getpgrp())
+        return;
+    census->has_noted_orphan = true;
+    writer_note(census->parts->writer,
+                "Process %d (%s) may be the program's, but is left out, as its parent ended "
+                "before a tick saw it. To have all such, run the program in a cgroup and use --cgroup.",
+                member->own.pid, member->status.name);
+}
+
 static bool admit(Census *census, Member *member)
 {
     const Plan *plan = census->parts->plan;
-    bool is_first = census->round.tick->is_first;
+    bool is_first = !census->last_boot_ns;
     if (plan_follows_program(plan) &&
         !(is_first && number_list_contains(census->parts->pids, member->own.pid))) {
         const Member *parent = find_member(census, member->status.parent);
+        if (!parent && !is_first)
+            note_orphan(census, member);
         if (!parent)
             return false;
         member->is_bystander = parent->is_bystander || (is_first && plan->target == TARGET_PROCESSES) ||
@@ -279,7 +306,7 @@ static bool admit(Census *census, Member *member)
     g_hash_table_insert(census->by_pid, GINT_TO_POINTER(member->own.pid), member);
     bool has_moved_in = plan->target == TARGET_CGROUP &&
                         ns_of_clock_ticks(member->status.start_ticks + 1) < census->last_boot_ns;
-    take_member(census, member, is_first || has_moved_in);
+    take_member(census, member, census->round.tick->is_first || has_moved_in);
     return true;
 }
 
@@ -287,16 +314,15 @@ static bool admit(Census *census, Member *member)
 // the process can be seen, so each is tried twice.
 static GArray *candidates(Census *census)
 {
-    const Tick *tick = census->round.tick;
+    bool is_first = !census->last_boot_ns;
     const char *load = kernel_file_read(&census->loadavg, true, census->round.buffer, "/proc/loadavg");
     uint64_t newest = kernel_number(load ? strrchr(load, ' ') : NULL), tried = census->newest_pids[1];
     bool has_wrapped = newest < census->newest_pids[0] || newest < tried;
-    census->newest_pids[1] = tick->is_first ? newest : census->newest_pids[0];
+    census->newest_pids[1] = is_first ? newest : census->newest_pids[0];
     census->newest_pids[0] = newest;
     // A sandbox may give no true number.
     bool is_untrue = newest == ABSENT || !newest;
-    if (tick->is_first || has_wrapped || is_untrue || newest - tried > PROBES_MAX ||
-        refresh_is_due(census, 0))
+    if (is_first || has_wrapped || is_untrue || newest - tried > PROBES_MAX || refresh_is_due(census, 0))
         return proc_processes();
     GArray *pids = g_array_new(false, false, sizeof(int));
     for (int pid = (int)tried + 1; pid <= (int)newest; pid++)
@@ -396,7 +422,7 @@ void census_take(Census *census, const Tick *tick, AccountVisitor *visit, void *
     }
     POINTERS_FOR_EACH(Member, member, census->members)
         if (!member->has_ended)
-            take_member(census, member, false);
+            take_member(census, member, tick->is_first);
     admit_new(census, pids);
     visit_members(census);
     drop_ended(census);

@@ -74,6 +74,7 @@ typedef struct {
     FileSource files;
     char folder[32]; // in /proc. Its files, once open, outlast the process
     bool is_own;     // the namespace is Sonde's, which /sys describes
+    uint64_t segments, listen_drops;
 } NetworkSource;
 
 // Asking a driver for its speed may be slow, so that is done once.
@@ -129,8 +130,13 @@ static void poll_network(Source *base, const Tick *tick)
         [PROTOCOL_TCP_ACCEPTS] = kernel_headed(text, "Tcp", "PassiveOpens"),
         [PROTOCOL_UDP_DROPS] = kernel_headed(text, "Udp", "RcvbufErrors"),
     };
-    text = file_source_read(files, "%s/netstat", source->folder);
-    values[PROTOCOL_TCP_LISTEN_DROPS] = kernel_headed(text, "TcpExt", "ListenDrops");
+    // This long file has news only if a segment has come in.
+    uint64_t segments = kernel_headed(text, "Tcp", "InSegs");
+    if (tick->is_first || segments != source->segments)
+        source->listen_drops =
+            kernel_headed(file_source_read(files, "%s/netstat", source->folder), "TcpExt", "ListenDrops");
+    source->segments = segments;
+    values[PROTOCOL_TCP_LISTEN_DROPS] = source->listen_drops;
     ledger_record(file_source_ledger(files, FAMILY_PROTOCOLS, NULL, "/proc/net"), tick, 0, values,
                   PROTOCOL_FIGURES);
 }

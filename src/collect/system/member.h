@@ -34,7 +34,8 @@ struct Member {
     bool was_read;
     bool has_reaped; // it waited for a child in this round
     bool is_stale;   // it must be read
-    bool has_run;    // since all its threads were last read
+    bool has_run;    // since collection started
+    bool is_blank;   // its accounts have no growth
     bool is_news;    // its accounts are of this round
     clockid_t clock;
     ProcStatus status;
@@ -44,6 +45,7 @@ struct Member {
     uint64_t told[TASK_HANDED_UP], children_told[TASK_INHERITED];
 
     GPtrArray *threads;
+    guint active_count;                  // those that had run when they were last read come first
     int64_t unexplained[TASK_HANDED_UP]; // what it has used beyond what its threads were seen to
 
     GArray *node_bytes;

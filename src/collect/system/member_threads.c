@@ -39,12 +39,12 @@ static void read_io(const Member *member, Thread *thread, const Round *round, ui
         task_io_totals(read_file(thread, &thread->io, "io", round), totals);
 }
 
-// False if it is gone.
-static bool read_totals(Thread *thread, const Round *round, uint64_t *totals)
+// False if it is gone. `known` may be NULL.
+static bool read_totals(Thread *thread, const ProcStatus *known, const Round *round, uint64_t *totals)
 {
     static const char *const switches[] = { "voluntary_ctxt_switches", "nonvoluntary_ctxt_switches" };
-    ProcStatus status;
-    if (!proc_parse_status(read_file(thread, &thread->stat, "stat", round), &status) ||
+    ProcStatus status = known ? *known : (ProcStatus){ 0 };
+    if ((!known && !proc_parse_status(read_file(thread, &thread->stat, "stat", round), &status)) ||
         (thread->is_known && status.start_ticks != thread->start_ticks))
         return false;
     thread->start_ticks = status.start_ticks;
@@ -70,14 +70,17 @@ static void read_thread(const Member *member, Thread *thread, const Round *round
     if (!thread->is_active)
         return;
     thread->slices = fields[SLICES];
-    thread->is_gone = !read_totals(thread, round, totals);
+    // If it has used all of its process's time, it is the only thread that there has been.
+    bool is_alone = is_exact && member->status.threads == 1 && fields[RUNNING] >= member->clock_ns &&
+                    thread->account.tid == thread->account.pid;
+    thread->is_gone = !read_totals(thread, is_alone ? &member->status : NULL, round, totals);
     if (thread->is_gone)
         return;
     read_io(member, thread, round, totals);
     totals[TASK_CPU] = is_exact ? fields[RUNNING] : totals[TASK_USER] + totals[TASK_SYSTEM];
     totals[TASK_RUNNABLE] = is_exact && fields[SLICES] ? fields[RUNNABLE] : ABSENT;
     tell_growth(thread->told, totals, thread->account.figures, TASK_TOTALS);
-    thread->is_active = !round->tick->is_first;
+    thread->is_active = thread->is_known || !round->tick->is_first;
 }
 
 static uint64_t time_alive_ns(const Thread *thread, const Round *round)
@@ -93,8 +96,6 @@ static void take_thread(Member *member, Thread *thread, const Round *round, bool
 {
     Account *account = &thread->account;
     bool was_zombie = thread->is_zombie;
-    if (!reads && !(round->details & DETAIL_LIFETIMES))
-        return;
     account_reset(account);
     if (reads)
         read_thread(member, thread, round);
@@ -135,11 +136,21 @@ static void add_new_threads(Member *member, const Round *round)
     }
 }
 
-static void drop_gone(GPtrArray *threads)
+// Among the first `count`, drops those that are gone, and puts the active ones first.
+static void tidy_threads(Member *member, guint count)
 {
-    for (guint i = threads->len; i-- > 0;)
-        if (((Thread *)threads->pdata[i])->is_gone)
-            g_ptr_array_remove_index_fast(threads, i);
+    void **threads = member->threads->pdata;
+    for (guint i = count; i-- > 0;)
+        if (((Thread *)threads[i])->is_gone)
+            g_ptr_array_remove_index_fast(member->threads, i);
+    member->active_count = 0;
+    for (guint i = 0; i < MIN(count, member->threads->len); i++) {
+        Thread *thread = threads[i];
+        if (thread->is_active) {
+            threads[i] = threads[member->active_count];
+            threads[member->active_count++] = thread;
+        }
+    }
 }
 
 // The kernel adds the I/O of children that have ended to their parent's.
@@ -167,18 +178,19 @@ void member_take_threads(Member *member, const Round *round, bool is_thorough)
     for (int figure = 0; figure < TASK_INHERITED; figure++)
         member->unexplained[figure] += (int64_t)member->own.figures[figure];
 
-    g_autoptr(GPtrArray) quiet = g_ptr_array_new();
-    POINTERS_FOR_EACH(Thread, thread, member->threads) {
-        if (thread->is_active && has_run)
-            take_thread(member, thread, round, true);
-        else
-            g_ptr_array_add(quiet, thread);
+    guint taken = 0;
+    for (; taken < member->threads->len; taken++) {
+        bool reads =
+            is_thorough || (has_run && taken < member->active_count) || member->unexplained[TASK_CPU] > 0;
+        if (!reads && !(round->details & DETAIL_LIFETIMES))
+            break;
+        take_thread(member, member->threads->pdata[taken], round, reads);
     }
-    POINTERS_FOR_EACH(Thread, thread, quiet)
-        take_thread(member, thread, round, is_thorough || member->unexplained[TASK_CPU] > 0);
-    drop_gone(member->threads);
-    if (member->threads->len < member->status.threads || member->unexplained[TASK_CPU] > 0)
+    tidy_threads(member, taken);
+    if (member->threads->len < member->status.threads || member->unexplained[TASK_CPU] > 0) {
         add_new_threads(member, round);
+        tidy_threads(member, member->threads->len);
+    }
 
     set_children_io_apart(member);
     for (int figure = TASK_INHERITED; figure-- > 0;) {
