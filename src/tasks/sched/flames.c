@@ -106,7 +106,7 @@ static void add_flame(Profile *profile, const char *id, const char *title, const
     }
 }
 
-bool add_flame_tables(const Schedule *schedule, Report *report, GError **error)
+bool schedule_add_flame_tables(const Schedule *schedule, Report *report, GError **error)
 {
     if (!json_is_true(schedule_option(schedule, "stacks")))
         return true;

@@ -47,7 +47,7 @@ static guint used_cpus(const Schedule *schedule)
     return count;
 }
 
-void add_place_facts(const Schedule *schedule, const Readings *readings, Report *report)
+void schedule_add_place_facts(const Schedule *schedule, const Readings *readings, Report *report)
 {
     Subject cgroup = subject_find(readings->recording, FAMILY_CGROUP);
     Subject pressure = subject_find(readings->recording, FAMILY_PRESSURE);
@@ -82,7 +82,7 @@ void add_place_facts(const Schedule *schedule, const Readings *readings, Report 
         report_add_fact(report, facts[i].group, facts[i].column, facts[i].value);
 }
 
-void add_cpus_table(const Schedule *schedule, const Readings *readings, Report *report)
+void schedule_add_cpus_table(const Schedule *schedule, const Readings *readings, Report *report)
 {
     const Column columns[] = {
         { "cpu", "CPU", UNIT_ID, .key = true },
@@ -106,7 +106,7 @@ void add_cpus_table(const Schedule *schedule, const Readings *readings, Report *
                       cell_number(stolen_share_of(readings, subjects, cpu->cpu)));
 }
 
-void add_node_moves_table(const Schedule *schedule, Report *report)
+void schedule_add_node_moves_table(const Schedule *schedule, Report *report)
 {
     if (!schedule->node_moves.all->len)
         return;

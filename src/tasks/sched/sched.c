@@ -101,19 +101,19 @@ static bool sched_report(const Query *query, Report *report, GError **error)
         schedule ? readings_sum(query->recording, query->from_ns, query->to_ns, error) : NULL;
     if (!readings)
         return false;
-    add_time_facts(schedule, report);
-    add_place_facts(schedule, readings, report);
+    schedule_add_time_facts(schedule, report);
+    schedule_add_place_facts(schedule, readings, report);
     add_scope_facts(schedule, report);
-    add_thread_tables(schedule, report);
+    schedule_add_thread_tables(schedule, report);
     if (query->extent == EXTENT_BRIEF)
         return true;
     add_notes(schedule, report);
-    add_waits_table(schedule, report);
-    add_wakers_table(schedule, report);
-    add_node_moves_table(schedule, report);
-    add_cpus_table(schedule, readings, report);
-    return query->extent != EXTENT_FULL ||
-           (add_timelines(schedule, report, error) && add_flame_tables(schedule, report, error));
+    schedule_add_waits_table(schedule, report);
+    schedule_add_wakers_table(schedule, report);
+    schedule_add_node_moves_table(schedule, report);
+    schedule_add_cpus_table(schedule, readings, report);
+    return query->extent != EXTENT_FULL || (schedule_add_timelines(schedule, report, error) &&
+                                            schedule_add_flame_tables(schedule, report, error));
 }
 
 const Task sched_task = {

@@ -5,23 +5,23 @@
 #include "tasks/sched/schedule.h"
 
 // times.c
-void add_time_facts(const Schedule *schedule, Report *report);
-void add_thread_tables(const Schedule *schedule, Report *report);
+void schedule_add_time_facts(const Schedule *schedule, Report *report);
+void schedule_add_thread_tables(const Schedule *schedule, Report *report);
 
 // places.c. `readings` are of the same time.
-void add_place_facts(const Schedule *schedule, const Readings *readings, Report *report);
-void add_cpus_table(const Schedule *schedule, const Readings *readings, Report *report);
-void add_node_moves_table(const Schedule *schedule, Report *report);
+void schedule_add_place_facts(const Schedule *schedule, const Readings *readings, Report *report);
+void schedule_add_cpus_table(const Schedule *schedule, const Readings *readings, Report *report);
+void schedule_add_node_moves_table(const Schedule *schedule, Report *report);
 
 // waits.c
-void add_wakers_table(const Schedule *schedule, Report *report);
-void add_waits_table(const Schedule *schedule, Report *report);
+void schedule_add_wakers_table(const Schedule *schedule, Report *report);
+void schedule_add_waits_table(const Schedule *schedule, Report *report);
 
 // flames.c
-bool add_flame_tables(const Schedule *schedule, Report *report, GError **error);
+bool schedule_add_flame_tables(const Schedule *schedule, Report *report, GError **error);
 
 // timelines.c
-bool add_timelines(const Schedule *schedule, Report *report, GError **error);
+bool schedule_add_timelines(const Schedule *schedule, Report *report, GError **error);
 
 #define NO_STACK_NAME "[no stack]"
 

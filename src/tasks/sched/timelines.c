@@ -139,7 +139,7 @@ static void add_cpu_timeline(const Timelines *timelines, const GPtrArray *thread
     }
 }
 
-bool add_timelines(const Schedule *schedule, Report *report, GError **error)
+bool schedule_add_timelines(const Schedule *schedule, Report *report, GError **error)
 {
     g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, lane_free);
     Timelines timelines = { schedule, lanes };

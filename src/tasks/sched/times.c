@@ -82,7 +82,7 @@ static void fill_figures(const Schedule *schedule, const Times *times, Cell cell
     cells[NODE_MOVES] = knows_nodes ? cell_count(times->node_moves) : cell_missing();
 }
 
-void add_time_facts(const Schedule *schedule, Report *report)
+void schedule_add_time_facts(const Schedule *schedule, Report *report)
 {
     g_autoptr(GPtrArray) threads = schedule_busiest_threads(schedule);
     report_add_fact(report, FACT_HEADLINE, (Column){ "threads", "Threads", UNIT_COUNT, METHOD_COUNTED },
@@ -211,7 +211,7 @@ static void add_names_table(const Schedule *schedule, const GPtrArray *threads, 
     }
 }
 
-void add_thread_tables(const Schedule *schedule, Report *report)
+void schedule_add_thread_tables(const Schedule *schedule, Report *report)
 {
     g_autoptr(GPtrArray) threads = schedule_busiest_threads(schedule);
     add_names_table(schedule, threads, report);

@@ -196,7 +196,7 @@ static void add_main_wait(const Schedule *schedule, const Tallies *sums, const G
                     cell_number(main != NULL));
 }
 
-void add_waits_table(const Schedule *schedule, Report *report)
+void schedule_add_waits_table(const Schedule *schedule, Report *report)
 {
     const Recording *recording = schedule->query->recording;
     Functions *functions = functions_new(recording, true);
@@ -254,7 +254,7 @@ static Tallies merged_wakers(const Schedule *schedule)
     return merged;
 }
 
-void add_wakers_table(const Schedule *schedule, Report *report)
+void schedule_add_wakers_table(const Schedule *schedule, Report *report)
 {
     if (!json_is_string(schedule_option(schedule, "wakeups")))
         return;
