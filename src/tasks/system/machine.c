@@ -33,7 +33,7 @@ static double cpu_share(const Readings *readings, const Subject *cpu, int figure
                        shares.idle, shares.io_wait, shares.busy }[figure];
 }
 
-void add_cpus_table(const Survey *survey)
+void survey_add_cpus_table(const Survey *survey)
 {
     // clang-format off
     const Form form = { "cpus", "Busiest CPUs", "Each CPU's time, as the kernel's ticks found it.", VIEW_TABLE,
@@ -65,7 +65,7 @@ double memory_used_share(const Readings *readings, const Subject *memory, G_GNUC
     return 1 - share_of_previous(readings, memory, MEMORY_AVAILABLE);
 }
 
-void add_memory_table(const Survey *survey)
+void survey_add_memory_table(const Survey *survey)
 {
     // clang-format off
     const Form form = { "memory", "The machine's memory", "Sizes are means.", VIEW_TABLE, NULL,
@@ -93,7 +93,7 @@ void add_memory_table(const Survey *survey)
     add_single_row(survey, &form, &survey->memory);
 }
 
-void add_limits_table(const Survey *survey)
+void survey_add_limits_table(const Survey *survey)
 {
     // clang-format off
     const Form form = { "limits", "The cgroup's limits", "The tightest that apply to the target, with all that shares them.", VIEW_TABLE, NULL,
@@ -154,7 +154,7 @@ const Measure disk_measures[] = {
 };
 // clang-format on
 
-void add_disks_table(const Survey *survey)
+void survey_add_disks_table(const Survey *survey)
 {
     const Form form = { "disks",
                         "Disks",
@@ -191,7 +191,7 @@ const Measure link_measures[] = {
 };
 // clang-format on
 
-void add_network_tables(const Survey *survey)
+void survey_add_network_tables(const Survey *survey)
 {
     // clang-format off
     const Form links = { "links", "Network", "The links that were used, by any process.", VIEW_TABLE,

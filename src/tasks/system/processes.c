@@ -86,7 +86,7 @@ static void sort_tasks(const Survey *survey, Subjects *subjects)
             subjects_sort(subjects, survey->readings, order->of, order->figure);
 }
 
-void add_task_tables(const Survey *survey)
+void survey_add_task_tables(const Survey *survey)
 {
     Report *report = survey->report;
     sort_tasks(survey, survey->processes);
@@ -165,7 +165,7 @@ static void add_trust(const Survey *survey, double cpu_s)
                   "parent is outside the cgroup.");
 }
 
-void add_target_facts(const Survey *survey)
+void survey_add_target_facts(const Survey *survey)
 {
     const Readings *readings = survey->readings;
     const Subjects *processes = survey->processes;

@@ -143,7 +143,7 @@ static Cell amount(Report *report, const char *format, Unit unit, double number)
     return cell_text(isnan(number) ? NULL : report_printf(report, format, text));
 }
 
-Table *add_resources_table(const Survey *survey)
+Table *survey_add_resources_table(const Survey *survey)
 {
     // clang-format off
     static const Column columns[] = {
@@ -197,7 +197,7 @@ static void add_resource_rows(const Survey *survey, const double *peaks, Table *
     }
 }
 
-bool fill_resources_table(const Survey *survey, Table *table, GError **error)
+bool survey_fill_resources_table(const Survey *survey, Table *table, GError **error)
 {
     const Query *query = survey->query;
     History history = { survey,

@@ -38,7 +38,7 @@ static void add_flags(const json_t *settings, Report *report)
             json_object_get(settings, flags[i].needs) ? cell_number(flags[i].holds) : cell_missing());
 }
 
-void add_settings_table(const Survey *survey)
+void survey_add_settings_table(const Survey *survey)
 {
     static const Column columns[] = {
         { "setting", "Setting", UNIT_TEXT, .key = true },
@@ -65,7 +65,7 @@ static int more_first(const void *a, const void *b)
     return COMPARE(number_of(*(json_t *const *)b, "count"), number_of(*(json_t *const *)a, "count"));
 }
 
-void add_interrupts_table(const Survey *survey)
+void survey_add_interrupts_table(const Survey *survey)
 {
     static const Column columns[] = {
         { "irq", "IRQ", UNIT_ID, .key = true },

@@ -53,21 +53,21 @@ Formulation with_next;
 // In machine.c.
 Formulation memory_used_share, disk_busy_share, link_used_share, link_bytes_per_s;
 extern const Measure disk_measures[], link_measures[];
-void add_cpus_table(const Survey *survey);
-void add_memory_table(const Survey *survey);
-void add_limits_table(const Survey *survey);
-void add_disks_table(const Survey *survey);
-void add_network_tables(const Survey *survey);
+void survey_add_cpus_table(const Survey *survey);
+void survey_add_memory_table(const Survey *survey);
+void survey_add_limits_table(const Survey *survey);
+void survey_add_disks_table(const Survey *survey);
+void survey_add_network_tables(const Survey *survey);
 
 // In resources.c. Filling the table also adds those over time, unless the query is brief.
-Table *add_resources_table(const Survey *survey);
-bool fill_resources_table(const Survey *survey, Table *table, GError **error);
+Table *survey_add_resources_table(const Survey *survey);
+bool survey_fill_resources_table(const Survey *survey, Table *table, GError **error);
 
 // In processes.c.
 const char *task_label(const Subject *task, Report *report);
-void add_target_facts(const Survey *survey);
-void add_task_tables(const Survey *survey);
+void survey_add_target_facts(const Survey *survey);
+void survey_add_task_tables(const Survey *survey);
 
 // In settings.c.
-void add_settings_table(const Survey *survey);
-void add_interrupts_table(const Survey *survey);
+void survey_add_settings_table(const Survey *survey);
+void survey_add_interrupts_table(const Survey *survey);

@@ -2,12 +2,15 @@
 
 #include "machine/settings.h"
 #include "report/format.h"
+#include "tasks/sched/syscalls.h"
 #include "tasks/system/survey.h"
 #include "tasks/target.h"
 
 // clang-format off
 static const ParamGroup system_params = { "System", (const Param[]){
     { "sort", 0, PARAM_CHOICE, "cpu|memory|io|faults|switches", "What puts a process at the top", "cpu" },
+    { "syscalls", 0, PARAM_FLAG, NULL, "Also trace the target's system calls, by count and time. It needs privilege",
+      .only_recording = true },
     { "tick", 0, PARAM_TIME, "TIME", "The time between readings. Default: 1s, and 100ms for a launched program",
       .least = 10 * NS_PER_MS, .most = 3600 * NS_PER_S, .only_recording = true },
     { 0 },
@@ -35,6 +38,8 @@ static Plan *system_plan(const Args *args, const Machine *machine, GError **erro
     if (plan->cpus->len < machine->cpus->len)
         plan_add_note(
             plan, "--cpu chooses the CPUs that are shown. Processes, pressure and the rest are of all CPUs.");
+    if (args_given(args, "syscalls"))
+        syscalls_plan(plan, machine);
     json_object_set_new(plan->details, "settings", settings_read(machine));
     return g_steal_pointer(&plan);
 }
@@ -104,23 +109,28 @@ static bool system_report(const Query *query, Report *report, GError **error)
     g_autoptr(Survey) survey = survey_new(query, report, error);
     if (!survey)
         return false;
-    add_target_facts(survey);
+    survey_add_target_facts(survey);
     add_machine_facts(survey);
-    Table *resources = add_resources_table(survey);
-    add_limits_table(survey);
-    add_task_tables(survey);
+    // What the user asked about comes first.
+    Table *resources = survey->is_whole_system ? survey_add_resources_table(survey) : NULL;
+    survey_add_task_tables(survey);
+    if (!syscalls_add_table(query, report, error))
+        return false;
+    survey_add_limits_table(survey);
+    if (!resources)
+        resources = survey_add_resources_table(survey);
     if (query->extent == EXTENT_BRIEF) {
-        add_disks_table(survey);
-        return fill_resources_table(survey, resources, error);
+        survey_add_disks_table(survey);
+        return survey_fill_resources_table(survey, resources, error);
     }
     summarise(survey);
-    add_cpus_table(survey);
-    add_memory_table(survey);
-    add_disks_table(survey);
-    add_network_tables(survey);
-    add_interrupts_table(survey);
-    add_settings_table(survey);
-    return fill_resources_table(survey, resources, error);
+    survey_add_cpus_table(survey);
+    survey_add_memory_table(survey);
+    survey_add_disks_table(survey);
+    survey_add_network_tables(survey);
+    survey_add_interrupts_table(survey);
+    survey_add_settings_table(survey);
+    return survey_fill_resources_table(survey, resources, error);
 }
 
 const Task system_task = {
@@ -132,7 +142,8 @@ const Task system_task = {
                 "  sonde system make -j8               a program, and the machine while it runs\n"
                 "  sonde system -G system.slice -d 30  a cgroup, with its limits\n",
     .groups = (const ParamGroup *const[]){ &target_params, &time_params, &system_params, NULL },
-    .features = (const Feature[]){ { 0 } },
+    .features =
+        (const Feature[]){ { "System calls", NEED_TRACEPOINTS, "all else needs no privilege" }, { 0 } },
     .plan = system_plan,
     .report = system_report,
 };
