@@ -13,6 +13,17 @@ library_sources = preload_sources + files(
 )
 
 preloaded = {
+  'locks': {
+    'sources': files(
+      'locks/holds.c',
+      'locks/hooks.c',
+      'locks/index.c',
+      'locks/sample.c',
+      'locks/waits.c',
+      'locks/wrappers.c',
+    ),
+    'exports': 'locks/exports.map',
+  },
   'timer': {
     'sources': files(
       'timer/hooks.c',

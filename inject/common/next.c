@@ -4,8 +4,10 @@
 
 void *next_find(Next *next)
 {
-    return next->function =
-               next->version ? dlvsym(RTLD_NEXT, next->name, next->version) : dlsym(RTLD_NEXT, next->name);
+    void *function =
+        next->version ? dlvsym(RTLD_NEXT, next->name, next->version) : dlsym(RTLD_NEXT, next->name);
+    next->function = function;
+    return function;
 }
 
 void next_find_all(void)

@@ -176,6 +176,30 @@ Site *module_add_site(Module *module, uint64_t key)
     return site;
 }
 
+Site *regions_site(const GArray *regions, uint64_t address)
+{
+    const Region *region = address_space_find(regions, address);
+    return region && region->module->file.binary
+               ? module_site(region->module, address - region->start + region->file_offset)
+               : NULL;
+}
+
+// Linkers put a binary's data after its code, so only the nearest before it can hold the address.
+Id regions_variable(const GArray *regions, uint64_t address, uint64_t *offset)
+{
+    guint next = array_first_at_least((GArray *)regions, offsetof(Region, start), address);
+    const Region *region = next ? &g_array_index(regions, Region, next - 1) : NULL;
+    Binary *binary = region ? region->module->file.binary : NULL;
+    uint64_t bias;
+    Symbol symbol;
+    if (!binary ||
+        !binary_load_bias(binary, region->start, region->end - region->start, region->file_offset, &bias) ||
+        !binary_find_variable(binary, address - bias, &symbol))
+        return 0;
+    *offset = address - bias - symbol.start;
+    return write_symbol(region->module, NULL, &symbol);
+}
+
 const UnwindRule *site_rule(Site *site)
 {
     Module *module = site->routine->module;

@@ -78,6 +78,12 @@ static inline Site *module_site(Module *module, uint64_t key)
     return site ? site : module_add_site(module, key);
 }
 
+// The site of an address in a process that has these regions; NULL unless a binary's code is there.
+Site *regions_site(const GArray *regions, uint64_t address);
+// Writes the symbol of the static variable there, or that of its module if it has none. 0 for any other
+// memory.
+Id regions_variable(const GArray *regions, uint64_t address, uint64_t *offset);
+
 // NULL if it has no call frame information.
 const UnwindRule *site_rule(Site *site);
 

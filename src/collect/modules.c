@@ -1,5 +1,7 @@
 #include "collect/modules.h"
 
+#include "collect/injection/injection.h"
+
 #include <inttypes.h>
 
 // A module with more forgets them. Those that matter are soon met again.
@@ -72,6 +74,9 @@ static void retire(Modules *modules, const char *identity)
 Module *modules_of_mapping(Modules *modules, const PerfMapping *mapping, uint64_t time_ns,
                            const Lineage *lineage)
 {
+    g_autofree char *library = injection_module_of(mapping->path);
+    if (library)
+        return modules_of_mapping(modules, &(PerfMapping){ .path = library }, time_ns, lineage);
     if (is_anonymous(mapping->path))
         return modules->anonymous;
     g_autofree char *path = mapped_file_path(mapping);

@@ -21,7 +21,7 @@ struct Binary {
     // These belong to the thread that looks up symbols.
     Elf *elf;
     ElfFile *mini_debug_file;
-    SymbolTable *tables[TABLE_COUNT];
+    SymbolTable *tables[SYMBOL_CLASS_COUNT][TABLE_COUNT];
     bool frames_read;
     RangeIndex frames;
     GStringChunk *names; // copies, which outlast a change to the file
@@ -60,8 +60,9 @@ static void binary_clear(void *data)
     Binary *binary = data;
     g_string_chunk_free(binary->names);
     range_index_clear(&binary->frames);
-    for (TableKind kind = 0; kind < TABLE_COUNT; kind++)
-        symbol_table_free(binary->tables[kind]);
+    for (SymbolClass class = 0; class < SYMBOL_CLASS_COUNT; class ++)
+        for (TableKind kind = 0; kind < TABLE_COUNT; kind++)
+            symbol_table_free(binary->tables[class][kind]);
     elf_file_free(binary->mini_debug_file);
     elf_end(binary->elf);
     g_free(binary->mismatched_debug_file);
@@ -117,23 +118,35 @@ bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *a
     return false;
 }
 
+bool binary_load_bias(const Binary *binary, uint64_t start, uint64_t size, uint64_t offset, uint64_t *bias)
+{
+    ARRAY_FOR_EACH(GElf_Phdr, segment, binary->file->segments) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && segment->p_offset < offset + size &&
+            offset < segment->p_offset + segment->p_filesz) {
+            *bias = start - offset + segment->p_offset - segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
 const uint8_t *binary_code(const Binary *binary, uint64_t address, uint64_t size)
 {
     Cursor code = elf_file_loaded_bytes(binary->file, address, PF_X);
     return elf_file_is_intact(binary->file) ? cursor_take(&code, size) : NULL;
 }
 
-static const SymbolTable *table_of(Binary *binary, TableKind kind)
+static const SymbolTable *table_of(Binary *binary, SymbolClass class, TableKind kind)
 {
-    if (!binary->tables[kind]) {
-        const ElfFile *file = binary->file;
-        if (kind == TABLE_DEBUG_FILE)
-            file = binary_debug_file(binary, NULL);
-        else if (kind == TABLE_MINI_DEBUG)
-            file = binary->mini_debug_file = debug_file_unpack_mini(binary->file);
-        binary->tables[kind] = symbol_table_new(file, kind == TABLE_DYNAMIC ? SHT_DYNSYM : SHT_SYMTAB);
-    }
-    return binary->tables[kind];
+    SymbolTable **table = &binary->tables[class][kind];
+    if (*table)
+        return *table;
+    if (kind == TABLE_MINI_DEBUG && !binary->mini_debug_file)
+        binary->mini_debug_file = debug_file_unpack_mini(binary->file);
+    const ElfFile *file = kind == TABLE_DEBUG_FILE   ? binary_debug_file(binary, NULL)
+                          : kind == TABLE_MINI_DEBUG ? binary->mini_debug_file
+                                                     : binary->file;
+    return *table = symbol_table_new(file, kind == TABLE_DYNAMIC ? SHT_DYNSYM : SHT_SYMTAB, class);
 }
 
 static const RangeIndex *frames_of(Binary *binary)
@@ -157,10 +170,10 @@ static const char *keep_elf_name(Binary *binary, const char *name, const char *s
     return g_string_chunk_insert_const(binary->names, kept);
 }
 
-static bool find_sized(Binary *binary, uint64_t address, Symbol *symbol)
+static bool find_sized(Binary *binary, SymbolClass class, uint64_t address, Symbol *symbol)
 {
     for (TableKind kind = 0; kind < TABLE_COUNT; kind++)
-        if (symbol_table_find(table_of(binary, kind), address, symbol))
+        if (symbol_table_find(table_of(binary, class, kind), address, symbol))
             return true;
     return false;
 }
@@ -171,7 +184,8 @@ static bool find_label(Binary *binary, uint64_t address, Symbol *symbol)
     Symbol nearest = { 0 };
     for (TableKind kind = 0; kind < TABLE_COUNT; kind++) {
         Symbol label;
-        if (symbol_table_find_label(table_of(binary, kind), address, &label) && label.start > nearest.start)
+        if (symbol_table_find_label(table_of(binary, SYMBOLS_OF_CODE, kind), address, &label) &&
+            label.start > nearest.start)
             nearest = label;
         // The other tables hold only some symbols, so their labels seem to reach further than they do.
         if (kind == TABLE_OWN && elf_file_section_of_type(binary->file, SHT_SYMTAB))
@@ -192,7 +206,8 @@ static bool find_stub(Binary *binary, uint64_t address, Symbol *symbol)
     if (!plt_find_stub(binary->file, address, &stub))
         return false;
     Symbol resolver;
-    if (stub.resolver && find_sized(binary, stub.resolver, &resolver) && resolver.start == stub.resolver)
+    if (stub.resolver && find_sized(binary, SYMBOLS_OF_CODE, stub.resolver, &resolver) &&
+        resolver.start == stub.resolver)
         stub.target = resolver.name;
     *symbol =
         (Symbol){ *stub.target ? keep_elf_name(binary, stub.target, "@plt") : NULL, stub.start, stub.size };
@@ -205,8 +220,8 @@ bool binary_find_symbol(Binary *binary, uint64_t address, Symbol *symbol)
         return false;
     if (find_stub(binary, address, symbol))
         return true;
-    if (find_sized(binary, address, symbol) || go_table_find(binary->file, address, symbol) ||
-        find_label(binary, address, symbol)) {
+    if (find_sized(binary, SYMBOLS_OF_CODE, address, symbol) ||
+        go_table_find(binary->file, address, symbol) || find_label(binary, address, symbol)) {
         symbol->name = keep_elf_name(binary, symbol->name, "");
         return true;
     }
@@ -214,4 +229,15 @@ bool binary_find_symbol(Binary *binary, uint64_t address, Symbol *symbol)
     if (frame)
         *symbol = (Symbol){ .start = frame->start, .size = frame->end - frame->start };
     return frame;
+}
+
+bool binary_find_variable(Binary *binary, uint64_t address, Symbol *symbol)
+{
+    bool is_loaded = false;
+    ARRAY_FOR_EACH(GElf_Phdr, segment, binary->file->segments)
+        is_loaded |= segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz;
+    *symbol = (Symbol){ 0 };
+    if (is_loaded && elf_file_is_intact(binary->file) && find_sized(binary, SYMBOLS_OF_DATA, address, symbol))
+        symbol->name = keep_elf_name(binary, symbol->name, "");
+    return is_loaded;
 }

@@ -1,4 +1,4 @@
-// An executable, a shared library or the vDSO: its segments, code and function symbols.
+// An executable, a shared library or the vDSO: its segments, code and symbols.
 //
 // Opening reads the headers only; symbols are read at the first look-up. Addresses are the file's own
 // virtual addresses. The file is untrusted, and may be cut short while it is open. One thread looks up
@@ -34,6 +34,8 @@ const ElfFile *binary_debug_file(Binary *binary, const char **mismatch);
 
 // The address of a file offset, through the executable segment that holds it.
 bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
+// What a process adds to its addresses, given `size` bytes of its code mapped at `start` from `offset`.
+bool binary_load_bias(const Binary *binary, uint64_t start, uint64_t size, uint64_t offset, uint64_t *bias);
 // The `size` bytes of code at `address`, valid while the binary lives; NULL if the file lacks any of them.
 const uint8_t *binary_code(const Binary *binary, uint64_t address, uint64_t size);
 
@@ -42,3 +44,6 @@ const uint8_t *binary_code(const Binary *binary, uint64_t address, uint64_t size
 // name is NULL. False if nothing covers the address: the nearest symbol before it is never a guess.
 // The name lives as long as the binary.
 bool binary_find_symbol(Binary *binary, uint64_t address, Symbol *symbol);
+
+// The static variable that holds `address`, or zeros if it has no symbol. False if no segment holds it.
+bool binary_find_variable(Binary *binary, uint64_t address, Symbol *symbol);

@@ -8,8 +8,8 @@ enum { ALIASES_MAX = 4096 };
 struct SymbolTable {
     const ElfFile *file;
     const ElfSection *section;
-    RangeIndex functions; // each value is a symbol's index
-    RangeIndex labels;    // each reaches to the end of its section
+    RangeIndex sized;  // each value is a symbol's index
+    RangeIndex labels; // each reaches to the end of its section
 };
 
 static size_t entry_size(const ElfFile *file)
@@ -45,7 +45,7 @@ static bool is_marker(const char *name)
     return !*name || *name == '$' || g_str_has_prefix(name, ".L");
 }
 
-static void add_entry(SymbolTable *table, uint32_t index)
+static void add_code(SymbolTable *table, uint32_t index)
 {
     Elf64_Sym entry = read_entry(table->file, table->section, index);
     unsigned type = ELF64_ST_TYPE(entry.st_info);
@@ -58,12 +58,19 @@ static void add_entry(SymbolTable *table, uint32_t index)
         (!in_code || is_marker(symbol_section_name_at(table->file, table->section, index))))
         return;
     if (entry.st_size)
-        range_index_add(&table->functions, entry.st_value, entry.st_value + entry.st_size, index);
+        range_index_add(&table->sized, entry.st_value, entry.st_value + entry.st_size, index);
     else if (in_code)
         range_index_add(&table->labels, entry.st_value, home->header.sh_addr + home->header.sh_size, index);
 }
 
-SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type)
+static void add_variable(SymbolTable *table, uint32_t index)
+{
+    Elf64_Sym entry = read_entry(table->file, table->section, index);
+    if (ELF64_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_shndx != SHN_UNDEF && entry.st_size)
+        range_index_add(&table->sized, entry.st_value, entry.st_value + entry.st_size, index);
+}
+
+SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type, SymbolClass class)
 {
     SymbolTable *table = g_new0(SymbolTable, 1);
     table->file = file;
@@ -72,8 +79,8 @@ SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type)
         return table;
     size_t count = MIN(cursor_left(&table->section->bytes) / entry_size(file), RANGE_INDEX_MAX);
     for (uint32_t index = 0; index < count; index++)
-        add_entry(table, index);
-    range_index_sort(&table->functions);
+        (class == SYMBOLS_OF_CODE ? add_code : add_variable)(table, index);
+    range_index_sort(&table->sized);
     range_index_sort(&table->labels);
     return table;
 }
@@ -82,7 +89,7 @@ void symbol_table_free(SymbolTable *table)
 {
     if (!table)
         return;
-    range_index_clear(&table->functions);
+    range_index_clear(&table->sized);
     range_index_clear(&table->labels);
     g_free(table);
 }
@@ -124,16 +131,16 @@ static bool find_best_alias(const SymbolTable *table, const RangeIndex *index, u
 
 bool symbol_table_find(const SymbolTable *table, uint64_t address, Symbol *symbol)
 {
-    return find_best_alias(table, &table->functions, address, symbol);
+    return find_best_alias(table, &table->sized, address, symbol);
 }
 
 bool symbol_table_find_label(const SymbolTable *table, uint64_t address, Symbol *symbol)
 {
     if (!find_best_alias(table, &table->labels, address, symbol) ||
-        range_index_find(&table->functions, symbol->start))
+        range_index_find(&table->sized, symbol->start))
         return false;
     uint64_t next_label = range_index_next_start(&table->labels, symbol->start);
-    uint64_t next_function = range_index_next_start(&table->functions, symbol->start);
+    uint64_t next_function = range_index_next_start(&table->sized, symbol->start);
     symbol->size = MIN(symbol->size, MIN(next_label, next_function) - symbol->start);
     return address - symbol->start < symbol->size;
 }

@@ -1,4 +1,5 @@
-// The functions of one ELF symbol table. Names are read only for the addresses that are looked up.
+// The functions, or the variables, of one ELF symbol table. Names are read only for the addresses that are
+// looked up.
 #pragma once
 
 #include "symbols/elf_file.h"
@@ -6,11 +7,13 @@
 
 typedef struct SymbolTable SymbolTable;
 
+typedef enum { SYMBOLS_OF_CODE, SYMBOLS_OF_DATA, SYMBOL_CLASS_COUNT } SymbolClass;
+
 // Of the file's SHT_SYMTAB or SHT_DYNSYM section; empty if there is no such section, or no file.
-SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type);
+SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type, SymbolClass class);
 void symbol_table_free(SymbolTable *table);
 
-// The function whose size says that it holds `address`, under the alias that users know best. The name is
+// The symbol whose size says that it holds `address`, under the alias that users know best. The name is
 // as stored, and may end in a version.
 bool symbol_table_find(const SymbolTable *table, uint64_t address, Symbol *symbol);
 

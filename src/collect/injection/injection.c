@@ -91,15 +91,17 @@ void injection_free(Injection *injection)
     g_free(injection);
 }
 
+// By PreloadVerdict: why a program does not get the library.
+static const char *const reasons[PRELOAD_VERDICT_COUNT] = {
+    [PRELOAD_STATIC] = "it is linked statically",
+    [PRELOAD_PRIVILEGED] = "it is setuid, or gains privileges in another way",
+    [PRELOAD_FOREIGN] = "it cannot be read, or is no program for this system's C library",
+    [PRELOAD_OUT_OF_REACH] = "it was started as another user, in another namespace or from a full stack",
+    [PRELOAD_SANDBOXED] = "it set a seccomp filter of its own, which might have killed it for that",
+};
+
 static void note_omitted(Injection *injection, const char *program, uint64_t verdict)
 {
-    static const char *const reasons[PRELOAD_VERDICT_COUNT] = {
-        [PRELOAD_STATIC] = "it is linked statically",
-        [PRELOAD_PRIVILEGED] = "it is setuid, or gains privileges in another way",
-        [PRELOAD_FOREIGN] = "it cannot be read, or is no program for this system's C library",
-        [PRELOAD_OUT_OF_REACH] = "it was started as another user, in another namespace or from a full stack",
-        [PRELOAD_SANDBOXED] = "it set a seccomp filter of its own, which might have killed it for that",
-    };
     if (verdict >= G_N_ELEMENTS(reasons) || !reasons[verdict] ||
         g_hash_table_size(injection->noted) > NOTES_MAX)
         return;
@@ -111,9 +113,22 @@ static void note_omitted(Injection *injection, const char *program, uint64_t ver
                     injection->library->omitted, program, injection->library->need, reasons[verdict]);
 }
 
+static PreloadVerdict judge(const Injection *injection, const char *program)
+{
+    return preload_judge(program, preload_search_path(environ), injection->settings.loader);
+}
+
+bool injection_require(Injection *injection, const char *program, const char **path, GError **error)
+{
+    PreloadVerdict verdict = judge(injection, program);
+    *path = verdict == PRELOAD_POSSIBLE ? injection->library_path : NULL;
+    return !reasons[verdict] || fail(error, "%s cannot be %s. %s, and %s", program,
+                                     injection->library->omitted, injection->library->need, reasons[verdict]);
+}
+
 const char *injection_path_for(Injection *injection, const char *program)
 {
-    PreloadVerdict verdict = preload_judge(program, preload_search_path(environ), injection->settings.loader);
+    PreloadVerdict verdict = judge(injection, program);
     note_omitted(injection, program, verdict);
     return verdict == PRELOAD_POSSIBLE ? injection->library_path : NULL;
 }

@@ -30,6 +30,8 @@ void injection_free(Injection *injection);
 
 // The path to preload into `program`; NULL, with a note, if that would not work.
 const char *injection_path_for(Injection *injection, const char *program);
+// The same, but that is an error. There is no path either if the program cannot be started at all.
+bool injection_require(Injection *injection, const char *program, const char **path, GError **error);
 
 // `head` is a copy, whose `body_bytes` is in bounds. The workload can change `body` at any time.
 typedef void MessageVisitor(const MessageHead *head, const char *body, void *context);

@@ -1,4 +1,6 @@
 sources += files(
   'injection.c',
+  'listener.c',
   'message_records.c',
+  'program_stack.c',
 )

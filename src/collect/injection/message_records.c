@@ -145,7 +145,7 @@ static void put_mapping(const PerfMapping *mapping, void *context)
 {
     Reading *reading = context;
     g_autofree char *library = injection_module_of(mapping->path);
-    const char *path = library ? library : mapping->path;
+    const char *path = mapping->path;
     if (!mapping->start || strlen(path) >= PATH_MAX)
         return;
     if (library)

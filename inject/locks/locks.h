@@ -1,0 +1,127 @@
+// The library that times a program's waits. docs/locks.md describes it.
+// All here is async-signal-safe, takes no lock, and leaves errno alone.
+#pragma once
+
+#include "inject/common/next.h"
+#include "inject/locks/table.h"
+
+#include <time.h>
+
+// For what must see the wrapper's own frame and return address, or is on the path of every call.
+#define INLINE __attribute__((always_inline)) static inline
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
+#define LOAD(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+#define STORE(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
+
+typedef struct {
+    LockTable *table; // NULL if this process is not watched
+    uint32_t number;
+    uint64_t clock_cost_ns;
+} Program;
+
+typedef struct {
+    uint64_t random;
+    Lock *_Atomic awaited;
+    Waiter *waiter; // NULL if Sonde cannot see the thread's waits before they end
+    uint64_t began_ns;
+} Thread;
+
+#pragma GCC visibility push(hidden)
+
+extern Program program;
+extern __thread Thread this_thread;
+
+static inline uint64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return ns_of(now);
+}
+
+// Knuth's generator, whose upper half is the good one.
+static inline uint32_t random_bits(void)
+{
+    return (uint32_t)((this_thread.random = this_thread.random * UINT64_C(6364136223846793005) + 1) >> 32);
+}
+
+static inline size_t hash_of(uintptr_t address, unsigned bits)
+{
+    return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
+// index.c: from addresses to entries.
+
+enum { INDEX_BITS = 15 };
+extern _Atomic uint32_t index_chains[1 << INDEX_BITS];
+
+// NULL unless it has been waited for.
+INLINE Lock *index_find(const volatile void *address)
+{
+    _Atomic uint32_t *chain = &index_chains[hash_of((uintptr_t)address, INDEX_BITS)];
+    for (uint32_t at = atomic_load_explicit(chain, memory_order_acquire); __builtin_expect(at, 0);) {
+        Lock *lock = &program.table->locks[at];
+        if (lock->address == (uintptr_t)address && !LOAD(lock->is_retired))
+            return lock;
+        at = lock->next;
+    }
+    return NULL;
+}
+
+// KIND_SIGNAL stands for any semaphore.
+Lock *index_enter(uintptr_t address, Kind kind, uintptr_t caller);
+// `caller` is 0 for a lock that is destroyed.
+void index_note_made(uintptr_t address, uintptr_t caller, bool guards);
+void index_clear(void);
+
+// waits.c
+
+// Calls a function that waits, with its arguments, and times it. `key` tells what is waited for.
+long wait_in(AnyFunction *function, const long arguments[6], uintptr_t key, Kind kind, uintptr_t caller);
+// The two ends of that. `place` must stay valid in between.
+Lock *wait_begin(uintptr_t key, Kind kind, uintptr_t caller, StackMark place);
+typedef enum { WAIT_SUCCEEDED, WAIT_GAVE_UP, WAIT_REFUSED, WAIT_ABANDONED } WaitEnd;
+void wait_end(WaitEnd end);
+
+// The key of a wait for nothing in particular. Callers at different depths get different ones.
+INLINE uintptr_t key_of_place(uintptr_t caller)
+{
+    return (caller ^ (uintptr_t)__builtin_frame_address(0) << 24) | UINT64_C(1) << 63;
+}
+
+// holds.c
+
+// A hold or a wait, and all those that it stands for.
+typedef struct {
+    uint64_t total_ns;  // that its lock has been waited for so far
+    uint64_t waited_ns; // by others for a hold, or by the thread itself
+    uint64_t holds;
+    uint64_t held_ns;
+} Episode;
+
+void hold_time(Lock *lock, uint32_t spacing);
+// A thread has begun to wait, or has got the lock by waiting. `queue` is as it left it.
+void hold_note_waiter(Lock *lock, uint64_t queue, uint64_t now_ns);
+void hold_hand_over(Lock *lock, uint64_t queue, uint64_t now_ns);
+// Before the lock is released, and after. With `goes_on`, other threads still hold it.
+Episode hold_end(Lock *lock, bool goes_on);
+void hold_account(Lock *lock, Episode hold);
+
+INLINE void hold_begin(Lock *lock)
+{
+    uint32_t spacing = LOAD(lock->spacing);
+    if ((uint64_t)random_bits() >> (32 - spacing) == 0)
+        hold_time(lock, spacing);
+}
+
+// NULL unless the hold that ends now is of interest.
+INLINE Lock *hold_find_marked(const volatile void *address)
+{
+    Lock *lock = index_find(address);
+    return lock && LOAD(lock->mark) ? lock : NULL;
+}
+
+// sample.c. Sends the stack, with a chance that grows with the time waited.
+void sample_stack(const Lock *lock, bool is_holder, Episode hold);
+
+#pragma GCC visibility pop

@@ -1,0 +1,30 @@
+// Stacks that are taken at a call, and so have only the program's frames: none of the kernel's, and none of a
+// preloaded library's.
+#pragma once
+
+#include "collect/converter.h"
+#include "collect/stack_walk.h"
+#include "inject/common/channel.h"
+
+typedef struct {
+    Converter *converter;
+    uint32_t looked_pid; // whose mappings were last read, and when
+    uint64_t looked_ns;
+    Walk walk;
+    Id frames[STACK_DEPTH_MAX];
+    char copy[MESSAGE_BODY_BYTES];
+} StackNamer;
+
+// Free it with g_free().
+StackNamer *stack_namer_new(Converter *converter);
+
+// NULL if it is not to be recorded.
+Process *stack_namer_process(StackNamer *namer, uint32_t pid, uint64_t time_ns);
+
+// Each gives 0 if nothing is known of the stack.
+Id stack_of_sample(StackNamer *namer, const PerfRecord *record);
+// For a thread that does not run. Its stack ends at `high`, or that is 0.
+Id stack_of_blocked(StackNamer *namer, uint32_t pid, uint32_t tid, StackMark place, uint64_t high);
+
+// How many of the bytes it could read.
+size_t read_process_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "collect/source.h"
+
+SourceMaker locks_source_new;

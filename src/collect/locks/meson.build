@@ -1,0 +1,6 @@
+sources += files(
+  'futex_tracer.c',
+  'ledger.c',
+  'library_source.c',
+  'table_reader.c',
+)

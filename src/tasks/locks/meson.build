@@ -1,0 +1,6 @@
+sources += files(
+  'callers.c',
+  'locks.c',
+  'tables.c',
+  'waits.c',
+)
