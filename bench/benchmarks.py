@@ -8,10 +8,13 @@ from pathlib import Path
 from statistics import median
 
 from cgroup import busy_cgroup
+from counting import counting_figures, long_report_figures
 from figures import Figure, bounded, ratio, seconds, size
 from measure import Command, Cost, Failure, Runner, interleave
 from profilers import AS_NOBODY, Perf, Samply, Sonde
+from system import system_figures
 from viewer import size_figure, speed_figures
+from watching import watching_figures
 from workloads import BUILD_FILES, Workloads
 
 
@@ -196,8 +199,28 @@ def viewer(bench: Bench) -> Iterator[Figure]:
         yield size_figure(bench.sonde, name, workload)
 
 
+def counters(bench: Bench) -> Iterator[Figure]:
+    """Count software events beside perf stat: once, and every 10 ms."""
+    return counting_figures(bench.runner, bench.sonde, bench.perf, bench.rounds, bench.scale)
+
+
+def day(bench: Bench) -> Iterator[Figure]:
+    """Report a day of counts on 384 CPUs."""
+    return long_report_figures(bench.runner, bench.sonde)
+
+
+def system(bench: Bench) -> Iterator[Figure]:
+    """Watch the whole system once a second, also with thousands of threads."""
+    return system_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+def watching(bench: Bench) -> Iterator[Figure]:
+    """turbostat, memory and top-down on the whole system, at intervals of a second."""
+    yield from watching_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
-    "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer,
+    "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
+    "counters": counters, "day": day,
+    "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "watching": watching,
 }

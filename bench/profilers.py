@@ -59,7 +59,7 @@ class Perf:
         self.data = runner.folder / "perf.data"
 
     @cached_property
-    def _command(self) -> Command:
+    def command(self) -> Command:
         architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
         fetch: Command = [ROOT / "scripts/debian-root", architecture, "trixie-backports,trixie", "linux-perf"]
         root = Path(subprocess.check_output(fetch, text=True).strip())
@@ -67,16 +67,16 @@ class Perf:
         return [loader, "--library-path", loader.parent, root / "usr/bin/perf"]
 
     def version(self) -> str:
-        return self._runner.run([*self._command, "version"]).read_text().strip()
+        return self._runner.run([*self.command, "version"]).read_text().strip()
 
     def record(self, *options: str) -> Command:
         self.data.unlink(missing_ok=True)
         # The first two flags spare perf an idle second and a copy of every binary.
-        return [*self._command, "record", "--no-bpf-event", "--no-buildid-cache", "--freq", FREQUENCY_HZ,
+        return [*self.command, "record", "--no-bpf-event", "--no-buildid-cache", "--freq", FREQUENCY_HZ,
                 "--output", self.data, *options]
 
     def report(self, *options: str, data: Path | None = None) -> Command:
-        return [*self._command, "report", "--stdio", "--input", data or self.data, *options]
+        return [*self.command, "report", "--stdio", "--input", data or self.data, *options]
 
     def profile(self, workload: Command, record: tuple[str, ...], report: tuple[str, ...]) -> Cost:
         recording = self._runner.profile(self.record(*record), workload)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
 import time
@@ -37,6 +38,17 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def definitions_of(recording):
+    """All that a recording holds but its samples, unpacked as docs/recording-format.md says."""
+    data, at, packed = (recording / "records").read_bytes(), 8, b""
+    while at < len(data):
+        kind, size = struct.unpack_from("<II", data, at + 4)
+        packed += data[at + 32:at + 32 + size] if kind == 1 else b""
+        at += 32 + size
+    last_block = b"\1\0\0"
+    return subprocess.check_output(["zstd", "-d"], input=packed + last_block)
 
 
 @contextmanager

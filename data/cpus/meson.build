@@ -2,6 +2,7 @@ resources += files(
   'generic.yaml',
   'hsmp.yaml',
   'os.yaml',
+  'turbostat.yaml',
 )
 
 subdir('amd')

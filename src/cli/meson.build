@@ -1,4 +1,5 @@
 program_sources = files(
+  'bmc_login.c',
   'diff.c',
   'doctor.c',
   'export.c',

@@ -2,6 +2,7 @@
 #include "base/parse.h"
 #include "cli/commands.h"
 #include "collect/probe.h"
+#include "machine/sensors.h"
 #include "tasks/context.h"
 
 #include <inttypes.h>
@@ -37,6 +38,20 @@ static void add_counters(const Plan *plan, Table *table)
         number++;
     }
     table->text_rows = table_row_count(table);
+}
+
+static void add_sensors(const Plan *plan, Report *report)
+{
+    static const Column columns[] = {
+        { "path", "File", UNIT_PATH, .key = true },
+        { "quantity", "Measures", UNIT_TEXT },
+        { "cpu", "CPU", UNIT_ID },
+        { 0 },
+    };
+    Table *table = report_add_table(report, "sensors", "Sensors", VIEW_TABLE, columns);
+    ARRAY_FOR_EACH(const Sensor, sensor, plan->sensors)
+        TABLE_ADD_ROW(table, cell_text(sensor->path), cell_text(sensor->quantity),
+                      sensor->cpu < 0 ? cell_missing() : cell_number(sensor->cpu));
 }
 
 Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
@@ -83,6 +98,8 @@ Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
                           cell_text(list_cpus(report, plan->cpus, code->cpus)),
                           hex_cell(report, code->config[1]));
     add_counters(plan, table);
+    if (plan->sensors)
+        add_sensors(plan, report);
     POINTERS_FOR_EACH(const char, note, plan->notes)
         report_add_note(report, "%s", note);
     g_autoptr(json_t) reasons = json_object();

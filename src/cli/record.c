@@ -1,5 +1,6 @@
 // `sonde TASK`: plan, collect, report.
 #include "base/text.h"
+#include "cli/bmc_login.h"
 #include "cli/commands.h"
 #include "cli/export.h"
 #include "cli/inherited.h"
@@ -225,6 +226,8 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
         return 0;
     if (args_given(args, "dry-run"))
         return show(plan_report(task, plan, machine), args, error);
+    if (!bmc_login_complete(plan->bmc, args, error))
+        return 0;
 
     POINTERS_FOR_EACH(const Event, event, plan->events)
         say(args, LEVEL_DEBUG, "sampling %s at %u Hz on %u CPUs", event->name, plan->frequency_hz,

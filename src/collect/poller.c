@@ -1,5 +1,6 @@
 #include "collect/poller.h"
 
+#include "collect/locks/library_source.h"
 #include "collect/system/sources.h"
 
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
@@ -9,6 +10,10 @@ static SourceMaker *const makers[POLL_KIND_COUNT] = {
     [POLL_COUNTERS] = counters_source_new,
     [POLL_ACCOUNTS] = accounts_source_new,
     [POLL_HSMP] = hsmp_source_new,
+    [POLL_SENSOR_TOTALS] = sensor_totals_source_new,
+    [POLL_SENSOR_STATES] = sensor_states_source_new,
+    [POLL_TIMED_CHAIN] = chain_source_new,
+    [POLL_BMC] = bmc_source_new,
     [POLL_CPU_TIMES] = cpu_times_source_new,
     [POLL_PRESSURE] = pressure_source_new,
     [POLL_CGROUP] = cgroup_source_new,
@@ -18,6 +23,7 @@ static SourceMaker *const makers[POLL_KIND_COUNT] = {
     [POLL_NETWORK] = network_source_new,
     [POLL_INTERRUPTS] = interrupts_source_new,
     [POLL_PROCESSES] = processes_source_new,
+    [POLL_LOCKS] = locks_source_new,
 };
 // clang-format on
 

@@ -40,6 +40,10 @@ typedef Source *SourceMaker(const SourceParts *parts, GError **error);
 SourceMaker counters_source_new;
 SourceMaker accounts_source_new;
 SourceMaker hsmp_source_new;
+SourceMaker sensor_totals_source_new;
+SourceMaker sensor_states_source_new;
+SourceMaker chain_source_new;
+SourceMaker bmc_source_new;
 
 // Records a state, or what a total grew by.
 void tick_add(const Tick *tick, Id series, int64_t value);

@@ -3,6 +3,7 @@ sources += files(
   'event.c',
   'machine.c',
   'obstacle.c',
+  'sensors.c',
   'settings.c',
   'topology.c',
 )

@@ -138,8 +138,10 @@ static const Term *term_of_name(Lookup *lookup, const char *name)
     // A metric may be called as the event that it gives.
     const Term *namesake =
         metric && metric->keys == own->keys ? term_of_event(lookup, TERM_EVENT, name) : NULL;
-    if (metric)
-        return namesake ? namesake : terms_of_metric(terms, metric, &lookup->error);
+    if (namesake || (metric == own && g_ascii_strcasecmp(own->formula, name) == 0))
+return namesake;
+if (metric)
+        return terms_of_metric(terms, metric, &lookup->error);
     g_autofree char *lower = g_ascii_strdown(name, -1);
     if (g_str_equal(lower, "duration_time"))
         return term_new(terms, TERM_DURATION, lower, NAN);

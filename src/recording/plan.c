@@ -16,6 +16,15 @@ static void counter_group_free(void *pointer)
     g_free(group);
 }
 
+static void bmc_login_free(BmcLogin *login)
+{
+    g_free(login->host);
+    g_free(login->user);
+    g_free(login->password);
+    g_free(login->authority);
+    g_free(login);
+}
+
 Plan *plan_new(void)
 {
     Plan *plan = g_new0(Plan, 1);
@@ -37,6 +46,8 @@ void plan_free(Plan *plan)
     g_clear_pointer(&plan->affinity, g_array_unref);
     g_ptr_array_unref(plan->counter_groups);
     g_ptr_array_unref(plan->accounts);
+    g_clear_pointer(&plan->sensors, g_array_unref);
+    g_clear_pointer(&plan->bmc, bmc_login_free);
     json_decref(plan->details);
     g_ptr_array_unref(plan->notes);
     g_free(plan->cgroup);

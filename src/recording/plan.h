@@ -24,6 +24,11 @@ typedef enum {
     POLL_NETWORK,
     POLL_INTERRUPTS, // into the details of the session
     POLL_PROCESSES,
+    // Frequency, power and temperature: see collect/power/.
+    POLL_SENSOR_TOTALS,
+    POLL_SENSOR_STATES,
+    POLL_TIMED_CHAIN,
+    POLL_BMC,
     POLL_KIND_COUNT,
 } PollKind;
 
@@ -66,6 +71,16 @@ typedef struct {
     uint64_t multiplex_ns; // how often its PMU's groups take turns; 0 leaves it to the kernel
 } CounterGroup;
 
+// No part of it is ever recorded.
+typedef struct {
+    char *host; // NULL for this machine's own BMC, in band
+    guint port;
+    bool is_redfish;
+    char *user, *password;
+    char *authority; // a file of certificates to trust, or NULL for the system's
+    bool is_insecure;
+} BmcLogin;
+
 typedef struct {
     Target target;
     char **command;   // to launch, or NULL; with another target than TARGET_COMMAND it only sets the time
@@ -90,6 +105,9 @@ typedef struct {
     GPtrArray *counter_groups; // of CounterGroup *
     GPtrArray *accounts;       // of char *: the events that POLL_ACCOUNTS stands in for
     bool no_inherit;           // the threads and processes that the target starts are not counted
+
+    GArray *sensors; // of Sensor (machine/sensors.h), or NULL
+    BmcLogin *bmc;   // for POLL_BMC
 
     uint64_t delay_ns;
     uint64_t duration_ns; // 0 for no limit

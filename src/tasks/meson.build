@@ -23,5 +23,10 @@ sources += files(
 
 subdir('counters')
 subdir('counting')
+subdir('locks')
 subdir('system')
+<<<<<<< Updated upstream
 subdir('sched')
+=======
+subdir('turbostat')
+>>>>>>> Stashed changes

@@ -4,9 +4,11 @@
 #include "tasks/context.h"
 #include "tasks/counters/counters.h"
 #include "tasks/hotspot.h"
+#include "tasks/locks/locks.h"
 #include "tasks/system/system.h"
 #include "tasks/sched/sched.h"
 #include "tasks/target.h"
+#include "tasks/turbostat/turbostat.h"
 
 enum { INTERVALS_MAX = 100000 };
 
@@ -14,8 +16,13 @@ enum { INTERVALS_MAX = 100000 };
 const Task *const tasks[] = {
     &hotspot_task,
     &counters_task,
+    &locks_task,
     &system_task,
+<<<<<<< Updated upstream
     &sched_task,
+=======
+    &turbostat_task,
+>>>>>>> Stashed changes
     NULL,
 };
 // clang-format on

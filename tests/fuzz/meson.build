@@ -1,5 +1,7 @@
 # Every NAME.c is a libFuzzer target: see fuzz.h.
 fuzz_targets = [
+  'config',
+  'bmc',
   'demangle',
   'dwarf',
   'elf',
@@ -7,6 +9,7 @@ fuzz_targets = [
   'formula',
   'jit_map',
   'kernel_symbols',
+  'kernel_text',
   'numbers',
   'package',
   'perf_data',

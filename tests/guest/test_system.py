@@ -2,13 +2,12 @@
 
 import json
 import re
-import struct
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from harness import definitions_of
 from lab import ARM, ARM_4_CPUS, ARM_LINUX_5_10, X86, on
 
 # A test that sets up its cgroups cannot undo that, so it closes the guest.
@@ -38,17 +37,6 @@ def assert_sees(report, module):
     assert samples_in(report, module) > 10
     total = {row["function"]: row["total_share"] for row in report.rows("functions", module=str(module))}
     assert total["main"] >= total["work"] > 0
-
-
-def definitions_of(recording):
-    """All that a recording holds but its samples, unpacked as docs/recording-format.md says."""
-    data, at, packed = (recording / "records").read_bytes(), 8, b""
-    while at < len(data):
-        kind, size = struct.unpack_from("<II", data, at + 4)
-        packed += data[at + 32:at + 32 + size] if kind == 1 else b""
-        at += 32 + size
-    last_block = b"\1\0\0"
-    return subprocess.check_output(["zstd", "-d"], input=packed + last_block)
 
 
 def is_sampled_by_task(report):

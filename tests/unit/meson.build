@@ -7,6 +7,7 @@ unit_tests = [
   'format',
   'formula',
   'int_map',
+  'kernel_text',
   'machine',
   'parse',
   'perf_stat',

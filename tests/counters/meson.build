@@ -1,0 +1,1 @@
+executable('long_recording', 'long_recording.c', dependencies: core_dependency)
