@@ -125,7 +125,7 @@ const KnownWork known_works[] = {
     FUSED_WORK("128-bit double FMA", fuse_doubles_128, "double_flops", 2, NEEDS_NOTHING),
     FUSED_WORK("128-bit single FMA", fuse_singles_128, "single_flops", 4, NEEDS_NOTHING),
 #endif
-    { "read memory", read_round, 0.2, { { "memory_read_bytes", 1 } }, NEEDS_MEMORY },
+    { "read memory", read_round, 0.2, { { "memory_read_bytes", 1 }, { "memory_written_bytes", 0 } }, NEEDS_MEMORY },
     { "write memory", write_round, 0.2, { { "memory_written_bytes", 1 } }, NEEDS_MEMORY },
     { "touch new pages", fault_round, 0.05, { { "faults", 1 } } },
     { "sleep", sleep_round, 0.1, { { "switches", 1 } } },
