@@ -221,6 +221,5 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
-    "counters": counters, "day": day,
-    "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "watching": watching,
+    "counters": counters, "day": day, "watching": watching,
 }

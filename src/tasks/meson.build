@@ -25,8 +25,5 @@ subdir('counters')
 subdir('counting')
 subdir('locks')
 subdir('system')
-<<<<<<< Updated upstream
 subdir('sched')
-=======
 subdir('turbostat')
->>>>>>> Stashed changes

@@ -16,13 +16,10 @@ enum { INTERVALS_MAX = 100000 };
 const Task *const tasks[] = {
     &hotspot_task,
     &counters_task,
+    &turbostat_task,
+    &sched_task,
     &locks_task,
     &system_task,
-<<<<<<< Updated upstream
-    &sched_task,
-=======
-    &turbostat_task,
->>>>>>> Stashed changes
     NULL,
 };
 // clang-format on
