@@ -14,7 +14,7 @@ metrics:
   core, top-down:
     ipc: { formula: instructions / cycles, title: Instructions per cycle, most: 16, default: true }
     cycle_count: { formula: cycles, unit: count, title: Cycles, default: true }
-    instruction_count: { formula: instructions, unit: count, title: Instructions, default: true }
+    instruction_count: { formula: instructions, unit: count, title: Instructions, default: true, verify: instructions }
     frontend_stall_share: { formula: stalled-cycles-frontend / cycles, unit: ratio, title: Front end stalled }
     backend_stall_share: { formula: stalled-cycles-backend / cycles, unit: ratio, title: Back end stalled }
     branch_miss_share:

@@ -1,7 +1,19 @@
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/verify.h"
 #include "collect/probe.h"
+#include "metrics/placement.h"
 #include "tasks/context.h"
+#include "tasks/counting/counting.h"
+
+// clang-format off
+static const ParamGroup doctor_params = { "Checks", (const Param[]){
+    { "verify", 0, PARAM_FLAG, NULL, "Run work of known totals, and say which metrics read right. Exits with 1 if one is wrong" },
+    { "config", 0, PARAM_TEXT_LIST, "LIST", "Files of events and metrics to add" },
+    { "cpu-model", 0, PARAM_TEXT, "NAME", "Use this CPU's metrics, as in zen4 or kunpeng920" },
+    { 0 },
+} };
+// clang-format on
 
 static void add_obstacle(Report *report, const Feature *feature, Obstacle obstacle, guint row)
 {
@@ -27,7 +39,55 @@ static const char *stand_in(const Machine *machine, const Feature *feature)
     return works && machine_obstacle(machine, feature->need).cause ? feature->otherwise : NULL;
 }
 
-static Report *diagnose(const Machine *machine)
+static void add_core_pmus(const Machine *machine, Table *table)
+{
+    POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus)
+        if (pmu->is_core)
+            TABLE_ADD_ROW(table, cell_text(KIND_CORE), cell_text(pmu->name), cell_count(1),
+                          pmu->counters ? cell_number(pmu->counters) : cell_missing(),
+                          cell_text(machine->has_watchdog
+                                        ? "the NMI watchdog holds one: sudo sysctl kernel.nmi_watchdog=0"
+                                        : NULL));
+    if (!machine_has_core_pmu(machine))
+        TABLE_ADD_ROW(table, cell_text(KIND_CORE), cell_missing(), cell_count(0), cell_missing(),
+                      cell_missing());
+}
+
+static const char *why_absent(const Machine *machine, const json_t *kind)
+{
+    if (document_flag(kind, "lacking"))
+        return "this CPU has none";
+    return machine->is_virtual ? "virtual machines seldom have it" : document_string(kind, "absent");
+}
+
+static void add_pmus(const Machine *machine, const Catalogue *catalogue, Report *report)
+{
+    static const Column columns[] = {
+        { "kind", "Kind", UNIT_TEXT, .key = true },
+        { "names", "Named", UNIT_TEXT, .key = true },
+        { "found", "Here", UNIT_COUNT },
+        { "counters", "Counters", UNIT_COUNT, METHOD_COUNTED,
+          .meaning = "How many general counters work at once, by trial." },
+        { "remark", "Remark", UNIT_TEXT },
+        { 0 },
+    };
+    Table *table = report_add_table(report, "pmus", "PMUs that this CPU's metrics use", VIEW_TABLE, columns);
+    add_core_pmus(machine, table);
+    DOCUMENT_FOR_EACH(name, kind, (json_t *)catalogue_pmus(catalogue)) {
+        guint found = 0, cores = 0;
+        POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus) {
+            bool fits = event_spec_is_for(&(EventSpec){ .kind = (char *)name }, catalogue, pmu);
+            found += fits;
+            cores += fits && pmu->is_core;
+        }
+        if (!cores && !g_str_equal(name, KIND_CORE) && document_string(kind, "names"))
+            TABLE_ADD_ROW(table, cell_text(name), cell_text(document_string(kind, "names")),
+                          cell_count(found), cell_missing(),
+                          cell_text(found ? NULL : why_absent(machine, kind)));
+    }
+}
+
+static void add_features(const Machine *machine, Report *report)
 {
     static const Column columns[] = {
         { "task", "Task", UNIT_TEXT, .key = true },
@@ -38,12 +98,6 @@ static Report *diagnose(const Machine *machine)
         { "fix", "Fix", UNIT_TEXT, .detail = true },
         { 0 },
     };
-    Report *report = report_new("doctor", "What Sonde can measure on this machine, as this user");
-    g_autoptr(json_t) description = machine_to_json(machine);
-    context_add_machine(description, report);
-    report_add_fact(report, FACT_CONTEXT, (Column){ "paranoid", "perf_event_paranoid", UNIT_ID },
-                    cell_number(machine->paranoid));
-
     Table *table = report_add_table(report, "features", "Tasks", VIEW_TABLE, columns);
     for (const Task *const *task = tasks; *task; task++) {
         for (const Feature *feature = (*task)->features; feature->what; feature++) {
@@ -55,12 +109,43 @@ static Report *diagnose(const Machine *machine)
                           cell_text(obstacle.cause), cell_text(obstacle.fix));
         }
     }
+    table->text_rows = table_row_count(table);
+}
+
+static Report *describe(const Machine *machine, const Catalogue *catalogue, const char *title)
+{
+    Report *report = report_new("doctor", title);
+    g_autoptr(json_t) description = machine_to_json(machine);
+    context_add_machine(description, report);
+    report_add_fact(report, FACT_CONTEXT, (Column){ "config", "Config", UNIT_TEXT },
+                    cell_text(catalogue_text(catalogue, "model")));
+    report_add_fact(report, FACT_CONTEXT, (Column){ "paranoid", "perf_event_paranoid", UNIT_ID },
+                    cell_number(machine->paranoid));
     return report;
+}
+
+static int examine(const Args *args, const Machine *machine, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = counting_catalogue(args, machine, error);
+    if (!catalogue)
+        return 0;
+    bool verifies = args_given(args, "verify"), has_wrong = false;
+    g_autoptr(Report) report = describe(machine, catalogue,
+                                        verifies ? "Metrics against known work"
+                                                 : "What Sonde can measure on this machine, as this user");
+    if (!verifies) {
+        add_features(machine, report);
+        add_pmus(machine, catalogue, report);
+    } else if (!verify_metrics(args, machine, catalogue, report, &has_wrong, error)) {
+        return 0;
+    }
+    output_write(report, args, (Destination){ 0 }, error);
+    return has_wrong;
 }
 
 int run_doctor(char **words, GError **error)
 {
-    g_autoptr(GPtrArray) groups = command_params(NULL, NULL, ARGS_OF_REPORT);
+    g_autoptr(GPtrArray) groups = command_params(&doctor_params, NULL, ARGS_OF_REPORT);
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
     if (!args)
         return 0;
@@ -73,11 +158,9 @@ int run_doctor(char **words, GError **error)
     if (*args_rest(args))
         return fail_usage(error, "doctor takes only options, and '%s' is none", *args_rest(args));
 
-    g_autoptr(Machine) machine = machine_read(NULL, error);
+    g_autoptr(Machine) machine = output_check(args, error) ? machine_read(NULL, error) : NULL;
     if (!machine)
         return 0;
     probe_machine(machine);
-    g_autoptr(Report) report = diagnose(machine);
-    output_write(report, args, (Destination){ 0 }, error);
-    return 0;
+    return examine(args, machine, error);
 }

@@ -19,4 +19,6 @@ program_sources = files(
   'task_files.c',
   'snapshot.c',
   'terminal.c',
+  'verify.c',
+  'verify_run.c',
 )
