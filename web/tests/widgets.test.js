@@ -137,6 +137,34 @@ views("series: gives the values under the pointer, and zooms", "table=traffic", 
     await soon(values, ["5.00 s", "5.00 MiB", "–"]);
 });
 
+views(
+    "series: a filter narrows the chart and the table, and is in the link",
+    "table=traffic",
+    async (reader) => {
+        await reader.page.getByRole("combobox", { name: "Node" }).selectOption({ label: "1" });
+        await reader.reopen();
+        await soon(() => reader.texts(".u-label"), ["Time", "Node 1"]);
+        await reader.click("button", "Table");
+        await reader.sees(".toolbar output", "11 of 22 rows");
+    },
+);
+
+views("table: misses are in percent or MPKI", "table=misses", async (reader) => {
+    await reader.seesRows("Misses", ["L1D 5.0%"]);
+    await reader.click("button", "MPKI");
+    await reader.seesRows("Misses", ["L1D 12.5"]);
+});
+
+views("table: a row may name its unit", "table=metrics", (reader) =>
+    reader.seesRows("Metrics", ["power 85.0 W", "busy 50.0%"]),
+);
+
+views("series: each unit that rows name has a chart", "table=metric_series", async (reader) => {
+    await soon(() => reader.texts(".u-label"), ["Time", "power", "Time", "busy"]);
+    await reader.point(".u-over", 0.1, 50);
+    await soon(async () => (await reader.texts(".u-value"))[1], "85.0 W");
+});
+
 views("series: switches to a table", "table=usage", async (reader) => {
     await reader.click("button", "Table");
     await reader.seesRows("Usage", ["0 s 1.00", "1.00 s 0", "2.00 s –"]);
