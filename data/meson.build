@@ -1,6 +1,7 @@
 resources += files(
   'advice/hotspot.yaml',
   'advice/locks.yaml',
+  'advice/memory.yaml',
   'advice/system.yaml',
   'advice/sched.yaml',
   'advice/turbostat.yaml',

@@ -24,6 +24,7 @@ sources += files(
 subdir('counters')
 subdir('counting')
 subdir('locks')
+subdir('memory')
 subdir('system')
 subdir('sched')
 subdir('turbostat')

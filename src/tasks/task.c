@@ -5,8 +5,9 @@
 #include "tasks/counters/counters.h"
 #include "tasks/hotspot.h"
 #include "tasks/locks/locks.h"
-#include "tasks/system/system.h"
+#include "tasks/memory/memory.h"
 #include "tasks/sched/sched.h"
+#include "tasks/system/system.h"
 #include "tasks/target.h"
 #include "tasks/turbostat/turbostat.h"
 
@@ -19,6 +20,7 @@ const Task *const tasks[] = {
     &turbostat_task,
     &sched_task,
     &locks_task,
+    &memory_task,
     &system_task,
     NULL,
 };
