@@ -59,6 +59,38 @@ static size_t shared_start(const char *a, const char *b)
     return MAX(strlen(a), strlen(b)) > SHORT_TEXT_BYTES ? shared : 0;
 }
 
+static void add_difference(Table *table, const char *what, const char *earlier, const char *later)
+{
+    size_t shared = shared_start(earlier, later);
+    if (!g_str_equal(earlier, later))
+        TABLE_ADD_ROW(table, cell_text(what),
+                      cell_text(report_printf(table->report, "%s%s", shared ? "…" : "", earlier + shared)),
+                      cell_text(report_printf(table->report, "%s%s", shared ? "…" : "", later + shared)));
+}
+
+// "-" if the run lacks it.
+static const char *setting_of(const Table *settings, const char *name)
+{
+    for (guint row = 0; row < table_row_count(settings); row++)
+        if (g_strcmp0(table_cell(settings, row, "setting").text, name) == 0 &&
+            table_cell(settings, row, "value").text)
+            return table_cell(settings, row, "value").text;
+    return "-";
+}
+
+static void add_unlike_settings(const Table *before, const Table *after, Table *table)
+{
+    for (guint row = 0; row < table_row_count(after); row++) {
+        const char *name = table_cell(after, row, "setting").text;
+        add_difference(table, name, setting_of(before, name), setting_of(after, name));
+    }
+    for (guint row = 0; row < table_row_count(before); row++) {
+        const char *name = table_cell(before, row, "setting").text;
+        if (g_str_equal(setting_of(after, name), "-"))
+            add_difference(table, name, setting_of(before, name), "-");
+    }
+}
+
 static void add_differences(const Report *before, const Report *after, Report *report)
 {
     static const Column columns[] = {
@@ -69,17 +101,16 @@ static void add_differences(const Report *before, const Report *after, Report *r
     };
     Table *table =
         report_add_table(report, "differences", "What differs between the runs", VIEW_TABLE, columns);
-    table->meaning = "The machines, commands and options, where they are not the same.";
+    table->meaning = "The machines, settings, commands and options, where they are not the same.";
     ARRAY_FOR_EACH(const Fact, fact, after->facts) {
         g_autofree char *earlier = format_cell(fact->column.unit, report_fact(before, fact->column.id)),
                         *later = format_cell(fact->column.unit, fact->value);
-        if (!is_circumstance(fact) || g_str_equal(earlier, later))
-            continue;
-        size_t shared = shared_start(earlier, later);
-        TABLE_ADD_ROW(table, cell_text(fact->column.title),
-                      cell_text(report_printf(report, "%s%s", shared ? "…" : "", earlier + shared)),
-                      cell_text(report_printf(report, "%s%s", shared ? "…" : "", later + shared)));
+        if (is_circumstance(fact))
+            add_difference(table, fact->column.title, earlier, later);
     }
+    const Table *old = report_find_table(before, "settings"), *new = report_find_table(after, "settings");
+    if (old && new)
+        add_unlike_settings(old, new, table);
 }
 
 static void add_notes(const Report *run, const Report *other, const char *side, Report *report)

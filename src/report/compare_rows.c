@@ -4,7 +4,7 @@
 
 static bool is_task_id(const Column *column)
 {
-    return g_str_equal(column->id, "pid") || g_str_equal(column->id, "tid");
+    return g_str_has_suffix(column->id, "pid") || g_str_has_suffix(column->id, "tid");
 }
 
 static bool is_place(const Column *column)

@@ -6,7 +6,7 @@
 
 // Where a column of the result comes from.
 typedef struct {
-    enum { FROM_BEFORE = BEFORE, FROM_AFTER = AFTER, FROM_EITHER, FROM_CHANGE, FROM_NOISE } from;
+    enum { FROM_BEFORE = BEFORE, FROM_AFTER = AFTER, FROM_EITHER, FROM_CHANGE, FROM_FACTOR, FROM_NOISE } from;
     int columns[SIDES]; // in each side's table, or -1
 } Source;
 
@@ -25,6 +25,15 @@ Column compare_column(Column column, int side, Report *report)
     column.id = report_printf(report, "%s_%s", column.id, word);
     column.title = report_printf(report, "%s %s", column.title, word);
     return column;
+}
+
+double compare_size_of_change(Unit unit, double before, double after)
+{
+    double size = fabs(after - before);
+    // A change from or to nothing has no factor, and may be of a single event.
+    if (unit == UNIT_OF_ROW && size > 0)
+        size = before * after > 0 ? fabs(log2(after / before)) : 1;
+    return fmax(size, -1);
 }
 
 static bool has_callers(const Report *report)
@@ -48,20 +57,34 @@ static bool both_have(const Table *before, const Table *after, const char *id)
            (in_after || !table_row_count(after));
 }
 
-// The main value. Where that is `X_share`, the amount that it is a share of says more.
+// The first measured column, or the first that either run has values for.
+static const Column *main_column(const Table *before, const Table *after)
+{
+    const Column *first = NULL;
+    for (const Column *column = after->columns; column->id; column++) {
+        if (!column->method || unit_is_text(column->unit))
+            continue;
+        if (table_has_values(before, column->id) || table_has_values(after, column->id))
+            return column;
+        first = first ? first : column;
+    }
+    return first;
+}
+
+// The main value. For equal work, an amount says more than its `X_share`; otherwise it says less.
 static const Column *choose_lead(const Table *before, const Table *after, bool equal_work)
 {
-    const Column *main = after->columns;
-    while (main->id && (!main->method || unit_is_text(main->unit)))
-        main++;
-    if (!main->id || !equal_work || !g_str_has_suffix(main->id, "_share"))
-        return main->id ? main : NULL;
-    g_autofree char *stem = g_strndup(main->id, strlen(main->id) - strlen("_share"));
-    g_autofree char *time = g_strconcat(stem, "_s", NULL), *count = g_strconcat(stem, "_count", NULL);
-    const char *amounts[] = { time, count, "count" };
-    for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++)
-        if (both_have(before, after, amounts[i]) && table_find_column(after, amounts[i]) >= 0)
-            return &after->columns[table_find_column(after, amounts[i])];
+    const Column *main = main_column(before, after);
+    const char *suffix = equal_work ? "_share" : "_s";
+    if (!main || !g_str_has_suffix(main->id, suffix))
+        return main;
+    g_autofree char *stem = g_strndup(main->id, strlen(main->id) - strlen(suffix));
+    g_autofree char *other = g_strconcat(stem, equal_work ? "_s" : "_share", NULL),
+                    *count = g_strconcat(stem, "_count", NULL);
+    const char *ids[] = { other, count, "count" };
+    for (size_t i = 0; i < (equal_work ? G_N_ELEMENTS(ids) : 1); i++)
+        if (both_have(before, after, ids[i]) && table_find_column(after, ids[i]) >= 0)
+            return &after->columns[table_find_column(after, ids[i])];
     return main;
 }
 
@@ -95,7 +118,11 @@ static void choose_columns(Comparison *comparison, Report *report)
         (Column){ lead.unit == UNIT_SECONDS ? "change_s" : "change", "Change", lead.unit, lead.method,
                   .meaning = report_printf(report, "%s after, less %s before.", lead.title, lead.title) },
         (Source){ FROM_CHANGE });
-    if (lead.method == METHOD_SAMPLED)
+    if (lead.unit == UNIT_OF_ROW)
+        add_column(comparison,
+                   (Column){ "factor", "Factor", UNIT_FACTOR, lead.method, .meaning = "After, over before." },
+                   (Source){ FROM_FACTOR });
+    else if (lead.method == METHOD_SAMPLED)
         add_column(
             comparison,
             (Column){
@@ -106,6 +133,9 @@ static void choose_columns(Comparison *comparison, Report *report)
 
     const Table *table = comparison->sides[AFTER].table;
     for (const Column *column = table->columns; column->id; column++) {
+        // It draws the course of one run.
+        if (g_str_equal(column->id, "activity"))
+            continue;
         bool is_figure = !column->key && column->unit > UNIT_ID;
         // The viewer would draw times rather than the shares that lead, and runs of unlike length as a
         // change.
@@ -126,6 +156,7 @@ typedef struct {
     const JoinedRow *joined;
     bool would_see; // the side that lacks it, if one does
     double amounts[SIDES];
+    double size;
     guint first_child, next_sibling; // indexes, plus 1
 } Row;
 
@@ -139,6 +170,7 @@ static Row weigh(const Comparison *comparison, const JoinedRow *joined)
         row.amounts[side] = side_cell(&comparison->sides[side], joined->rows[side],
                                       comparison->lead_source.columns[side], row.would_see)
                                 .number;
+    row.size = compare_size_of_change(comparison->lead->unit, row.amounts[BEFORE], row.amounts[AFTER]);
     return row;
 }
 
@@ -146,6 +178,8 @@ static Cell cell_of(const Comparison *comparison, const Row *row, const Source *
 {
     if (source->from == FROM_CHANGE)
         return cell_number(row->amounts[AFTER] - row->amounts[BEFORE]);
+    if (source->from == FROM_FACTOR)
+        return cell_number(row->amounts[AFTER] / row->amounts[BEFORE]);
     if (source->from == FROM_NOISE)
         return is_within_noise(comparison->lead->unit, row->amounts, comparison->grains);
     int side = source->from != FROM_EITHER          ? (int)source->from
@@ -155,15 +189,9 @@ static Cell cell_of(const Comparison *comparison, const Row *row, const Source *
                      row->would_see);
 }
 
-// A change that is not known comes last.
-static double size_of_change(const Row *row)
-{
-    return fmax(fabs(row->amounts[AFTER] - row->amounts[BEFORE]), -1);
-}
-
 static int smaller_change_first(const void *a, const void *b)
 {
-    return COMPARE(size_of_change(*(Row *const *)a), size_of_change(*(Row *const *)b));
+    return COMPARE((*(Row *const *)a)->size, (*(Row *const *)b)->size);
 }
 
 // Links siblings from the largest change down, and returns the first root.
@@ -215,7 +243,7 @@ void compare_tables(const Table *before, const Table *after, bool equal_work, Re
     const Column *lead = can_join(before, after) ? choose_lead(before, after, equal_work) : NULL;
     if (!lead)
         return;
-    g_auto(Side) earlier = side_new(before), later = side_new(after);
+    g_auto(Side) earlier = side_new(before, lead), later = side_new(after, lead);
     g_autoptr(GArray) columns = g_array_new(true, true, sizeof(Column)),
                       sources = g_array_new(false, false, sizeof(Source));
     Comparison comparison = { { earlier, later },

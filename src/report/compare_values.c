@@ -3,12 +3,21 @@
 // Chance passes this 3 times in 1,000, which keeps false alarms rare among hundreds of rows.
 #define STANDARD_ERRORS 3
 
-Side side_new(const Table *table)
+static bool is_time_spent(const Table *table, const Column *lead)
+{
+    g_autofree char *stem = g_strndup(lead->id, strlen(lead->id) - MIN(strlen(lead->id), strlen("_share")));
+    g_autofree char *time = g_strconcat(stem, "_s", NULL);
+    return lead->unit == UNIT_SECONDS ||
+           (g_str_has_suffix(lead->id, "_share") && table_find_column(table, time) >= 0);
+}
+
+Side side_new(const Table *table, const Column *lead)
 {
     const char *range = report_fact(table->report, "range").text;
     Side side = {
         .table = table,
         .has_values = g_new(bool, table->column_count),
+        .spent_column = is_time_spent(table, lead) ? table_find_column(table, lead->id) : -1,
         .saw_user = g_strcmp0(range, "kernel") != 0,
         .saw_kernel = g_strcmp0(range, "user") != 0,
     };
@@ -35,6 +44,11 @@ bool side_would_see(const Side *side, const Table *other, guint other_row)
     // Call paths are a choice of the hottest, each as long as its own report found useful.
     if (table_find_column(other, "path") >= 0)
         return false;
+    // A part of the machine that has no row was not there, or not watched.
+    for (const Column *column = other->columns; column->id; column++)
+        if (column->key &&
+            g_strv_contains((const char *const[]){ "cpu", "node", "socket", NULL }, column->id))
+            return false;
     const char *module = table_cell(other, other_row, "module").text;
     if (!module)
         return true;
@@ -54,7 +68,8 @@ Cell side_cell(const Side *side, guint row, int column, bool would_see)
         return cell_missing();
     if (row != NO_ROW)
         return table_row(side->table, row)[column];
-    bool is_zero = would_see && side->has_values[column] && is_sampled_amount(&side->table->columns[column]);
+    bool is_zero = would_see && side->has_values[column] &&
+                   (column == side->spent_column || is_sampled_amount(&side->table->columns[column]));
     return is_zero ? cell_number(0) : cell_missing();
 }
 

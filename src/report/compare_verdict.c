@@ -11,6 +11,8 @@
 // Waiting for a CPU is called out from this part of the elapsed time.
 #define CROWDED_PART 0.1
 
+#define UNLIKE_LENGTHS 1.1
+
 enum { NAME_WIDTH_MAX = 60 };
 
 // What went wrong with a run, as in "was interrupted"; NULL if nothing did.
@@ -63,12 +65,14 @@ static void say_change(const char *name, Unit unit, Cell before, Cell after, GSt
                            after.number < before.number ? "fell" : "rose", from, to);
 }
 
-// No function shows time that was spent asleep.
+// No function shows time that was spent asleep. Summed over many threads, it explains nothing.
 static void say_blocking(const Report *before, const Report *after, GString *summary)
 {
     Cell earlier = report_fact(before, "blocked_s"), later = report_fact(after, "blocked_s");
     double gained_s = report_fact(before, "elapsed_s").number - report_fact(after, "elapsed_s").number;
-    if ((earlier.number - later.number) / gained_s > NOTABLE_PART)
+    bool is_serial = earlier.number <= report_fact(before, "elapsed_s").number &&
+                     later.number <= report_fact(after, "elapsed_s").number;
+    if (is_serial && (earlier.number - later.number) / gained_s > NOTABLE_PART)
         say_change("; time blocked", UNIT_SECONDS, earlier, later, summary);
 }
 
@@ -84,28 +88,48 @@ static void say_speed(const Report *before, const Report *after, double speedup,
     say_blocking(before, after, summary);
 }
 
+// The first key that is a name, or else the first that is a number. It has no id if there is no key.
+static const Column *label_of(const Table *table)
+{
+    const Column *label = table->columns, *number = NULL;
+    for (; label->id && !(label->key && unit_is_text(label->unit)); label++)
+        number = !number && label->key ? label : number;
+    return label->id || !number ? label : number;
+}
+
 static char *name_of(const Table *table, guint row, const Column *label)
 {
     g_autofree char *whole = format_cell(label->unit, table_cell(table, row, label->id));
-    return format_to_fit(label->unit, whole, NAME_WIDTH_MAX);
+    return unit_is_text(label->unit) ? format_to_fit(label->unit, whole, NAME_WIDTH_MAX)
+                                     : g_strdup_printf("%s %s", label->title, whole);
 }
 
-// The largest changes that are not noise. `opening` goes before them.
-static void say_changes(const Table *table, const char *opening, GString *summary)
+// What the summary speaks of. A profile's time and a metric's value go without saying.
+static char *opening_for(const Table *table)
 {
-    const Column *label = table->columns;
-    while (label->id && !label->key)
-        label++;
+    const Column *lead = &table->columns[COMPARED_AFTER];
+    if (label_of(table)->unit == UNIT_FUNCTION || lead->unit == UNIT_OF_ROW)
+        return g_strdup(lead->unit == UNIT_RATIO ? ". By share, " : "; ");
+    return g_strdup_printf(". %.*s: ", (int)(strlen(lead->title) - strlen(" after")), lead->title);
+}
+
+// The largest changes that are not noise.
+static void say_changes(const Table *table, GString *summary)
+{
+    const Column *label = label_of(table);
+    g_autofree char *opening = opening_for(table);
     double first = 0;
     for (guint row = 0; label->id && row < table_row_count(table); row++) {
         const Cell *cells = table_row(table, row);
-        double size = fabs(cells[COMPARED_CHANGE].number);
-        if (!(size > NOTABLE_PART * first) || table_cell(table, row, "within_noise").number == 1)
+        double size = compare_size_of_change(table->columns[COMPARED_CHANGE].unit,
+                                             cells[COMPARED_BEFORE].number, cells[COMPARED_AFTER].number);
+        if (!(size > NOTABLE_PART * first) || table_cell(table, row, "within_noise").number == 1 ||
+            table_cell(table, row, "depth").number > 0)
             continue;
         g_autofree char *name = name_of(table, row, label);
         g_string_append(summary, first > 0 ? ", and " : opening);
-        say_change(name, table->columns[COMPARED_CHANGE].unit, cells[COMPARED_BEFORE], cells[COMPARED_AFTER],
-                   summary);
+        say_change(name, table_unit(table, row, COMPARED_CHANGE), cells[COMPARED_BEFORE],
+                   cells[COMPARED_AFTER], summary);
         if (first > 0)
             return;
         first = size;
@@ -150,6 +174,28 @@ static void add_crowding(const Report *before, const Report *after, Report *repo
             "machine." });
 }
 
+// Some tables have only amounts, which grow with the time that they cover.
+static void add_unlike_lengths(const Report *before, const Report *after, Report *report)
+{
+    Cell earlier = report_fact(before, "elapsed_s"), later = report_fact(after, "elapsed_s");
+    bool has_amounts = false;
+    POINTERS_FOR_EACH(const Table, table, report->tables) {
+        Unit unit = table->columns[COMPARED_CHANGE].unit;
+        has_amounts |= table->text_rows && table_row_count(table) &&
+                       (unit == UNIT_SECONDS || unit == UNIT_COUNT || unit == UNIT_OF_ROW);
+    }
+    if (!has_amounts ||
+        !(fmax(earlier.number, later.number) > UNLIKE_LENGTHS * fmin(earlier.number, later.number)))
+        return;
+    g_autofree char *first = format_cell(UNIT_SECONDS, earlier), *second = format_cell(UNIT_SECONDS, later);
+    report_add_finding(
+        report,
+        (Finding){ "unlike-lengths", SEVERITY_MEDIUM, NULL,
+                   report_printf(report, "The reports cover %s and %s, and times and counts grow with that.",
+                                 first, second),
+                   "Go by shares and rates, or compare equal parts with --to." });
+}
+
 // `ids` are of facts, and end with NULL.
 static bool any_differs(const Report *before, const Report *after, const char *const *ids)
 {
@@ -188,6 +234,7 @@ void compare_add_verdict(const Report *before, const Report *after, Report *repo
     g_autoptr(GString) summary = g_string_new(NULL);
     if (flaw) {
         g_string_printf(summary, "No speed-up can be given, as %s", flaw);
+        add_unlike_lengths(before, after, report);
     } else {
         say_speed(before, after, speedup, summary);
         add_crowding(before, after, report);
@@ -196,8 +243,7 @@ void compare_add_verdict(const Report *before, const Report *after, Report *repo
     }
     const Table *first = report->tables->len ? report->tables->pdata[0] : NULL;
     if (first)
-        say_changes(first, first->columns[COMPARED_CHANGE].unit == UNIT_RATIO ? ". By share, " : "; ",
-                    summary);
+        say_changes(first, summary);
     report->summary = report_printf(report, "%s.", summary->str);
     add_findings(before, after, report);
 }
