@@ -141,7 +141,9 @@ static void take(const PerfRecord *record, uint32_t tag, void *context)
         if (tag == TAG_RATIONED)
             return;
         converter_take(recorder->converter, record, 0);
-        if (recorder->tracing && is_in_time)
+        // A gap in the delay may last into the collection.
+        if (recorder->tracing &&
+            (is_in_time || (record->type == RECORD_TYPE_GAP && record->time_ns < recorder->end_ns)))
             trace(recorder, record, 0);
         return;
     }
@@ -168,6 +170,8 @@ static void watch_escaped(Recorder *recorder, pid_t pid)
     ARRAY_FOR_EACH(const int, tid, tids)
         recorder->parts.sampler->watch(recorder->parts.sampler, (Watch){ WATCH_TASK, *tid }, NULL);
     processes_follow(converter_processes(recorder->converter), pid, false);
+    if (recorder->tracing)
+        tracing_miss(recorder->tracing, monotonic_ns());
     ARRAY_FOR_EACH(const int, child, children)
         watch_escaped(recorder, *child);
 }

@@ -4,8 +4,8 @@
 
 #include <sys/ioctl.h>
 
-// A stack takes the program some 3 µs, so this is about 1% of its time.
-#define NS_PER_STACK (250 * NS_PER_US)
+// A stack takes the program 5 to 10 µs, so this is 1 or 2% of its time.
+#define NS_PER_STACK (500 * NS_PER_US)
 // What may be spent ahead, after a quiet time.
 #define CREDIT_NS (500 * NS_PER_MS)
 

@@ -321,7 +321,8 @@ static void advance(Tracer *tracer, uint64_t time_ns)
 // No record tells that a thread has been moved out of a cgroup.
 static bool has_left(const Scheduler *scheduler, const Track *track, uint64_t time_ns)
 {
-    return track->state != SPAN_BLOCKED && time_ns > track_start_ns(track) + SPAN_LONG_NS &&
+    return scheduler->book.plan->target == TARGET_CGROUP && track->state != SPAN_BLOCKED &&
+           time_ns > track_start_ns(track) + SPAN_LONG_NS &&
            scope_has_lost(scheduler->target->scope, (pid_t)track->key.pid);
 }
 

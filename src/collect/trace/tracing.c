@@ -159,10 +159,9 @@ static void take_change(Tracing *tracing, const PerfRecord *record, TaskChange c
             tracer->task(tracer, &event);
 }
 
-static void take_gap(Tracing *tracing, const PerfRecord *record)
+void tracing_miss(Tracing *tracing, uint64_t until_ns)
 {
-    uint64_t from_ns = move_to(tracing, record->time_ns);
-    uint64_t to_ns = record->until_ns - MIN(record->until_ns, tracing->target.origin_ns);
+    uint64_t from_ns = tracing->now_ns, to_ns = until_ns - MIN(until_ns, tracing->target.origin_ns);
     POINTERS_FOR_EACH(Tracer, tracer, tracing->tracers)
         if (tracer->gap)
             tracer->gap(tracer, from_ns, MAX(from_ns, to_ns));
@@ -192,7 +191,8 @@ void tracing_take(Tracing *tracing, const PerfRecord *record, guint event)
             take_change(tracing, record, TASK_EXECUTES);
         break;
     case RECORD_TYPE_GAP:
-        take_gap(tracing, record);
+        move_to(tracing, record->time_ns);
+        tracing_miss(tracing, record->until_ns);
         break;
     default:
         break;

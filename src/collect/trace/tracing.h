@@ -24,5 +24,7 @@ void tracing_start(Tracing *tracing, Converter *converter, TraceTarget target);
 
 // Takes any record, after the converter has. `event` is the index of a sample's event in tracing_events().
 void tracing_take(Tracing *tracing, const PerfRecord *record, guint event);
+// Tells of a gap from the last record until then.
+void tracing_miss(Tracing *tracing, uint64_t until_ns);
 void tracing_advance(Tracing *tracing, uint64_t time_ns);
 void tracing_flush(Tracing *tracing, uint64_t time_ns, bool is_last);
