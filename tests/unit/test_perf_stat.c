@@ -122,6 +122,14 @@ static void test_places(void)
         "0;");
 }
 
+// As perf 7.2 prints them.
+static void test_newer_perf(void)
+{
+    assert_totals("CPU0,8,,cs,0.00%,11670452,100.00,0.0,cs/sec  cs_per_second\n"
+                  "CPU0,11671137,,tool/duration_time/,0.00%,2,100.00,,\n",
+                  "cs@0=8 | tool/duration_time/@0=11671137 in 0.011671137;");
+}
+
 static void test_cgroups(void)
 {
     assert_totals("5,,cpu/a=1,b=2/,web/a,1.00%,10,100.00\n6,,cpu/a=1,b=2/,web/ab,1.00%,10,100.00\n",
@@ -202,6 +210,7 @@ int main(int argc, char **argv)
     g_test_set_nonfatal_assertions();
     g_test_add_func("/perf-stat/dialects", test_dialects);
     g_test_add_func("/perf-stat/places", test_places);
+    g_test_add_func("/perf-stat/newer-perf", test_newer_perf);
     g_test_add_func("/perf-stat/cgroups", test_cgroups);
     g_test_add_func("/perf-stat/groups", test_groups);
     g_test_add_func("/perf-stat/missing", test_missing);

@@ -75,5 +75,5 @@ def test_zip_holds_its_files_and_overwrites_nothing(write, folder):
 
 
 def test_sonde_starts_without_the_writers_libraries(build_folder):
-    linked = subprocess.run(["ldd", build_folder / "sonde"], capture_output=True, text=True, check=True).stdout
+    linked = subprocess.check_output(["ldd", build_folder / "sonde"], text=True)
     assert "libglib" in linked and not any(name in linked for name in ("xlsx", "minizip", "crypto"))

@@ -189,11 +189,18 @@ static Cell *find_cell(Sheet *sheet, const StatRow *row)
     return cell;
 }
 
+// A newer perf may write "tool/duration_time/".
+static bool is_tool_event(const Column *column, const char *name)
+{
+    return g_str_has_prefix(column->name + (g_str_has_prefix(column->name, "tool/") ? strlen("tool/") : 0),
+                            name);
+}
+
 // perf reads these from the clock, whether or not the target runs.
 static bool is_clock(const Column *column)
 {
-    return g_str_has_prefix(column->name, "duration_time") || g_str_has_prefix(column->name, "user_time") ||
-           g_str_has_prefix(column->name, "system_time");
+    return is_tool_event(column, "duration_time") || is_tool_event(column, "user_time") ||
+           is_tool_event(column, "system_time");
 }
 
 // A column joins the group of the one before it in the same place, if they ran for the same time.
@@ -460,7 +467,7 @@ static void time_totals(Sheet *sheet, Interval *totals)
         return;
     }
     ARRAY_FOR_EACH(const Entry, entry, totals->entries)
-        if (g_str_has_prefix(entry->cell->column->name, "duration_time") && entry->row.count < READING_MAX)
+        if (is_tool_event(entry->cell->column, "duration_time") && entry->row.count < READING_MAX)
             totals->end_ns = MAX(totals->end_ns, (uint64_t)entry->row.count);
 }
 
