@@ -98,7 +98,7 @@ static bool open_sampler(Collector *collector, const Machine *machine, RecorderP
     *parts =
         (RecorderParts){ plan, collector->scope, collector->sampler, collector->meter, collector->writer };
     collector->session->per_task = collector->scope->watch.kind == WATCH_TASK;
-    collector->session->cpu_counted = true;
+    collector->session->cpu_counted = !plan_traces(plan);
     return collector->sampler && watch_target(collector, &parts->may_repeat, error);
 }
 

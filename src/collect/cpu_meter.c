@@ -76,6 +76,9 @@ static bool add_counter(CpuMeter *meter, Watch watch, int cpu, GError **error)
 
 bool cpu_meter_watch(CpuMeter *meter, Watch watch, GError **error)
 {
+    // A counter would add to each switch, and no report of a trace needs it.
+    if (plan_traces(meter->plan))
+        return true;
     if (meter->plan->source != SOURCE_PERF_EVENTS) {
         meter->family_head = watch.id;
         return true;

@@ -83,8 +83,7 @@ Scope *scope_new(const Plan *plan, const Machine *machine, GError **error)
     } else if (plan->target == TARGET_CGROUP) {
         if (!find_cgroup(scope, plan, machine, error))
             g_clear_pointer(&scope, scope_free);
-    } else if (plan_samples(plan) && !plan_traces(plan) && machine->can.cpu_wide &&
-               hierarchy_find(&scope->hierarchy)) {
+    } else if (plan_samples(plan) && machine->can.cpu_wide && hierarchy_find(&scope->hierarchy)) {
         widen(scope, plan, machine);
     }
     return scope;

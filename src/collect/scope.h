@@ -1,8 +1,7 @@
 // What the events are opened on, so as to see a plan's target.
 //
 // A task's own timer starts afresh with the task, so it never fires in one shorter than its period. With
-// privilege, a program is therefore watched through a cgroup that holds it, whose timer runs on. One that is
-// traced is not: a cgroup of its own would change how it is scheduled.
+// privilege, a program is therefore watched through a cgroup that holds it, whose timer runs on.
 #pragma once
 
 #include "collect/cgroup.h"
