@@ -63,6 +63,62 @@ static bool is_near_heat(const Table *table, guint row)
     return false;
 }
 
+static double depth_of(const Table *table, guint row)
+{
+    return table_cell(table, row, "depth").number;
+}
+
+static guint label_column(const Table *table)
+{
+    guint index = 0;
+    while (index + 1 < table->column_count && !table->columns[index].key)
+        index++;
+    return index;
+}
+
+static bool is_measured(const Table *table, guint row)
+{
+    for (guint i = 0; i < table->column_count; i++)
+        if (table->columns[i].method && !cell_is_missing(table_row(table, row)[i]))
+            return true;
+    return false;
+}
+
+// Whether nothing under its parent has a value. Beside one that has, a missing node is worth its line.
+static bool is_in_bare_branch(const Table *table, guint row)
+{
+    double depth = depth_of(table, row);
+    while (row && depth_of(table, row - 1) >= depth)
+        row--;
+    for (; row < table_row_count(table) && depth_of(table, row) >= depth; row++)
+        if (is_measured(table, row))
+            return false;
+    return true;
+}
+
+// Whether the branch at `depth` that `row` is in has a sibling after it.
+static bool branch_goes_on(const Table *table, guint row, guint depth)
+{
+    for (row++; row < table_row_count(table); row++)
+        if (depth_of(table, row) <= depth)
+            return depth_of(table, row) == depth;
+    return false;
+}
+
+static char *draw_branch(const Table *table, guint row, const char *label)
+{
+    GString *text = g_string_new(NULL);
+    for (guint depth = 1; depth <= depth_of(table, row); depth++) {
+        bool goes_on = branch_goes_on(table, row, depth);
+        if (depth < depth_of(table, row))
+            g_string_append(text, goes_on ? "│ " : "  ");
+        else
+            g_string_append(text, goes_on ? "├ " : "└ ");
+    }
+    g_string_append_printf(text, "%s%s", label, table_cell(table, row, "approximate").number > 0 ? "*" : "");
+    return g_string_free(text, false);
+}
+
 static GArray *choose_rows(const Table *table, const TextStyle *style)
 {
     GArray *rows = g_array_new(false, false, sizeof(guint));
@@ -71,6 +127,8 @@ static GArray *choose_rows(const Table *table, const TextStyle *style)
         count = MIN(count, style->top && table->text_rows ? style->top : table->text_rows);
     bool is_long_listing = table->view == VIEW_LISTING && count > SHORT_LISTING_ROWS;
     for (guint row = 0; row < count; row++) {
+        if (table->view == VIEW_TREE && is_in_bare_branch(table, row))
+            continue;
         if (!is_long_listing || is_near_heat(table, row))
             g_array_append_val(rows, row);
         else if (rows->len && g_array_index(rows, guint, rows->len - 1) != SKIPPED_ROWS)
@@ -142,6 +200,10 @@ static void add_column(Grid *grid, guint index)
     shown.width = text_width(shown.title);
     ARRAY_FOR_EACH(const guint, row, grid->rows) {
         char *text = *row == SKIPPED_ROWS ? g_strdup("") : cell_as_text(grid, *row, index);
+        if (table->view == VIEW_TREE && index == label_column(table)) {
+            g_autofree char *label = text;
+            text = draw_branch(table, *row, label);
+        }
         shown.width = MAX(shown.width, text_width(text));
         g_ptr_array_add(shown.texts, text);
     }
@@ -238,7 +300,8 @@ static void print_title(const Grid *grid, FILE *out)
     g_autoptr(GString) remarks = g_string_new(method_name(grid->method));
     guint count = table_row_count(grid->table);
     if (grid->table->view != VIEW_LISTING && grid->rows->len < count)
-        g_string_append_printf(remarks, "%sfirst %u of %u", remarks->len ? ", " : "", grid->rows->len, count);
+        g_string_append_printf(remarks, "%s%s%u of %u", remarks->len ? ", " : "",
+                               grid->table->view == VIEW_TREE ? "" : "first ", grid->rows->len, count);
     if (remarks->len)
         g_string_append_c(g_string_prepend(remarks, " ("), ')');
 

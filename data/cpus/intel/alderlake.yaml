@@ -2,13 +2,11 @@
 title: Intel Core, Alder Lake to Meteor Lake
 checked: tables
 include: [memory-generic, golden-cove]
-core_type: P-core
 
 pmus:
   core:
     names: cpu_core
-    counters: 8
-    format: { event: "config:0-7", umask: "config:8-15", edge: "config:18", inv: "config:23", cmask: "config:24-31" }
+    core_type: P-core
   e_core:
     names: cpu_atom
     scope: cpu
@@ -17,16 +15,22 @@ pmus:
 
 events:
   e_core.instructions:
-    { code: e_core/event=0xc0/, also: "instructions,inst_retired.any", must_count: true, counters: 0 }
+    code: e_core/event=0xc0/
+    also: cpu_atom/instructions/, cpu_atom/inst_retired.any/
+    must_count: true
+    counters: 0
   e_core.cycles:
-    { code: e_core/event=0x3c/, also: "cycles,cpu-cycles,cpu_clk_unhalted.core", must_count: true, counters: 0 }
+    code: e_core/event=0x3c/
+    also: cpu_atom/cycles/, cpu_atom/cpu-cycles/, cpu_clk_unhalted.core
+    must_count: true
+    counters: 0
   e_core.branch_misses: { code: e_core/event=0xc5/, precise: true }
-  topdown_retiring.all: { code: e_core/event=0xc2/, also: topdown-retiring, must_count: true }
-  topdown_fe_bound.all: { code: e_core/event=0x71/, also: topdown-fe-bound, must_count: true }
+  topdown_retiring.all: { code: e_core/event=0xc2/, also: cpu_atom/topdown-retiring/, must_count: true }
+  topdown_fe_bound.all: { code: e_core/event=0x71/, also: cpu_atom/topdown-fe-bound/, must_count: true }
   topdown_fe_bound.frontend_latency: "e_core/event=0x71,umask=0x72/"
-  topdown_bad_speculation.all: { code: e_core/event=0x73/, also: topdown-bad-spec, must_count: true }
+  topdown_bad_speculation.all: { code: e_core/event=0x73/, also: cpu_atom/topdown-bad-spec/, must_count: true }
   topdown_bad_speculation.mispredict: "e_core/event=0x73,umask=0x04/"
-  topdown_be_bound.all: { code: e_core/event=0x74/, also: topdown-be-bound, must_count: true }
+  topdown_be_bound.all: { code: e_core/event=0x74/, also: cpu_atom/topdown-be-bound/, must_count: true }
   topdown_be_bound.alloc_restrictions: "e_core/event=0x74,umask=0x01/"
 
 metrics:

@@ -1,5 +1,6 @@
 #include "tasks/profile/sampling.h"
 
+#include "tasks/counting/counting.h"
 #include "tasks/target.h"
 
 #include <linux/perf_event.h>
@@ -12,7 +13,7 @@ const ParamGroup sampling_params = { "Sampling", (const Param[]){
     { "frequency", 'f', PARAM_INTEGER, "HZ", "Samples a second on each busy CPU", "999",
       .least = 1, .most = G_MAXINT, .only_recording = true },
     { "event", 'e', PARAM_TEXT_LIST, "LIST",
-      "What to sample: generic events, sysfs aliases, raw codes such as r11, or PMU/TERMS/. By default cycles, "
+      "What to sample: generic events, sysfs aliases, the names that top-down gives, raw codes such as r11, or PMU/TERMS/. By default cycles, "
       "or a timer where there is no PMU" },
     { "collection-range", 'r', PARAM_CHOICE, "user|kernel|all", "The modes to sample, or to report", "all" },
     { "no-stacks", 0, PARAM_FLAG, NULL, "Record only where each sample fell", .only_recording = true },
@@ -50,6 +51,30 @@ static bool choose_range(const Args *args, const Machine *machine, Plan *plan, E
     return !event->kernel || machine_require(machine, NEED_KERNEL_SAMPLES, "sample the kernel", error);
 }
 
+static bool take_event(const Args *args, const Machine *machine, Event *taken, Plan *plan, GError **error)
+{
+    g_autoptr(Event) event = taken;
+    if (!event || !choose_range(args, machine, plan, event, error))
+        return false;
+    POINTERS_FOR_EACH(const Event, other, plan->events)
+        if (g_str_equal(other->name, event->name))
+            return true;
+    g_ptr_array_add(plan->events, g_steal_pointer(&event));
+    return true;
+}
+
+// The kernel's names go first, and then those of this CPU's config.
+static Event *find_event(const Args *args, const Machine *machine, const char *name, GError **error)
+{
+    Event *event = event_parse(machine, name, error);
+    g_autoptr(Catalogue) catalogue = event ? NULL : counting_catalogue(args, machine, NULL);
+    g_autofree char *bare = g_strndup(name, strcspn(name, ":"));
+    if (catalogue && catalogue_event(catalogue, bare) &&
+        (event = counting_event(catalogue, machine, name, NULL)))
+        g_clear_error(error);
+    return event;
+}
+
 static bool add_event(const Args *args, const Machine *machine, const char *name, Plan *plan, GError **error)
 {
     g_autofree char *bare = g_ascii_strdown(name, (gssize)strcspn(name, ":"));
@@ -60,19 +85,10 @@ static bool add_event(const Args *args, const Machine *machine, const char *name
         name = stand_in = g_strdup_printf("%s%.*s", timer_event, (int)strspn(modifiers, ":uk"), modifiers);
         plan_add_note(plan, "Time was sampled with a timer, and not by cycles: %s.", obstacle.cause);
     }
-
-    g_autoptr(Event) event = event_parse(machine, name, error);
-    if (!event || !choose_range(args, machine, plan, event, error))
-        return false;
-    POINTERS_FOR_EACH(const Event, other, plan->events)
-        if (g_str_equal(other->name, event->name))
-            return true;
-    g_ptr_array_add(plan->events, g_steal_pointer(&event));
-    return true;
+    return take_event(args, machine, find_event(args, machine, name, error), plan, error);
 }
 
-static bool plan_perf_events(const Args *args, const Machine *machine, const GPtrArray *names, Plan *plan,
-                             GError **error)
+static void choose_frequency(const Args *args, const Machine *machine, Plan *plan)
 {
     guint allowed_hz = (guint)CLAMP(machine->max_sample_rate, 1, FREQUENCY_HZ_MAX);
     plan->frequency_hz = (guint)MIN(args_integer(args, "frequency"), allowed_hz);
@@ -81,6 +97,12 @@ static bool plan_perf_events(const Args *args, const Machine *machine, const GPt
             plan,
             "The rate was lowered to %u Hz, which is all that kernel.perf_event_max_sample_rate allows.",
             plan->frequency_hz);
+}
+
+static bool plan_perf_events(const Args *args, const Machine *machine, const GPtrArray *names, Plan *plan,
+                             GError **error)
+{
+    choose_frequency(args, machine, plan);
     POINTERS_FOR_EACH(const char, name, names)
         if (!add_event(args, machine, name, plan, error))
             return false;
@@ -130,7 +152,7 @@ static bool plan_timer_signals(const Args *args, const Machine *machine, const G
     return true;
 }
 
-bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError **error)
+static bool plan_common(const Args *args, const Machine *machine, Plan *plan, GError **error)
 {
     if (!target_require_events(plan, machine, error))
         return false;
@@ -138,7 +160,13 @@ bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError 
     plan->source_folder = g_strdup(args_text(args, "src-dir"));
     if (args_given(args, "dwarf"))
         plan_add_note(plan, "--dwarf changes nothing: debug information is always used.");
+    return true;
+}
 
+bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError **error)
+{
+    if (!plan_common(args, machine, plan, error))
+        return false;
     g_autoptr(GPtrArray) names =
         event_split_list(args_given(args, "event") ? args_text(args, "event") : "cycles");
     if (!names->len || names->len > EVENTS_MAX)
@@ -146,6 +174,20 @@ bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError 
     return machine_obstacle(machine, NEED_PERF_EVENTS).cause
                ? plan_timer_signals(args, machine, names, plan, error)
                : plan_perf_events(args, machine, names, plan, error);
+}
+
+bool sampling_plan_events(const Args *args, const Machine *machine, GPtrArray *events, Plan *plan,
+                          GError **error)
+{
+    if (!events->len)
+        return sampling_plan(args, machine, plan, error);
+    if (!plan_common(args, machine, plan, error))
+        return false;
+    choose_frequency(args, machine, plan);
+    while (events->len)
+        if (!take_event(args, machine, g_ptr_array_steal_index(events, 0), plan, error))
+            return false;
+    return true;
 }
 
 static bool fail_no_such_event(const GArray *events, const char *name, GError **error)

@@ -65,6 +65,11 @@ static bool knows_stack_ends(const Profile *profile)
 void add_profile_facts(const Profile *profile, Report *report)
 {
     add_headline(profile, report);
+    add_sample_facts(profile, report);
+}
+
+void add_sample_facts(const Profile *profile, Report *report)
+{
     const CheckpointRecord *totals = &profile->totals;
     double samples = (double)profile->samples,
            sampled_s = profile->sampled_weight * profile->seconds_per_weight;
