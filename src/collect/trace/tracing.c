@@ -6,7 +6,7 @@ enum { MISC_SWITCH_OUT_PREEMPT = 1 << 14 };
 static TracerMaker *const makers[TRACE_KIND_COUNT] = {
     [TRACE_SCHEDULER] = scheduler_tracer_new,
     [TRACE_SYSCALLS] = syscall_tracer_new,
-    [TRACE_FUTEXES] = NULL,
+    [TRACE_FUTEXES] = futex_tracer_new,
 };
 
 struct Tracing {
