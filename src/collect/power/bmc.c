@@ -9,7 +9,7 @@
 typedef struct {
     BmcClient *client;
     Topology *topology;
-    bool has_answered;
+
     guint rest, rested; // surveys to leave out, which doubles while it fails
 } Bmc;
 
@@ -96,29 +96,38 @@ static char *distinct_name(GHashTable *seen, const BmcReading *reading)
     return count > 1 ? g_strdup_printf("%s (%u)", reading->name, count) : g_strdup(reading->name);
 }
 
+// Returns how many have a value.
+static guint put_readings(Survey *survey, const Bmc *bmc, const GArray *readings)
+{
+    guint count = 0;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    ARRAY_FOR_EACH(const BmcReading, reading, readings) {
+        g_autofree char *name = distinct_name(seen, reading);
+        int cpu = cpu_of(bmc, readings, reading);
+        survey_put(survey, sensor_series(reading->quantity, name, reading->source, cpu), reading->value);
+        count += !isnan(reading->value);
+    }
+    return count;
+}
+
 static bool take(Survey *survey, void *context)
 {
     enum { REST_MAX = 64 };
     Bmc *bmc = context;
     if (bmc->rested++ < bmc->rest)
         return true;
-    g_autoptr(GArray) readings = bmc_readings_new();
-    BmcOutcome outcome = bmc->client->read(bmc->client, survey_stop_fd(survey), readings);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    ARRAY_FOR_EACH(const BmcReading, reading, readings) {
-        g_autofree char *name = distinct_name(seen, reading);
-        survey_put(survey,
-                   sensor_series(reading->quantity, name, reading->source, cpu_of(bmc, readings, reading)),
-                   reading->value);
-        bmc->has_answered |= !isnan(reading->value);
-    }
-    if (outcome.problem)
-        survey_note(survey, "%s %s",
-                    bmc->has_answered ? "Some readings of the BMC are missing." : "The BMC gave no readings.",
-                    outcome.problem);
-    else if (!bmc->has_answered)
-        survey_note(survey, "The BMC answered, but at first with no reading of power or temperature.");
-    bmc->rest = outcome.problem && !readings->len ? CLAMP(2 * bmc->rest, 1, REST_MAX) : 0;
+    guint count = 0;
+    BmcOutcome outcome;
+    do {
+        g_autoptr(GArray) readings = bmc_readings_new();
+        outcome = bmc->client->read(bmc->client, survey_stop_fd(survey), readings);
+        count += put_readings(survey, bmc, readings);
+    } while (outcome.has_more);
+
+    if (!count || outcome.problem)
+        survey_note(survey, "Readings of the BMC are missing. %s",
+                    outcome.problem ? outcome.problem : "It answered with no power and no temperature.");
+    bmc->rest = count ? 0 : CLAMP(2 * bmc->rest, 1, REST_MAX);
     bmc->rested = 0;
     return !outcome.is_final;
 }
@@ -145,7 +154,7 @@ Source *bmc_source_new(const SourceParts *parts, GError **error)
                           .least_period_ns = NS_PER_S,
                           .patience_ns = 3 * NS_PER_S,
                           .overdue =
-                              "The BMC gave no readings. It had not answered 3 s after collection ended: "
-                              "check its address, or record for longer." };
+                              "Readings of the BMC are missing. It had not finished 3 s after collection "
+                              "ended: check its address, or record for longer." };
     return survey_source_new(parts, surveyor, error);
 }

@@ -22,6 +22,7 @@ BmcReading *bmc_add_reading(GArray *readings, const char *source, const char *na
 typedef struct {
     const char *problem; // a sentence without the address, the user or the password; NULL if all went well
     bool is_final;       // to try again would be in vain, or could lock the account
+    bool has_more;       // this was the quick part of a reading, and the next call does the rest
 } BmcOutcome;
 
 typedef struct BmcClient BmcClient;

@@ -13,7 +13,7 @@ typedef struct {
     BmcClient client;
     GPtrArray *words; // that start each command
     char *password;
-    bool is_in_band, has_answered, lacks_dcmi, has_dcmi;
+    bool is_in_band, has_answered, lacks_dcmi, has_dcmi, is_midway;
     int records_fd; // a copy of the sensors' descriptions, which are slow to fetch; 0 until there is one
 } Ipmi;
 
@@ -71,7 +71,7 @@ static int run(const Ipmi *ipmi, int stop_fd, const char *const *command, GStrin
         g_ptr_array_add(words, (void *)*command);
     while (*command++);
     return tool_run((ToolRun){ (const char *const *)words->pdata, ipmi->password, ipmi->records_fd, stop_fd,
-                               PATIENCE_NS },
+                               PATIENCE_NS, .keeps_messages = true },
                     g_string_truncate(output, 0));
 }
 
@@ -102,6 +102,8 @@ static int read_sensors(Ipmi *ipmi, int stop_fd, GArray *readings)
 
 static BmcOutcome explain(const Ipmi *ipmi, int status)
 {
+    if (status == TOOL_STOPPED)
+        return (BmcOutcome){ 0 };
     if (status == TOOL_MISSING)
         return (BmcOutcome){ "IPMI needs the program ipmitool: install it.", true };
     if (ipmi->has_answered)
@@ -121,21 +123,28 @@ static BmcOutcome explain(const Ipmi *ipmi, int status)
                          true };
 }
 
-static BmcOutcome read_all(BmcClient *client, int stop_fd, GArray *readings)
+// It goes first, as it takes one request where the sensors take hundreds.
+static BmcOutcome read_dcmi(Ipmi *ipmi, int stop_fd, GArray *readings)
+{
+    g_autoptr(GString) output = g_string_new(NULL);
+    int status = run(ipmi, stop_fd, (const char *const[]){ "dcmi", "power", "reading", NULL }, output);
+    // ipmitool's messages name DCMI only once it has a session.
+    if (status != 0 && !strstr(output->str, "DCMI"))
+        return explain(ipmi, status);
+    ipmi->has_dcmi |= ipmi_parse_power(output->str, readings);
+    ipmi->lacks_dcmi = !ipmi->has_dcmi;
+    ipmi->has_answered = ipmi->is_midway = true;
+    return (BmcOutcome){ .has_more = true };
+}
+
+static BmcOutcome read_next(BmcClient *client, int stop_fd, GArray *readings)
 {
     Ipmi *ipmi = (Ipmi *)client;
+    if (!ipmi->lacks_dcmi && !ipmi->is_midway)
+        return read_dcmi(ipmi, stop_fd, readings);
+    ipmi->is_midway = false;
     int status = read_sensors(ipmi, stop_fd, readings);
-    bool is_answered = status == 0 || readings->len;
-    // Until the password is known to be right, it is tried only once.
-    if ((is_answered || ipmi->is_in_band) && status != TOOL_MISSING && !ipmi->lacks_dcmi) {
-        g_autoptr(GString) output = g_string_new(NULL);
-        status = run(ipmi, stop_fd, (const char *const[]){ "dcmi", "power", "reading", NULL }, output);
-        ipmi->has_dcmi |= ipmi_parse_power(output->str, readings);
-        ipmi->lacks_dcmi = !ipmi->has_dcmi;
-        is_answered |= readings->len > 0;
-    }
-    ipmi->has_answered |= is_answered;
-    return is_answered || status == TOOL_STOPPED ? (BmcOutcome){ 0 } : explain(ipmi, status);
+    return status == 0 || readings->len ? (BmcOutcome){ 0 } : explain(ipmi, status);
 }
 
 static void destroy(BmcClient *client)
@@ -151,7 +160,7 @@ static void destroy(BmcClient *client)
 BmcClient *ipmi_client_new(const BmcLogin *login)
 {
     Ipmi *ipmi = g_new(Ipmi, 1);
-    *ipmi = (Ipmi){ { read_all, destroy },
+    *ipmi = (Ipmi){ { read_next, destroy },
                     g_ptr_array_new_with_free_func(g_free),
                     g_strconcat(login->password ? login->password : "", "\n", NULL),
                     .is_in_band = !login->host };

@@ -20,7 +20,10 @@ static pid_t spawn(ToolRun run, int input, int output)
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (run.keeps_messages)
+        posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
+    else
+        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     if (run.passed_fd)
         posix_spawn_file_actions_adddup2(&files, run.passed_fd, PASSED_FD);
     posix_spawnattr_t attributes;

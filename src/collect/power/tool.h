@@ -11,9 +11,10 @@ typedef struct {
     int passed_fd; // which it finds as TOOL_PASSED_PATH; 0 for none
     int stop_fd;   // it is killed when this becomes readable
     uint64_t patience_ns;
+    bool keeps_messages; // in its output, and does not drop them
 } ToolRun;
 
 #define TOOL_PASSED_PATH "/proc/self/fd/3"
 
-// Its exit status, or one of the above. `output` is appended to; its messages are dropped.
+// Its exit status, or one of the above. `output` is appended to.
 int tool_run(ToolRun run, GString *output);

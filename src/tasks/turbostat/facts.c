@@ -31,7 +31,7 @@ static void add_sources(const Scene *scene, CpuState cpus, MachineState machine,
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     ARRAY_FOR_EACH(const CpuState, state, scene->states)
         mention(texts, state->hertz.source);
-    add_list(report, FACT_TRUST, (Column){ "mhz_source", "Frequency from", UNIT_TEXT }, texts);
+    add_list(report, FACT_TRUST, (Column){ "mhz_source", "Clock from", UNIT_TEXT }, texts);
     add_source(report, "busy_source", "Busy share from", cpus.busy);
     add_source(report, "socket_watts_source", "Socket power from", machine.sockets_watts);
     add_source(report, "dram_watts_source", "DRAM power from", machine.dram_watts);
@@ -54,7 +54,7 @@ void scene_add_facts(const Scene *scene, bool is_brief, Report *report)
     MachineState machine = machine_state_read(scene->meters, readings);
     cpus.hertz.value /= 1e6;
     // clang-format off
-    add_measure(report, (Column){ "mhz", "Frequency", UNIT_MEGAHERTZ, .meaning = "The CPUs' mean clock while busy." }, cpus.hertz);
+    add_measure(report, (Column){ "mhz", "Clock", UNIT_MEGAHERTZ, .meaning = "The CPUs' mean clock while busy." }, cpus.hertz);
     add_measure(report, (Column){ "busy_share", "Busy", UNIT_RATIO }, cpus.busy);
     add_measure(report, (Column){ "stolen_share", "Stolen", UNIT_RATIO, .detail = !(cpus.stolen >= 0.01), .meaning = "The share of the time in which the hypervisor ran something else." }, (Measure){ cpus.stolen });
     add_measure(report, (Column){ "socket_watts", "Socket power", UNIT_WATTS, .meaning = "Of all sockets." }, machine.sockets_watts);

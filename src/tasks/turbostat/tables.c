@@ -7,7 +7,7 @@
 enum { CPU_ROWS = 128, SERIES_POINTS_MAX = 1000 };
 
 // clang-format off
-#define MHZ_COLUMN { "mhz", "Frequency", UNIT_MEGAHERTZ, METHOD_COUNTED, .meaning = "The clock while busy." }
+#define MHZ_COLUMN { "mhz", "Clock", UNIT_MEGAHERTZ, METHOD_COUNTED, .meaning = "The clock while busy." }
 #define BUSY_COLUMN { "busy_share", "Busy", UNIT_RATIO, METHOD_COUNTED, .meaning = "The share of the time that was not idle." }
 // clang-format on
 
@@ -37,7 +37,7 @@ void scene_add_sockets(const Scene *scene, Report *report)
         MHZ_COLUMN,
         BUSY_COLUMN,
         { "watts", "Power", UNIT_WATTS, METHOD_COUNTED },
-        { "celsius", "Temperature", UNIT_CELSIUS, METHOD_SAMPLED },
+        { "celsius", "Temp", UNIT_CELSIUS, METHOD_SAMPLED },
         { "dram_watts", "DRAM", UNIT_WATTS, METHOD_COUNTED, .if_room = true, .meaning = "The power of the socket's memory." },
         { "joules", "Energy", UNIT_JOULES, METHOD_COUNTED, .if_room = true, .meaning = "Of the socket, whatever ran on it." },
         { "limit_watts", "Power limit", UNIT_WATTS, .if_room = true },
@@ -147,8 +147,8 @@ void scene_add_cpus(const Scene *scene, Report *report)
         { "socket", "Socket", UNIT_ID, .detail = true },
         MHZ_COLUMN,
         BUSY_COLUMN,
-        { "mhz_source", "Frequency from", UNIT_TEXT },
-        { "celsius", "Temperature", UNIT_CELSIUS, METHOD_SAMPLED, .if_room = true },
+        { "mhz_source", "Clock from", UNIT_TEXT },
+        { "celsius", "Temp", UNIT_CELSIUS, METHOD_SAMPLED, .if_room = true },
         { "stolen_share", "Stolen", UNIT_RATIO, METHOD_COUNTED, .detail = true, .meaning = "The share of the time in which the hypervisor ran something else." },
         { "governor", "Governor", UNIT_TEXT, .detail = true },
         { "preference", "Energy preference", UNIT_TEXT, .detail = true },
@@ -183,7 +183,7 @@ void scene_add_uncore(const Scene *scene, Report *report)
         { "unit_name", "Unit", UNIT_TEXT, .key = true },
         { "socket", "Socket", UNIT_ID, .key = true },
         { "node", "Node", UNIT_ID },
-        { "mhz", "Frequency", UNIT_MEGAHERTZ, METHOD_COUNTED },
+        { "mhz", "Clock", UNIT_MEGAHERTZ, METHOD_COUNTED },
         { "source", "From", UNIT_TEXT },
         { 0 },
     };
