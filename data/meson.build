@@ -2,6 +2,8 @@ resources += files(
   'advice/hotspot.yaml',
   'advice/locks.yaml',
   'advice/memory.yaml',
+  'advice/top-down-nodes.yaml',
+  'advice/top-down.yaml',
   'advice/system.yaml',
   'advice/sched.yaml',
   'advice/turbostat.yaml',

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "collect/probe.h"
 #include "machine/sensors.h"
+#include "recording/perf_command.h"
 #include "tasks/context.h"
 
 #include <inttypes.h>
@@ -76,6 +77,16 @@ Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         report_add_fact(report, FACT_HEADLINE, facts[i].column, facts[i].value);
+
+    g_autofree char *perf_command = perf_command_line(plan);
+    if (perf_command)
+        report_add_fact(
+            report, FACT_CONTEXT,
+            (Column){
+                "perf_command", "With perf", UNIT_TEXT, .detail = true,
+                .meaning =
+                    "Counts the same where Sonde is not installed. 'sonde report -i' reads its output." },
+            cell_text(perf_command));
 
     static const Column columns[] = {
         { "event", "Event", UNIT_TEXT, .key = true },

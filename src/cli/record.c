@@ -12,6 +12,7 @@
 #include "collect/collector.h"
 #include "collect/probe.h"
 #include "recording/folder.h"
+#include "recording/perf_command.h"
 #include "tasks/counters/counters.h"
 #include "tasks/counting/counting.h"
 
@@ -199,6 +200,18 @@ static int show(Report *report, const Args *args, GError **error)
     return 0;
 }
 
+// perf's command gets a line of its own, unbroken, to be copied.
+static int show_plan(const Task *task, const Plan *plan, const Machine *machine, const Args *args,
+                     GError **error)
+{
+    show(plan_report(task, plan, machine), args, error);
+    g_autofree char *command = output_is_live(args) && !*error ? perf_command_line(plan) : NULL;
+    g_autofree char *printable = command ? text_printable(command) : NULL;
+    if (printable)
+        printf("\nThe same with perf alone, for 'sonde report -i " PERF_COMMAND_OUTPUT "':\n%s\n", printable);
+    return 0;
+}
+
 int run_task(const Task *task, char **words, const char *command_line, GError **error)
 {
     bool lists = g_strcmp0(*words, "list") == 0;
@@ -228,6 +241,7 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
         return show(plan_report(task, plan, machine), args, error);
     if (!bmc_login_complete(plan->bmc, args, error))
         return 0;
+    return show_plan(task, plan, machine, args, error);
 
     POINTERS_FOR_EACH(const Event, event, plan->events)
         say(args, LEVEL_DEBUG, "sampling %s at %u Hz on %u CPUs", event->name, plan->frequency_hz,

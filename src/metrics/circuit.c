@@ -59,8 +59,9 @@ static void set_missing(Builder *builder, char *reason)
     g_free(reason);
 }
 
-static void add_inputs(Builder *builder, const EventSpec *event, const Company *company)
+static void add_inputs(Builder *builder, const Term *term, const Company *company)
 {
+    const EventSpec *event = term->event;
     const GArray *found = tapes_of(builder->tapes, event);
     const char *reason = tapes_why_missing(builder->tapes, event);
     // An event that was dropped on its own account explains more than one that went with it.
@@ -73,6 +74,10 @@ static void add_inputs(Builder *builder, const EventSpec *event, const Company *
     GArray *inputs = builder->circuit->inputs;
     g_auto(IntMap) chosen = { 0 };
     ARRAY_FOR_EACH(const Tape, tape, found) {
+        if (tape->is_merged && term->kind == TERM_SOURCE_COUNT)
+            set_missing(
+                builder,
+                g_strdup("perf's output does not say how many counters it added up; record with --no-merge"));
         uint64_t number = int_map_get(&chosen, tape->site);
         Tape *rival = number ? &g_array_index(inputs, Input, number - 1).tape : NULL;
         if (!rival) {
@@ -112,7 +117,7 @@ static guint add_step(Builder *builder, const Term *term, const Company *company
         g_array_append_val(step.operands, index);
     }
     if (term->event)
-        add_inputs(builder, term->event, company);
+        add_inputs(builder, term, company);
     if (term->kind == TERM_CONSTANT && isnan(term->constant))
         set_missing(builder, g_strdup_printf("%s is not known; give it as in --metrics 'helper/%s=1'",
                                              term->name, term->name));

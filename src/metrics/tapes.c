@@ -50,6 +50,10 @@ static void add_series(Tapes *tapes, const Recording *recording, const Catalogue
 
         Tape tape = { id, .instance = instance_of(recording, series, event),
                       .cpu = series->cpu > G_MAXINT ? -1 : (int)series->cpu };
+        bool is_one_pmu = tape.instance &&
+                          g_ascii_isdigit(tape.instance[MAX(strlen(tape.instance), 1) - 1]) &&
+                          strchr(tape.instance, '_');
+        tape.is_merged = tapes->is_imported && !is_one_pmu && (tape.cpu < 0 || tape.instance);
         tape.site = number_for(&sites, number_for(&places, g_quark_from_string(tape.instance), series->cpu),
                                series->thread);
         tape.bundle = number_for(&bundles, tape.site, series->group);

@@ -9,7 +9,8 @@ typedef struct {
     uint32_t site; // where it was counted: on which PMU, CPU and thread. Series of one site must not be added
     uint32_t bundle; // its site and its group
     const char *instance;
-    int cpu; // or -1
+    int cpu;        // or -1
+    bool is_merged; // perf may have added up any number of CPUs or PMUs in it
 } Tape;
 
 typedef struct Tapes Tapes;

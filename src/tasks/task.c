@@ -9,12 +9,14 @@
 #include "tasks/sched/sched.h"
 #include "tasks/system/system.h"
 #include "tasks/target.h"
+#include "tasks/top_down/top_down.h"
 #include "tasks/turbostat/turbostat.h"
 
 enum { INTERVALS_MAX = 100000 };
 
 // clang-format off
 const Task *const tasks[] = {
+    &top_down_task,
     &hotspot_task,
     &counters_task,
     &turbostat_task,

@@ -55,6 +55,7 @@ def test_formulas(report):
         "0x4300C5": None,
         "0x4200C2": None,
         "duration_time": None,
+        "source_count(0x4300C2)": None,
     }
     rows = report("-m", ",".join(f'core/M{i}="{text}"' for i, text in enumerate(expected))).rows("metrics")
     assert dict(zip(expected, (row["value"] for row in rows))) == expected
