@@ -238,10 +238,9 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
     if (!plan)
         return 0;
     if (args_given(args, "dry-run"))
-        return show(plan_report(task, plan, machine), args, error);
+        return show_plan(task, plan, machine, args, error);
     if (!bmc_login_complete(plan->bmc, args, error))
         return 0;
-    return show_plan(task, plan, machine, args, error);
 
     POINTERS_FOR_EACH(const Event, event, plan->events)
         say(args, LEVEL_DEBUG, "sampling %s at %u Hz on %u CPUs", event->name, plan->frequency_hz,

@@ -8,6 +8,7 @@
 // clang-format off
 static SourceMaker *const makers[POLL_KIND_COUNT] = {
     [POLL_COUNTERS] = counters_source_new,
+    [POLL_PERF_STAT] = perf_stat_source_new,
     [POLL_ACCOUNTS] = accounts_source_new,
     [POLL_HSMP] = hsmp_source_new,
     [POLL_SENSOR_TOTALS] = sensor_totals_source_new,

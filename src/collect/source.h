@@ -38,6 +38,7 @@ struct Source {
 typedef Source *SourceMaker(const SourceParts *parts, GError **error);
 
 SourceMaker counters_source_new;
+SourceMaker perf_stat_source_new;
 SourceMaker accounts_source_new;
 SourceMaker hsmp_source_new;
 SourceMaker sensor_totals_source_new;

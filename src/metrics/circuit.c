@@ -219,6 +219,17 @@ static bool is_impossible(const Metric *metric, double value)
     return value < least - (is_ratio ? TOLERANCE : 0) || value > most + fabs(most) * TOLERANCE;
 }
 
+// Counters are read one after another, and later than the tick's clock if Sonde is held up.
+static double duration_ns(const Circuit *circuit, const Sum *sums, const Readings *readings)
+{
+    double enabled_ns = 0, counters = 0;
+    for (guint i = 0; circuit->is_uncore && i < circuit->steps->len; i++) {
+        enabled_ns += sums[i].enabled_ns;
+        counters += sums[i].enabled_ns > 0 ? sums[i].sources : 0;
+    }
+    return counters > 0 ? enabled_ns / counters : (double)readings->span_ns;
+}
+
 Figure circuit_run(const Circuit *circuit, const GArray *inputs, const Readings *readings)
 {
     if (circuit->missing)
@@ -235,7 +246,7 @@ Figure circuit_run(const Circuit *circuit, const GArray *inputs, const Readings 
         if (term->event)
             figure.value = settle(&sums[i], term->kind, &figure);
         else if (term->kind == TERM_DURATION)
-            figure.value = readings->span_ns ? seconds_of(readings->span_ns) : NAN;
+            figure.value = readings->span_ns ? duration_ns(circuit, sums, readings) / NS_PER_S : NAN;
         else
             figure.value = term->formula
                                ? formula_evaluate(term->formula, operand_value, &(Operands){ step, sums })

@@ -19,6 +19,7 @@ typedef struct {
     GArray *steps;       // of Step; the last is the metric
     GArray *inputs;      // of Input, for the whole machine
     guint event_steps;   // how many steps take inputs
+    bool is_uncore;      // all its counters count all the time, so they time themselves
     const char *missing; // why it has no value at any time, or NULL
 } Circuit;
 

@@ -132,6 +132,14 @@ static Grouping finest_of(const Panel *panel, const EventSpec *event)
     return grouping_named(scope, g_strv_contains(by_cpu, event->kind) ? BY_CPU : BY_PACKAGE);
 }
 
+static bool is_uncore(const Panel *panel, const Circuit *circuit)
+{
+    ARRAY_FOR_EACH(const Input, input, circuit->inputs)
+        if (input->tape.cpu < 0 || finest_of(panel, event_of(circuit, input)) == BY_CPU)
+            return false;
+    return !panel->recording->session->is_imported;
+}
+
 static Grouping possible_grouping(const Panel *panel, const Circuit *circuit, Grouping by)
 {
     const EventSpec *last = NULL;
@@ -232,6 +240,7 @@ const GArray *panel_gauges(Panel *panel, const Metric *metric, Grouping by)
     if (!dials) {
         g_hash_table_insert(panel->dials, (void *)metric, dials = g_new0(Dials, 1));
         dials->circuit = circuit_of(panel, metric);
+        dials->circuit->is_uncore = is_uncore(panel, dials->circuit);
     }
     if (!dials->gauges[by])
         dials->gauges[by] = gauges_of(panel, metric, dials->circuit, by);

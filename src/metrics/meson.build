@@ -13,3 +13,5 @@ sources += files(
   'terms.c',
   'user_config.c',
 )
+
+subdir('vendor')

@@ -140,14 +140,13 @@ static const Term *term_of_name(Lookup *lookup, const char *name)
         metric && metric->keys == own->keys ? term_of_event(lookup, TERM_EVENT, name) : NULL;
     if (namesake || (metric == own && g_ascii_strcasecmp(own->formula, name) == 0))
         return namesake;
-    if (metric)
-        return terms_of_metric(terms, metric, &lookup->error);
+
     g_autofree char *lower = g_ascii_strdown(name, -1);
     // A CPU's config may guess a constant, for counts that come without their machine.
     bool is_needless_guess = metric && *name == '#' && document_flag(metric->keys, "guess") &&
                              !isnan(terms->witness.constant(lower, terms->witness.context));
     if (metric && !is_needless_guess)
-        return namesake ? namesake : terms_of_metric(terms, metric, &lookup->error);
+        return terms_of_metric(terms, metric, &lookup->error);
     if (g_str_equal(lower, "duration_time"))
         return term_new(terms, TERM_DURATION, lower, NAN);
     if (g_strv_contains(constants, lower))

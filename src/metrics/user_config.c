@@ -3,6 +3,7 @@
 #include "base/common.h"
 #include "base/resource.h"
 #include "base/text.h"
+#include "metrics/vendor/vendor.h"
 
 #include <sys/stat.h>
 
@@ -164,6 +165,8 @@ static bool add_file(Catalogue *catalogue, const char *path, int depth, GError *
 {
     if (depth > INCLUDE_DEPTH_MAX)
         return fail_usage(error, "%s includes itself, or is included over %d deep", path, INCLUDE_DEPTH_MAX);
+    if (vendor_config_is_at(path))
+        return vendor_config_add(catalogue, path, error);
     g_autofree char *text = read_text(path, error), *lower = g_ascii_strdown(path, -1);
     if (!text)
         return false;

@@ -3,6 +3,7 @@ sources += files(
   'index.c',
   'layout.c',
   'package.c',
+  'perf_command.c',
   'plan.c',
   'readings.c',
   'recording.c',

@@ -11,6 +11,7 @@ typedef enum { SOURCE_PERF_EVENTS, SOURCE_TIMER_SIGNALS } SampleSource;
 // What is read at each tick: see collect/source.h.
 typedef enum {
     POLL_COUNTERS,
+    POLL_PERF_STAT, // the same, through the installed perf
     POLL_ACCOUNTS,
     POLL_LOCKS,
     POLL_HSMP,

@@ -16,13 +16,13 @@ enum { INTERVALS_MAX = 100000 };
 
 // clang-format off
 const Task *const tasks[] = {
-    &top_down_task,
     &hotspot_task,
+    &top_down_task,
+    &memory_task,
     &counters_task,
     &turbostat_task,
     &sched_task,
     &locks_task,
-    &memory_task,
     &system_task,
     NULL,
 };

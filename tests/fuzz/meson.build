@@ -18,6 +18,7 @@ fuzz_targets = [
   'recording',
   'timer_messages',
   'unwind',
+  'vendor_table',
 ]
 
 if get_option('fuzz')

@@ -146,6 +146,7 @@ static void test_groups(void)
     assert_totals("count,unit,event\n100,,cycles\n30,,\"cpu/a=1,b=2/\"\n110,,cycles\n1,234,567,,misses",
                   "cycles=100 cpu/a=1,b=2/=30 | cycles=110 misses=1234567 in 0;");
     assert_totals("2,5;msec;task-clock\n3,9E+09;;cycles\n", "task-clock=2500000 cycles=3900000000 in 0;");
+    assert_totals("2.000000,,task-clock\n7,,cpu-clock\n", "task-clock=2000000 cpu-clock=7 in 0;");
     assert_totals("800,,rare,4000,0.00\n", "rare=800~0.5 in 0;");
 }
 

@@ -1,5 +1,7 @@
 sources += files(
   'import.c',
+  'process.c',
   'row.c',
   'sheet.c',
+  'source.c',
 )

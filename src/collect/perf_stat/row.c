@@ -118,7 +118,12 @@ static bool take_count(Fields *fields, StatRow *row, bool *is_ambiguous)
     char mark;
     guint marks = take_thousands(fields, &row->count, &mark);
     *is_ambiguous = marks == 1 && (mark == ',' || mark == '.');
-    return marks || take_number(fields, "", &row->count);
+    const char *start = fields->at;
+    if (marks || !take_number(fields, "", &row->count))
+        return marks;
+    const char *whole_end = start + strspn(start, DIGITS);
+    row->has_fraction = (*whole_end == '.' || *whole_end == ',') && g_ascii_isdigit(whole_end[1]);
+    return true;
 }
 
 static bool take_running(Fields fields, StatRow *row)
@@ -329,6 +334,10 @@ double stat_row_factor(const StatRow *row)
         const char *unit;
         double factor;
     } units[] = { { "", 1 }, { "ns", 1 }, { "usec", 1e3 }, { "msec", 1e6 }, { "ms", 1e6 }, { "Joules", 1 } };
+    // No count of nanoseconds has a fraction, and an old perf prints no unit for its clocks.
+    if (!row->unit.size && row->has_fraction &&
+        g_strstr_len(row->event.start, (gssize)row->event.size, "-clock"))
+        return NS_PER_MS;
     // The kernel scales Intel's memory controllers by 64 bytes a count, and its I/O ports by 4.
     if (field_is(row->unit, "MiB"))
         return (double)MIB / (g_strstr_len(row->event.start, (gssize)row->event.size, "iio") ? 4 : 64);

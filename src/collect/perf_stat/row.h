@@ -31,7 +31,8 @@ typedef struct {
     int cpu;          // or -1
     uint32_t tid;     // or 0
     StatOutcome outcome;
-    double count; // in `unit`, scaled up for the time that it did not run
+    double count;      // in `unit`, scaled up for the time that it did not run
+    bool has_fraction; // as it is written
     StatField unit, event, cgroup;
     bool has_running; // people leave the next two out
     uint64_t running_ns;

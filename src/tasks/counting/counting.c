@@ -4,11 +4,13 @@
 #include "metrics/counter_plan.h"
 #include "metrics/models.h"
 #include "metrics/user_config.h"
+#include "metrics/vendor/vendor.h"
 
 // clang-format off
 const ParamGroup counting_params = { "Counting", (const Param[]){
     { "config", 0, PARAM_TEXT_LIST, "LIST", "Files of events and metrics to add: Sonde's, perf's, Intel's or Arm's" },
     { "cpu-model", 0, PARAM_TEXT, "NAME", "Use this CPU's metrics, as in zen4 or kunpeng920: for perf's counts, or for a plan" },
+    { "use-linux-perf", 0, PARAM_FLAG, NULL, "Count through the installed perf stat", .only_recording = true },
     { "mux-interval", 0, PARAM_TIME, "MS", "How often groups of counters take turns. It needs root",
       .least = NS_PER_MS, .most = 10 * NS_PER_S, .in_ms = true, .only_recording = true },
     { 0 },
@@ -94,6 +96,14 @@ bool counting_plan(const Args *args, const Machine *machine, const Catalogue *ca
     disown(catalogue, metrics, json_object_get(plan->details, "config"));
     POINTERS_FOR_EACH(CounterGroup, group, plan->counter_groups)
         group->multiplex_ns = args_integer(args, "mux-interval");
+    if (args_given(args, "use-linux-perf") && plan->polls[POLL_COUNTERS]) {
+        plan->polls[POLL_COUNTERS] = false;
+        plan_poll(plan, POLL_PERF_STAT);
+        if (args_given(args, "mux-interval"))
+            plan_add_note(plan, "--mux-interval has no effect with --use-linux-perf.");
+    }
+    if (catalogue_text(catalogue, VENDOR_DROPPED_KEY))
+        plan_add_note(plan, "%s", catalogue_text(catalogue, VENDOR_DROPPED_KEY));
     return true;
 }
 

@@ -1,6 +1,8 @@
 // What a report of counts says of how they were got, and of those that it lacks.
 #include "tasks/counting/counting.h"
 
+#include "metrics/vendor/vendor.h"
+
 void counting_add_facts(const Panel *panel, Report *report)
 {
     static const struct {
@@ -24,6 +26,8 @@ void counting_add_facts(const Panel *panel, Report *report)
                     (Column){ "checked", "Checked", UNIT_TEXT, .detail = is_idle || !checked,
                               .meaning = "How that config's events and formulas were checked." },
                     cell_text(checked));
+    if (catalogue_text(catalogue, VENDOR_DROPPED_KEY))
+        report_add_note(report, "%s", catalogue_text(catalogue, VENDOR_DROPPED_KEY));
 }
 
 typedef struct {
