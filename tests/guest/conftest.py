@@ -62,9 +62,9 @@ def up_to_date_build(architecture):
 
 
 @pytest.fixture
-def sonde(guest, folder):
+def sonde(boot, machine, folder):
     """The optimised Sonde of the guest's architecture, run there as root."""
-    return GuestSonde(public_copy(up_to_date_build(guest.machine.architecture), folder), folder, guest)
+    return GuestSonde(public_copy(up_to_date_build(machine.architecture), folder), folder, boot(machine))
 
 
 @pytest.fixture
