@@ -108,7 +108,8 @@ static Plan *counters_plan(const Args *args, const Machine *machine, GError **er
         return NULL;
     }
     // Metrics of constants and time alone need a clock all the same.
-    plan_poll(plan, POLL_COUNTERS);
+    if (!plan->counter_groups->len)
+        plan_poll(plan, POLL_COUNTERS);
     set_turns(args, plan);
     note_idle_options(args, machine, plan);
     return g_steal_pointer(&plan);
