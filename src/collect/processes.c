@@ -246,7 +246,7 @@ static gboolean mark_stale_or_drop(G_GNUC_UNUSED void *pid, void *value, G_GNUC_
 void processes_update(Processes *processes, const PerfRecord *record)
 {
     uint32_t type = record->type;
-    if (type == PERF_RECORD_LOST) {
+    if (type == PERF_RECORD_LOST || type == RECORD_TYPE_GAP) {
         processes->forks_were_lost = true;
         g_hash_table_foreach_remove(processes->by_pid, mark_stale_or_drop, NULL);
     } else if (type == PERF_RECORD_FORK && !(record->misc & MISC_FORK_IS_MADE_UP)) {

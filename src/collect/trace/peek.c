@@ -32,10 +32,34 @@ static void add_pids_of_cgroup(GArray *pids, const char *folder)
     }
 }
 
+// The records of their births may have been lost.
+static void meet_descendants(Processes *processes, pid_t pid, IntMap *met)
+{
+    if (int_map_get(met, (uint64_t)pid) ||
+        processes_meet(processes, (uint32_t)pid, monotonic_ns())->is_foreign)
+        return;
+    int_map_set(met, (uint64_t)pid, true);
+    g_autoptr(GArray) children = proc_children(pid);
+    ARRAY_FOR_EACH(const int, child, children)
+        meet_descendants(processes, *child, met);
+}
+
+// A process that was attached to may have children that are no part of the target.
+static GArray *pids_of_program(const Plan *plan, Processes *processes)
+{
+    if (plan->target == TARGET_COMMAND) {
+        g_autoptr(GArray) known = processes_seen_between(processes, 0, UINT64_MAX);
+        g_auto(IntMap) met = { 0 };
+        ARRAY_FOR_EACH(const int, pid, known)
+            meet_descendants(processes, *pid, &met);
+    }
+    return processes_seen_between(processes, 0, UINT64_MAX);
+}
+
 static GArray *pids_of_target(const Plan *plan, const TraceTarget *target)
 {
     if (plan_follows_program(plan))
-        return processes_seen_between(converter_processes(tracing_converter(target->tracing)), 0, UINT64_MAX);
+        return pids_of_program(plan, converter_processes(tracing_converter(target->tracing)));
     GArray *pids = g_array_new(false, false, sizeof(int));
     if (plan->target == TARGET_CGROUP) {
         add_pids_of_cgroup(pids, target->scope->folder);
