@@ -50,6 +50,13 @@ def sensor_record(number, name, unit, factor=1, entity=(7, 1)):
     return struct.pack("<HBBB", number, 0x51, 1, len(body)) + body
 
 
+def in_band_records():
+    """For QEMU's BMC, which has a sensor only if it also has a compact record (table 43-2)."""
+    compact = [struct.pack("<HBBB", 10 + number, 0x51, 2, 27) +
+               bytes([0x20, 0, number, 7, 1, 0x7f, 0x68, 1, 1, *[0] * 17, 0xc0]) for number in (1, 2)]
+    return b"".join([sensor_record(1, "Inlet Temp", CELSIUS), sensor_record(2, "Power", WATTS, 4), *compact])
+
+
 def checksummed(data):
     return data + bytes([-sum(data) & 0xff])
 
