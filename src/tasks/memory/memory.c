@@ -87,9 +87,13 @@ static Plan *memory_plan(const Args *args, const Machine *machine, GError **erro
         memory_plan_traffic(catalogue, machine, plan, details);
     if (parts == PART_ALL || !measurable)
         memory_plan_pages(plan);
-    Obstacle obstacle = machine_obstacle(machine, NEED_HARDWARE_COUNTERS);
-    if (!measurable && obstacle.cause)
-        json_object_set_new(details, "obstacle", document_text(obstacle.cause));
+    const char *no_pmu = machine_obstacle(machine, NEED_HARDWARE_COUNTERS).cause;
+    if (!measurable)
+        json_object_set_new(details, "obstacle",
+                            document_text(no_pmu ? no_pmu
+                                          : counting_obstacle(plan)
+                                              ? counting_obstacle(plan)
+                                              : "no counters of them are known for this CPU"));
     return g_steal_pointer(&plan);
 }
 
