@@ -16,7 +16,7 @@
 - id: remote-memory
   severity: high
   when: remote_share >= 0.3 and accesses_per_s >= 1e7
-  evidence: "{remote_share} of {accesses_per_s} accesses to memory came from another die or socket."
+  evidence: "Memory was accessed at {accesses_per_s}, and {remote_share} of that came from another die or socket."
   advice: >-
     Keep threads and their data on one node. Bind a process that fits in one with 'numactl --cpunodebind=N
     --membind=N'. In a larger one, pin the threads and let each be the first to write the data that it will use.

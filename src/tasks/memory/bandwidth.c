@@ -133,7 +133,7 @@ static void fill_nodes(Table *table, const Readings *readings, const void *data)
 static void fill_controllers(Table *table, const Readings *readings, const void *data)
 {
     const Controllers *all = data;
-    double total = flow_in_all(all->nodes, readings).both;
+    double total = flow_in_all(all->controllers, readings).both;
     for (guint i = 0; i < all->controllers->len; i++) {
         const Spot *spot = &g_array_index(all->controllers, Spot, i);
         Flow flow = flow_at(spot, readings);

@@ -113,6 +113,22 @@ static void note_impossible(const Study *study, const GPtrArray *metrics)
     }
 }
 
+// A narrow terminal has no room for the tables' own column.
+static void add_least_coverage(Report *report)
+{
+    double least = NAN;
+    POINTERS_FOR_EACH(const Table, table, report->tables)
+        for (guint row = 0; table->view == VIEW_TABLE && row < table_row_count(table); row++)
+            least = fmin(least, table_cell(table, row, "coverage").number);
+    report_add_fact(
+        report, FACT_TRUST,
+        (Column){
+            "least_coverage", "Least coverage", UNIT_RATIO,
+            .meaning =
+                "Counters took turns, and the one that had the fewest ran for this share of the time." },
+        cell_number(least));
+}
+
 static void append_sentence(GString *summary, const Report *report, const char *id, const char *start,
                             const char *end)
 {
@@ -170,8 +186,10 @@ static bool memory_report(const Query *query, Report *report, GError **error)
 
     summarise(&study);
     g_autoptr(GPtrArray) metrics = metrics_of(panel_catalogue(panel), parts);
-    if (has_counts)
+    if (has_counts) {
         counting_add_facts(panel, report);
+        add_least_coverage(report);
+    }
     if (!json_object_get(details, "obstacle"))
         counting_note_missing(panel, metrics, readings, report);
     note_impossible(&study, metrics);

@@ -116,7 +116,6 @@ static void fill_paging(Table *table, const Readings *readings, const void *data
 {
     const Paging *paging = data;
     const Subject *memory = &paging->memory;
-    double hints = subject_value(readings, memory, MEMORY_NUMA_HINT_FAULTS);
     STUDY_ADD_ROW(table, readings, cell_number(subject_value(readings, memory, MEMORY_AVAILABLE)),
                   cell_number(subject_rate(readings, memory, MEMORY_FAULTS)),
                   cell_number(subject_rate(readings, memory, MEMORY_MAJOR_FAULTS)),
@@ -124,7 +123,6 @@ static void fill_paging(Table *table, const Readings *readings, const void *data
                   cell_number(subject_rate(readings, memory, MEMORY_SWAPPED_OUT)),
                   cell_number(subject_rate(readings, &paging->pressure, PRESSURE_MEMORY_SOME)),
                   cell_number(subject_rate(readings, memory, MEMORY_HUGE_FALLBACKS)),
-                  cell_number(1 - subject_value(readings, memory, MEMORY_NUMA_LOCAL_HINT_FAULTS) / hints),
                   cell_number(subject_rate(readings, memory, MEMORY_NUMA_MIGRATED)));
 }
 
@@ -141,8 +139,6 @@ static bool add_paging(const Study *study, GError **error)
           .meaning = "The share of the time in which some thread waited for memory to be freed or read back." },
         { "huge_fallbacks_per_s", "No huge page", UNIT_PER_SECOND, METHOD_COUNTED, .if_room = true,
           .meaning = "Faults that wanted a huge page, and got a small one." },
-        { "remote_hint_share", "Remote probes", UNIT_RATIO, METHOD_SAMPLED, .if_room = true,
-          .meaning = "Of the accesses that the kernel's NUMA balancing probed, the share that were to another node." },
         { "migrated_bytes_per_s", "Migrated", UNIT_BYTES_PER_SECOND, METHOD_COUNTED, .if_room = true,
           .meaning = "What NUMA balancing moved between nodes." },
         { 0 },
@@ -152,6 +148,12 @@ static bool add_paging(const Study *study, GError **error)
     Paging paging = { subject_find(recording, FAMILY_MEMORY), subject_find(recording, FAMILY_PRESSURE) };
     if (!subject_is_present(study->readings, &paging.memory))
         return true;
+    study_add_fact(study,
+                   (Column){ "remote_probe_share", "Remote probes", UNIT_RATIO, METHOD_SAMPLED,
+                             .meaning = "Of the accesses that the kernel's NUMA balancing probed, the share "
+                                        "that were to another node." },
+                   1 - subject_value(study->readings, &paging.memory, MEMORY_NUMA_LOCAL_HINT_FAULTS) /
+                           subject_value(study->readings, &paging.memory, MEMORY_NUMA_HINT_FAULTS));
     Table *table = report_add_table(study->report, "paging", "The machine's paging", VIEW_TABLE, columns);
     fill_paging(table, study->readings, &paging);
     return study_add_series(study, table, fill_paging, &paging, error);
@@ -203,6 +205,10 @@ static void add_processes(const Study *study)
     Table *table = report_add_table(study->report, "processes", "Memory of processes", VIEW_TABLE, columns);
     table->text_rows = TEXT_ROWS;
     ARRAY_FOR_EACH(const Subject, process, processes) {
+        // The kernel's own threads have no memory.
+        if (!(peak_resident(readings, process) > 0 ||
+              subject_value(readings, process, TASK_MINOR_FAULTS) > 0))
+            continue;
         TABLE_ADD_ROW(table, cell_number(peak_resident(readings, process)),
                       cell_number(subject_most(readings, process, TASK_HUGE)),
                       cell_number(subject_most(readings, process, TASK_SWAPPED)),
