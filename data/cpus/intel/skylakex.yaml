@@ -28,6 +28,12 @@ events:
 
 metrics:
   helper:
+    # perf counts these events only where they are needed, so its output tells of its machine.
+    "#smt_on":
+      formula: has_event(cpu_clk_unhalted.thread_p_any) or has_event(cpu_clk_unhalted.one_thread_active)
+      guess: true
+    "#core_wide": { formula: not has_event(cpu_clk_unhalted.one_thread_active), guess: true }
+
     # Two threads share a core's four slots. Where both are counted, each has half of the core's cycles. A thread
     # counted alone has all of those in which it ran alone, and half of the others.
     own_part: >-
