@@ -1,8 +1,10 @@
 sources += files(
   'dimms.c',
   'event.c',
+  'frequency_policies.c',
   'machine.c',
   'obstacle.c',
+  'sensor_chips.c',
   'sensors.c',
   'settings.c',
   'topology.c',

@@ -8,6 +8,7 @@ typedef struct {
     uint64_t tick_ns; // the time of the latest reading, plus 1
     WindowVisitor *visit;
     void *context;
+    GArray *touched; // of Id: the window's series, which may be few of many
 } Windows;
 
 static Readings *readings_new(const Recording *recording)
@@ -30,7 +31,9 @@ static void close_window(Windows *windows)
     if (!windows->tick_ns)
         return;
     windows->visit(readings, windows->context);
-    memset(readings->sums, 0, recording_id_limit(readings->recording, RECORD_SERIES) * sizeof(SeriesSum));
+    ARRAY_FOR_EACH(const Id, series, windows->touched)
+        readings->sums[*series] = (SeriesSum){ 0 };
+    g_array_set_size(windows->touched, 0);
     readings->span_ns = 0;
 }
 
@@ -56,6 +59,8 @@ static void add_reading(const void *record, void *context)
     }
 
     SeriesSum *sum = &readings->sums[reading->series];
+    if (windows->touched && !sum->count)
+        g_array_append_vals(windows->touched, &reading->series, 1);
     bool is_total = recording_series(readings->recording, reading->series)->kind == SERIES_TOTAL;
     sum->sum += (double)reading->value * (is_total ? 1 : (double)reading->span_ns);
     sum->span_ns += reading->span_ns;
@@ -82,8 +87,10 @@ bool readings_by_window(Recording *recording, uint64_t from_ns, uint64_t to_ns, 
                         WindowVisitor *visit, void *context, GError **error)
 {
     g_autoptr(Readings) readings = readings_new(recording);
-    Windows windows = { readings,        from_ns,        MIN(to_ns, recording->elapsed_ns),
-                        MAX(step_ns, 1), .visit = visit, .context = context };
+    g_autoptr(GArray) touched = g_array_new(false, false, sizeof(Id));
+    Windows windows = { readings,          from_ns,        MIN(to_ns, recording->elapsed_ns),
+                        MAX(step_ns, 1),   .visit = visit, .context = context,
+                        .touched = touched };
     if (!recording_read(recording, RECORD_READING, from_ns, to_ns, add_reading, &windows, error))
         return false;
     close_window(&windows);
