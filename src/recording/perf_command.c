@@ -74,31 +74,39 @@ static char *named_terms(const Counter *counter)
     return g_strv_length(parts) == 3 ? g_strdup(parts[1]) : raw_terms(counter);
 }
 
+// Without its number, a PMU's name means all like it. A plan for a model of CPU has a wildcard there.
+static int length_of_name(const Pmu *pmu)
+{
+    bool is_wild = g_str_has_suffix(pmu->name, "_?") || g_str_has_suffix(pmu->name, "_*");
+    return (int)strlen(pmu->name) - (is_wild ? 2 : 0);
+}
+
+static void append_code(GString *list, const Pmu *pmu, const Counter *counter, const char *name_term)
+{
+    g_autofree char *generic =
+        counter->type <= PERF_TYPE_HW_CACHE ? event_generic_name(counter->type, counter->config[0]) : NULL;
+    // The upper half of a generic event's code names a type of core.
+    if (generic && !(counter->config[0] >> 32)) {
+        g_string_append_printf(list, *name_term ? "%s/%s/" : "%s", generic, name_term + !!*name_term);
+    } else if (!pmu->path && g_str_equal(pmu->name, "cpu") && !counter->config[1]) {
+        // With no machine at hand, nothing tells what the core PMU is called.
+        g_string_append_printf(list, "r%" PRIx64, counter->config[0]);
+    } else {
+        g_autofree char *terms = generic      ? g_strdup(generic)
+                                 : *name_term ? raw_terms(counter)
+                                              : named_terms(counter);
+        g_string_append_printf(list, "%.*s/%s%s/", length_of_name(pmu), pmu->name, terms, name_term);
+    }
+}
+
 static void append_event(GString *list, const Pmu *pmu, const Counter *counter, int number)
 {
-    // The upper half of a generic event's code names a type of core.
-    g_autofree char *generic = counter->type <= PERF_TYPE_HW_CACHE
-                                   ? event_generic_name(counter->type, (uint32_t)counter->config[0])
-                                   : NULL;
-    g_autofree char *name = number == UNNUMBERED ? g_strdup("") : g_strdup_printf(",name=c%d", number);
-    if (!generic || counter->config[0] >> 32) {
-        g_autofree char *terms = generic ? g_strdup(generic)
-                                 : *name ? raw_terms(counter)
-                                         : named_terms(counter);
-        g_string_append_printf(list, "%s/%s%s/", pmu->name, terms, name);
-    } else if (*name) {
-        g_string_append_printf(list, "%s/%s/", generic, name + 1);
-    } else {
-        g_string_append(list, generic);
-    }
-    g_autofree char *modes = g_strconcat(counter->user == counter->kernel ? ""
-                                         : counter->user                  ? "u"
-                                                                          : "k",
-                                         counter->guest_only  ? "G"
-                                         : counter->host_only ? "H"
-                                                              : "",
-                                         NULL);
-    g_string_append_printf(list, "%s%s", *modes && !g_str_has_suffix(list->str, "/") ? ":" : "", modes);
+    g_autofree char *name_term = number == UNNUMBERED ? g_strdup("") : g_strdup_printf(",name=c%d", number);
+    append_code(list, pmu, counter, name_term);
+    const char *mode = counter->user == counter->kernel ? "" : counter->user ? "u" : "k";
+    const char *side = counter->guest_only ? "G" : counter->host_only ? "H" : "";
+    bool needs_colon = (*mode || *side) && !g_str_has_suffix(list->str, "/");
+    g_string_append_printf(list, "%s%s%s", needs_colon ? ":" : "", mode, side);
 }
 
 static bool add_events(GPtrArray *words, const Plan *plan, PerfPart part, bool are_numbered)
@@ -117,13 +125,21 @@ static bool add_events(GPtrArray *words, const Plan *plan, PerfPart part, bool a
     return words->len > before;
 }
 
+// They are then not listed, as the command may be for a larger machine.
+static bool has_all_cpus(const Plan *plan)
+{
+    const json_t *online = json_object_get(json_object_get(plan->details, "constants"), "#num_cpus_online");
+    return json_integer_value(online) == plan->cpus->len;
+}
+
 static void add_target(GPtrArray *words, const Plan *plan, PerfPart part, const GArray *pids)
 {
     if (part == PERF_PART_UNCORE) {
         ADD_WORDS(words, "-a", "-A");
     } else if (!plan_follows_program(plan)) {
         ADD_WORDS(words, "-a", "-A");
-        add_numbers(words, "-C", plan->cpus);
+        if (!has_all_cpus(plan))
+            add_numbers(words, "-C", plan->cpus);
         if (plan->cgroup)
             ADD_WORDS(words, "-G", plan->cgroup);
     } else {

@@ -88,6 +88,15 @@ def test_the_printed_command_runs_and_reads_back(sonde, folder, options):
     assert 0 < value(report, "cpu_time") <= 1.1 * report.facts["elapsed_s"]
 
 
+def test_the_command_for_a_model_assumes_nothing_of_this_machine(sonde):
+    def command(model, metric):
+        words = ("counters", "--dry-run", "-a", "-d", "2", "--cpu-model", model, "-m", metric)
+        return sonde.run(*words).stdout.splitlines()[-1].removeprefix("perf stat -x, -o counts.csv ")
+
+    assert command("kunpeng920", "x=inst_retired:u") == "-e '{r8:u}' -a -A -e duration_time -- sleep 2"
+    assert command("graniterapids", "x=imc@event=5@").startswith("-e '{uncore_imc/event=5/}' -a -A -e")
+
+
 def test_perfs_own_figures_come_through_a_pipe_beside_the_workloads_output(sonde):
     command = ["perf", "stat", "-x;", "-r", "2", "-e", "task-clock,page-faults", "sh", "-c", "echo 'a;b;1'"]
     text = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout

@@ -1,0 +1,27 @@
+"""Hardware counters through the installed perf, on PMUs whose rates are known."""
+
+import pytest
+
+import devices
+from lab import EPYC, on
+
+READS_PER_S = 5e6
+METRICS = ("-m", 'core/per_cycle="0x4300C0/0x430076",umc/reads="umc_cas_cmd.rd/duration_time"')
+IPC = devices.INSTRUCTIONS_PER_S / devices.CYCLES_PER_S
+
+
+def values(report):
+    return {row["metric"]: row["value"] for row in report.rows("totals")}
+
+
+@on(EPYC)
+@pytest.mark.parametrize("target", [(), ("-a",)])
+def test_perf_counts_cores_and_uncore_at_once(sonde, guest, hardware, folder, target):
+    hardware.rate("amd_umc_13", 0x10a, READS_PER_S)
+    expected = {"per_cycle": pytest.approx(IPC, rel=0.01), "reads": pytest.approx(READS_PER_S, rel=0.5)}
+    words = (*METRICS, *target, "--", "sleep", "1")
+    report = sonde.record("counters", "--use-linux-perf", *words)
+    assert values(report) == expected
+
+    guest.run(sonde.run("counters", "--dry-run", *words).stdout.splitlines()[-1], cwd=folder)
+    assert values(sonde.report("counts.csv", "--cpu-model", "zen4", *METRICS)) == expected
