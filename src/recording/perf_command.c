@@ -8,13 +8,9 @@
 
 enum { UNNUMBERED = -1 };
 
-static void add_word(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void add_word(GPtrArray *words, const char *format, ...)
+static void add_milliseconds(GPtrArray *words, const char *option, uint64_t ns)
 {
-    va_list values;
-    va_start(values, format);
-    g_ptr_array_add(words, g_strdup_vprintf(format, values));
-    va_end(values);
+    g_ptr_array_add(words, g_strdup_printf("%s%" PRIu64, option, ns / NS_PER_MS));
 }
 
 static void add_words(GPtrArray *words, const char *const *more)
@@ -189,25 +185,20 @@ char *perf_command_line(const Plan *plan)
     bool has_target = has_events(plan, PERF_PART_TARGET), has_uncore = has_events(plan, PERF_PART_UNCORE);
     if (!has_target && !has_uncore)
         return NULL;
-    // One perf runs the other, and both write their totals through one descriptor.
-    bool is_nested = has_target && has_uncore;
+    PerfPart part = has_target ? PERF_PART_TARGET : PERF_PART_UNCORE;
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    for (int part = has_uncore; part >= !has_target; part--) {
-        if (words->len)
-            ADD_WORDS(words, "--");
-        ADD_WORDS(words, "perf", "stat", "-x,", is_nested ? "--log-fd" : "-o",
-                  is_nested ? "3" : PERF_COMMAND_OUTPUT);
-        if (plan->interval_ns && !is_nested)
-            add_word(words, "-I%" PRIu64, plan->interval_ns / NS_PER_MS);
-        if (plan->delay_ns)
-            add_word(words, "-D%" PRIu64, plan->delay_ns / NS_PER_MS);
-        add_events(words, plan, (PerfPart)part, false);
-        add_target(words, plan, (PerfPart)part, plan->pids);
-        if (part == !has_target)
-            ADD_WORDS(words, "-e", "duration_time");
-    }
+    ADD_WORDS(words, "perf", "stat", "-x,", "-o", PERF_COMMAND_OUTPUT);
+    if (plan->interval_ns)
+        add_milliseconds(words, "-I", plan->interval_ns);
+    if (plan->delay_ns)
+        add_milliseconds(words, "-D", plan->delay_ns);
+    add_events(words, plan, part, false);
+    add_target(words, plan, part, plan->pids);
+    ADD_WORDS(words, "-e", "duration_time");
     add_workload(words, plan);
     g_ptr_array_add(words, NULL);
     g_autofree char *line = text_command_line((const char *const *)words->pdata);
-    return g_strconcat(line, is_nested ? " 3>" PERF_COMMAND_OUTPUT : "", NULL);
+    // A second perf would count for another time than the first, and its rates would be wrong.
+    return g_strconcat(line, has_target && has_uncore ? " # uncore events are left out: plan with -a" : "",
+                       NULL);
 }

@@ -95,6 +95,8 @@ def test_the_command_for_a_model_assumes_nothing_of_this_machine(sonde):
 
     assert command("kunpeng920", "x=inst_retired:u") == "-e '{r8:u}' -a -A -e duration_time -- sleep 2"
     assert command("graniterapids", "x=imc@event=5@").startswith("-e '{uncore_imc/event=5/}' -a -A -e")
+    mixed = sonde.run("counters", "--dry-run", "--cpu-model", "zen4", "--", "./app").stdout.splitlines()[-1]
+    assert "amd_" not in mixed and mixed.endswith("-- ./app # uncore events are left out: plan with -a")
 
 
 def test_perfs_own_figures_come_through_a_pipe_beside_the_workloads_output(sonde):

@@ -15,13 +15,11 @@ def values(report):
 
 
 @on(EPYC)
-@pytest.mark.parametrize("target", [(), ("-a",)])
-def test_perf_counts_cores_and_uncore_at_once(sonde, guest, hardware, folder, target):
+def test_perf_counts_cores_and_uncore_at_once(sonde, guest, hardware, folder):
     hardware.rate("amd_umc_13", 0x10a, READS_PER_S)
     expected = {"per_cycle": pytest.approx(IPC, rel=0.01), "reads": pytest.approx(READS_PER_S, rel=0.5)}
-    words = (*METRICS, *target, "--", "sleep", "1")
-    report = sonde.record("counters", "--use-linux-perf", *words)
-    assert values(report) == expected
+    assert values(sonde.record("counters", "--use-linux-perf", *METRICS, "--", "sleep", "1")) == expected
 
-    guest.run(sonde.run("counters", "--dry-run", *words).stdout.splitlines()[-1], cwd=folder)
+    plan = sonde.run("counters", "--dry-run", *METRICS, "-a", "-d", "1")
+    guest.run(plan.stdout.splitlines()[-1], cwd=folder)
     assert values(sonde.report("counts.csv", "--cpu-model", "zen4", *METRICS)) == expected
