@@ -30,7 +30,13 @@ events:
 metrics:
   core, top-down:
     cycle_count: { title: Cycles, topic: Speed, unit: count, formula: cpu_cycles, default: true }
-    instruction_count: { title: Instructions, topic: Speed, unit: count, formula: inst_retired, default: true }
+    instruction_count:
+      title: Instructions
+      topic: Speed
+      unit: count
+      formula: inst_retired
+      default: true
+      verify: instructions
     ipc: { title: Instructions a cycle, topic: Speed, formula: inst_retired / cpu_cycles, default: true }
 
   core:
@@ -54,7 +60,11 @@ metrics:
       sample: stall_backend
 
     branch_share:
-      { title: Branches among instructions, topic: Branches, unit: ratio, formula: br_retired / inst_retired }
+      title: Branches among instructions
+      topic: Branches
+      unit: ratio
+      formula: br_retired / inst_retired
+      verify: branches / instructions
     branch_miss_share:
       title: Branches mispredicted
       topic: Branches
@@ -101,8 +111,18 @@ metrics:
       sample: dtlb_walk
 
     # The mix is of what was executed, wrong paths included.
-    load_share: { title: Loads, topic: Instruction mix, unit: ratio, formula: ld_spec / inst_spec }
-    store_share: { title: Stores, topic: Instruction mix, unit: ratio, formula: st_spec / inst_spec }
+    load_share:
+      title: Loads
+      topic: Instruction mix
+      unit: ratio
+      formula: ld_spec / inst_spec
+      verify: loads / instructions
+    store_share:
+      title: Stores
+      topic: Instruction mix
+      unit: ratio
+      formula: st_spec / inst_spec
+      verify: stores / instructions
     integer_share: { title: Integer, topic: Instruction mix, unit: ratio, formula: dp_spec / inst_spec }
     scalar_fp_share:
       { title: Scalar floating point, topic: Instruction mix, unit: ratio, formula: vfp_spec / inst_spec }

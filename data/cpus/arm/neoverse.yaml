@@ -57,5 +57,6 @@ metrics:
       topic: Floating point
       unit: per_second
       formula: flop_count / duration_time
+      verify: flops / duration_time
     flops_per_cycle:
       { title: Floating-point operations a cycle, topic: Floating point, formula: flop_count / cpu_cycles }

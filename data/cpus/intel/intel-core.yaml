@@ -48,7 +48,13 @@ metrics:
 
   core, top-down:
     cycle_count: { title: Cycles, topic: Speed, unit: count, formula: cpu_clk_unhalted.thread, default: true }
-    instruction_count: { title: Instructions, topic: Speed, unit: count, formula: inst_retired.any, default: true }
+    instruction_count:
+      title: Instructions
+      topic: Speed
+      unit: count
+      formula: inst_retired.any
+      default: true
+      verify: instructions
     ipc:
       title: Instructions a cycle
       topic: Speed
@@ -73,6 +79,7 @@ metrics:
       topic: Branches
       unit: ratio
       formula: br_inst_retired.all_branches / inst_retired.any
+      verify: branches / instructions
     branch_miss_share:
       title: Branches mispredicted
       topic: Branches
@@ -109,12 +116,17 @@ metrics:
       formula: 1000 * (dtlb_load_misses.walk_completed + dtlb_store_misses.walk_completed) / inst_retired.any
 
     load_share:
-      { title: Loads, topic: Instruction mix, unit: ratio, formula: mem_inst_retired.all_loads / inst_retired.any }
+      title: Loads
+      topic: Instruction mix
+      unit: ratio
+      formula: mem_inst_retired.all_loads / inst_retired.any
+      verify: loads / instructions
     store_share:
       title: Stores
       topic: Instruction mix
       unit: ratio
       formula: mem_inst_retired.all_stores / inst_retired.any
+      verify: stores / instructions
 
     flops:
       title: Floating-point operations
@@ -122,6 +134,7 @@ metrics:
       topic: Floating point
       unit: per_second
       formula: flop_count / duration_time
+      verify: flops / duration_time
     flops_per_cycle:
       title: Floating-point operations a cycle
       topic: Floating point
