@@ -33,7 +33,7 @@
 - id: lock-contention
   severity: high
   table: locks
-  when: mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s >= 0.00002
+  when: mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s >= 0.00002 and held_share >= 0.3
   where: "{lock}"
   evidence: >-
     Threads waited {wait_s} in {elapsed_s}, {holder_share} of it for {holder}, which holds it for {holder_hold_s}
@@ -41,6 +41,16 @@
   advice: >-
     Make the section in {holder} smaller. Do input and output, sleeps, allocation and long computations before or
     after it, and only swap in the result under the lock.
+
+- id: lock-contention
+  severity: high
+  table: locks
+  when: mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s >= 0.00002 and held_share < 0.3
+  where: "{lock}"
+  evidence: "Threads waited {wait_s} in {elapsed_s}, but the lock was held for only {held_share} of that."
+  advice: >-
+    Its waiters are slow to run again once they are woken, as when the CPUs are busy. Start fewer threads, or stop
+    other work on the machine. 'sonde sched' shows the time that they wait for a CPU.
 
 - id: lock-contention
   severity: high

@@ -48,7 +48,8 @@ typedef struct {
     uint64_t body_bytes;
     char thread_name[16];
     uint64_t registers[MESSAGE_REGISTERS_MAX]; // as a perf record has them
-    uint64_t details[MESSAGE_DETAILS_MAX];     // of a sample: whatever its library wants to say
+    uint64_t tail_caller; // of a sample: a return address in what may have jumped to the library, or 0
+    uint64_t details[MESSAGE_DETAILS_MAX]; // of a sample: whatever its library wants to say
 } MessageHead;
 
 typedef struct {

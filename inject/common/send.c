@@ -23,7 +23,7 @@ Message *message_claim(MessageKind kind)
         head->pid = (uint32_t)pid;
         head->tid = (uint32_t)RAW(gettid);
         head->time_ns = ns_of(now);
-        head->body_bytes = 0;
+        head->body_bytes = head->tail_caller = 0;
         RAW(getcpu, &head->cpu);
         RAW(prctl, PR_GET_NAME, head->thread_name);
         return &channel->slots[i];

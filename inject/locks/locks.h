@@ -20,7 +20,16 @@ typedef struct {
     uint64_t clock_cost_ns;
 } Program;
 
+// A function that ends by releasing a lock is often gone from the stack by then.
 typedef struct {
+    uintptr_t address;
+    uintptr_t caller;
+} Taking;
+
+enum { TAKING_BITS = 4 };
+
+typedef struct {
+    Taking takings[1 << TAKING_BITS]; // the latest, by hash
     uint64_t random;
     Lock *_Atomic awaited;
     Waiter *waiter; // NULL if Sonde cannot see the thread's waits before they end
@@ -48,6 +57,11 @@ static inline uint32_t random_bits(void)
 static inline size_t hash_of(uintptr_t address, unsigned bits)
 {
     return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
+INLINE Taking *taking_of(uintptr_t address)
+{
+    return &this_thread.takings[hash_of(address, TAKING_BITS)];
 }
 
 // index.c: from addresses to entries.

@@ -26,6 +26,8 @@ void sample_stack(const Lock *lock, bool is_holder, Episode episode)
     head->details[DETAIL_IS_HOLDER] = is_holder;
     head->details[DETAIL_HOLDS] = (uint64_t)((double)episode.holds * scale + 0.5);
     head->details[DETAIL_HELD_NS] = (uint64_t)((double)episode.held_ns * scale);
+    const Taking *taking = taking_of(lock->address);
+    head->tail_caller = is_holder && taking->address == lock->address ? taking->caller : 0;
     message_mark(head, stack_mark());
     message_send_with_stack(message);
     // A jump in place of that call would give up the frame that was marked.

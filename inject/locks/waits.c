@@ -23,8 +23,9 @@ Lock *wait_begin(uintptr_t key, Kind kind, uintptr_t caller, StackMark place)
         STORE(waiter->unsampled_ns, now_ns);
         atomic_store_explicit(&waiter->began_ns, now_ns, memory_order_release);
     }
-    STORE(this_thread.awaited, lock);
     uint64_t queue = add_to_queue(lock, queue_step(now_ns));
+    // Only now may a signal handler take it out again.
+    STORE(this_thread.awaited, lock);
     if (queue_length(queue) > LOAD(lock->most_waiters))
         STORE(lock->most_waiters, queue_length(queue));
     if (kind_has_holder(lock->kind))
@@ -68,8 +69,10 @@ long wait_in(AnyFunction *function, const long arguments[6], uintptr_t key, Kind
     bool succeeded = (int)result == 0 || (int)result == EOWNERDEAD;
     bool is_refused = kind_has_holds(kind) && ((int)result == EDEADLK || (int)result == ENOTRECOVERABLE);
     wait_end(succeeded ? WAIT_SUCCEEDED : is_refused ? WAIT_REFUSED : WAIT_GAVE_UP);
-    if (lock && succeeded && kind_has_holds(kind))
+    if (lock && succeeded && kind_has_holds(kind)) {
+        *taking_of(key) = (Taking){ key, caller };
         hold_begin(lock);
+    }
     return result;
 }
 

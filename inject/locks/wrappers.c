@@ -30,7 +30,10 @@ INLINE bool is_taken(int result)
 
 INLINE int note_taken(void *address, Kind kind, int result)
 {
-    Lock *lock = is_taken(result) ? index_find(address) : NULL;
+    if (!is_taken(result))
+        return result;
+    *taking_of((uintptr_t)address) = (Taking){ (uintptr_t)address, CALLER };
+    Lock *lock = index_find(address);
     // A recursive mutex is held from its first lock to its last unlock.
     if (lock && lock->kind == kind &&
         !(kind == KIND_MUTEX && ((pthread_mutex_t *)address)->__data.__count > 1))

@@ -132,6 +132,7 @@ static Routine *routine_at(Module *module, uint64_t address)
         .start = symbol.start,
         .size = symbol.size,
         .serves_interrupt = module->kind == MODULE_KERNEL && serves_interrupt(symbol.name),
+        .is_stub = symbol.name && g_str_has_suffix(symbol.name, "@plt"),
         .switches_stack = switches_stack(symbol.name),
     };
     int_map_set(&module->routines, key, (uintptr_t)routine);

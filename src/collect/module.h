@@ -21,6 +21,7 @@ typedef struct {
     uint64_t size;
     Site *sites;           // a list
     bool serves_interrupt; // in the kernel: work, even when it runs on top of the idle task
+    bool is_stub;          // it only leads to a function of some library
     bool switches_stack;   // what lies above its frame is not its caller's
 
     // These are for collect/heat.h.

@@ -118,6 +118,15 @@ bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *a
     return false;
 }
 
+bool binary_offset_of_address(const Binary *binary, uint64_t address, uint64_t *offset)
+{
+    Cursor code = elf_file_loaded_bytes(binary->file, address, PF_X);
+    if (!cursor_left(&code))
+        return false;
+    *offset = (uint64_t)(code.at - binary->file->bytes.at);
+    return true;
+}
+
 bool binary_load_bias(const Binary *binary, uint64_t start, uint64_t size, uint64_t offset, uint64_t *bias)
 {
     ARRAY_FOR_EACH(GElf_Phdr, segment, binary->file->segments) {

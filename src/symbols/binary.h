@@ -34,6 +34,8 @@ const ElfFile *binary_debug_file(Binary *binary, const char **mismatch);
 
 // The address of a file offset, through the executable segment that holds it.
 bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
+// The other way round.
+bool binary_offset_of_address(const Binary *binary, uint64_t address, uint64_t *offset);
 // What a process adds to its addresses, given `size` bytes of its code mapped at `start` from `offset`.
 bool binary_load_bias(const Binary *binary, uint64_t start, uint64_t size, uint64_t offset, uint64_t *bias);
 // The `size` bytes of code at `address`, valid while the binary lives; NULL if the file lacks any of them.

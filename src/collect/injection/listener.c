@@ -63,11 +63,12 @@ static void take_message(const MessageHead *head, const char *body, void *contex
 static void take_record(const PerfRecord *record, G_GNUC_UNUSED uint32_t tag, void *context)
 {
     Listener *listener = context;
-    if (record->type == PERF_RECORD_SAMPLE)
-        listener->visit(&g_array_index(listener->heads, MessageHead, record->sample.period),
-                        stack_of_sample(listener->namer, record), listener->context);
-    else
+    if (record->type != PERF_RECORD_SAMPLE) {
         converter_take(listener->namer->converter, record, 0);
+        return;
+    }
+    const MessageHead *head = &g_array_index(listener->heads, MessageHead, record->sample.period);
+    listener->visit(head, stack_of_sample(listener->namer, record, head->tail_caller), listener->context);
 }
 
 guint listener_drain(Listener *listener, bool is_urgent)

@@ -17,8 +17,71 @@ Process *stack_namer_process(StackNamer *namer, uint32_t pid, uint64_t time_ns)
                                &(PerfRecord){ .pid = pid, .tid = pid, .time_ns = time_ns });
 }
 
+// The start of the function that the call at a site leads to; NULL if the instruction does not say.
+static Site *called_from(const Site *site)
+{
+    Module *module = site->routine->module;
+    Binary *binary = module->file.binary;
+    uint64_t next = site->address + 1, target, offset;
+    const uint8_t *code = binary ? binary_code(binary, next - 5, 5) : NULL;
+    if (!code)
+        return NULL;
+    int32_t word;
+    memcpy(&word, code + 1, sizeof word);
+#ifdef __aarch64__
+    enum { BL = 0x25, OPCODE_BITS = 6 };
+    bool is_direct = (uint32_t)word >> (32 - OPCODE_BITS) == BL;
+    target =
+        next - 4 + (uint64_t)(int64_t)((int32_t)((uint32_t)word << OPCODE_BITS) / (1 << (OPCODE_BITS - 2)));
+#else
+    enum { CALL = 0xe8 };
+    bool is_direct = *code == CALL;
+    target = next + (uint64_t)(int64_t)word;
+#endif
+    Site *called =
+        is_direct && binary_offset_of_address(binary, target, &offset) ? module_site(module, offset) : NULL;
+    return called && called->routine->size &&
+                   (called->address == called->routine->start || called->routine->is_stub)
+               ? called
+               : NULL;
+}
+
+static bool is_on_stack(const Walk *walk, const Routine *routine)
+{
+    for (size_t i = 0; i < walk->depth; i++)
+        if (walk->sites[i]->routine == routine)
+            return true;
+    return false;
+}
+
+static bool is_stub_of(const Routine *stub, const Routine *function)
+{
+    Symbol from, to;
+    return binary_find_symbol(stub->module->file.binary, stub->start, &from) &&
+           binary_find_symbol(function->module->file.binary, function->start, &to) && to.name &&
+           g_strcmp0(raw_after(from.name, to.name), "@plt") == 0;
+}
+
+// What was between the walk's site at `index` and the one inside it; NULL for nothing. `suspect` may be NULL.
+static const Site *lost_callee(const Walk *walk, size_t index, const Site *suspect)
+{
+    const Site *called = called_from(walk->sites[index]);
+    if (suspect && !is_on_stack(walk, suspect->routine) &&
+        (!called || called->routine == suspect->routine ||
+         (called->routine->is_stub && is_stub_of(called->routine, suspect->routine))))
+        return suspect;
+    return called && !called->routine->is_stub && called->routine != walk->sites[index - 1]->routine ? called
+                                                                                                     : NULL;
+}
+
+static bool is_of_program(const Site *site)
+{
+    const Module *module = site->routine->module;
+    return module->kind != MODULE_KERNEL && !g_str_has_prefix(module->path, "[" LIBRARY_FILE_PREFIX);
+}
+
 // A process may have mapped code that no record has told of yet. `may_look` has /proc asked in that case.
-static Id name_stack(StackNamer *namer, const PerfRecord *record, bool may_look)
+static Id name_stack(StackNamer *namer, const PerfRecord *record, uint64_t tail_caller, bool may_look)
 {
     Process *process = processes_of_sample(converter_processes(namer->converter), record);
     if (!process)
@@ -30,20 +93,25 @@ static Id name_stack(StackNamer *namer, const PerfRecord *record, bool may_look)
         process->is_stale = true;
         namer->looked_pid = record->pid;
         namer->looked_ns = record->time_ns;
-        return name_stack(namer, record, false);
+        return name_stack(namer, record, tail_caller, false);
     }
+    const Site *suspect = tail_caller ? regions_site(process->regions, tail_caller - 1) : NULL;
     size_t count = 0;
     for (size_t i = 0; i < walk->depth; i++) {
-        const Module *module = walk->sites[i]->routine->module;
-        if (module->kind != MODULE_KERNEL && !g_str_has_prefix(module->path, "[" LIBRARY_FILE_PREFIX))
-            namer->frames[count++] = walk->sites[i]->frame;
+        if (!is_of_program(walk->sites[i]))
+            continue;
+        bool is_call = i && walk->sites[i - 1]->routine->module->kind != MODULE_KERNEL;
+        const Site *lost = is_call ? lost_callee(walk, i, count ? NULL : suspect) : NULL;
+        if (lost)
+            namer->frames[count++] = lost->frame;
+        namer->frames[count++] = walk->sites[i]->frame;
     }
     return count ? writer_stack(modules->writer, namer->frames, count, walk->is_whole) : 0;
 }
 
-Id stack_of_sample(StackNamer *namer, const PerfRecord *record)
+Id stack_of_sample(StackNamer *namer, const PerfRecord *record, uint64_t tail_caller)
 {
-    return name_stack(namer, record, false);
+    return name_stack(namer, record, tail_caller, false);
 }
 
 size_t read_process_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
@@ -71,5 +139,5 @@ Id stack_of_blocked(StackNamer *namer, uint32_t pid, uint32_t tid, StackMark pla
         },
     };
     bool may_look = pid != namer->looked_pid || record.time_ns > namer->looked_ns + LOOK_PERIOD_NS;
-    return size ? name_stack(namer, &record, may_look) : 0;
+    return size ? name_stack(namer, &record, 0, may_look) : 0;
 }

@@ -1,5 +1,5 @@
 // Stacks that are taken at a call, and so have only the program's frames: none of the kernel's, and none of a
-// preloaded library's.
+// preloaded library's. A function that has left the stack by a tail call is put back where that can be told.
 #pragma once
 
 #include "collect/converter.h"
@@ -11,7 +11,7 @@ typedef struct {
     uint32_t looked_pid; // whose mappings were last read, and when
     uint64_t looked_ns;
     Walk walk;
-    Id frames[STACK_DEPTH_MAX];
+    Id frames[2 * STACK_DEPTH_MAX];
     char copy[MESSAGE_BODY_BYTES];
 } StackNamer;
 
@@ -22,7 +22,7 @@ StackNamer *stack_namer_new(Converter *converter);
 Process *stack_namer_process(StackNamer *namer, uint32_t pid, uint64_t time_ns);
 
 // Each gives 0 if nothing is known of the stack.
-Id stack_of_sample(StackNamer *namer, const PerfRecord *record);
+Id stack_of_sample(StackNamer *namer, const PerfRecord *record, uint64_t tail_caller);
 // For a thread that does not run. Its stack ends at `high`, or that is 0.
 Id stack_of_blocked(StackNamer *namer, uint32_t pid, uint32_t tid, StackMark place, uint64_t high);
 

@@ -6,8 +6,6 @@
 #include "collect/trace/tracer.h"
 #include "inject/locks/futex.h"
 
-#include <inttypes.h>
-
 // Each call has three points.
 enum { POINT_ENTRY, POINT_STACK, POINT_EXIT, POINTS_PER_CALL };
 static const long calls[] = { SYS_futex, CALL_FUTEX_WAITV, CALL_FUTEX_WAIT };
@@ -29,6 +27,7 @@ typedef struct {
 
 // A thread's futex call.
 typedef struct {
+    uint32_t pid, tid;
     Futex *futex; // NULL if it has neither waited nor made others wait
     uint64_t address;
     FutexDeed deed;
@@ -44,14 +43,6 @@ typedef struct {
     bool has_lost_leader;
 } Caller;
 
-// A thread that /proc shows in a wait, which may have begun before the tracing did.
-typedef struct {
-    uint32_t pid, tid;
-    FutexDeed deed;
-    uint64_t address;
-    Id stack;
-} Sleeper;
-
 typedef struct {
     Tracer base;
     const Plan *plan;
@@ -63,8 +54,8 @@ typedef struct {
     uint64_t period_ns;  // the start of what the ledger holds
     uint64_t blind_ns;   // the end of the last gap
     uint64_t gaps_ns;
-    GArray *sleepers; // of Sleeper; NULL until /proc is read
-    uint64_t read_ns; // when it was; UINT64_MAX once they are settled
+    GArray *sleepers; // of Call: the waits that /proc shows, which may be older than the tracing
+    uint64_t read_ns; // when they were read; UINT64_MAX once they are settled
     IntMap awake;     // until then, the threads that have had a hit
 } FutexTracer;
 
@@ -108,14 +99,14 @@ static void follow_queue(Futex *futex, uint64_t time_ns)
     futex->counted_ns = MAX(futex->counted_ns, time_ns);
 }
 
-static void begin_wait(FutexTracer *tracer, uint32_t pid, Call *call, uint64_t time_ns)
+static void begin_wait(FutexTracer *tracer, Call *call, uint64_t time_ns)
 {
-    Caller *caller = caller_of(tracer, pid);
+    Caller *caller = caller_of(tracer, call->pid);
     Futex *futex = (Futex *)int_map_get(&caller->futexes, call->address);
     if (!futex) {
         int_map_set(&caller->futexes, call->address, (uintptr_t)(futex = g_new0(Futex, 1)));
         futex->account =
-            ledger_open(tracer->ledger, tracer->namer, (LockAddress){ pid, LOCK_FUTEX, call->address });
+            ledger_open(tracer->ledger, tracer->namer, (LockAddress){ call->pid, LOCK_FUTEX, call->address });
     }
     follow_queue(futex, time_ns);
     futex->is_handed_over = false;
@@ -162,12 +153,14 @@ static void begin_call(FutexTracer *tracer, const Hit *hit, Call *call)
 {
     if (call->deed)
         end_call(tracer, call, call->counted_ns);
+    call->pid = hit->pid;
+    call->tid = hit->tid;
     call->address = (uint64_t)hit->fields[0];
     call->deed =
         futex_deed(calls[hit->point / POINTS_PER_CALL], (uint64_t)hit->fields[1], (uint64_t)hit->fields[2]);
     Futex *futex = (Futex *)int_map_get(&caller_of(tracer, hit->pid)->futexes, call->address);
     if (call->deed >= FUTEX_WAITS && number_list_contains(tracer->plan->cpus, (int)hit->cpu)) {
-        begin_wait(tracer, hit->pid, call, hit->time_ns);
+        begin_wait(tracer, call, hit->time_ns);
     } else if (call->deed == FUTEX_WAKES && futex) {
         follow_queue(futex, hit->time_ns);
         call->futex = futex;
@@ -175,6 +168,35 @@ static void begin_call(FutexTracer *tracer, const Hit *hit, Call *call)
         futex->unblamed_ns = 0;
         futex->is_handed_over = true;
     }
+}
+
+// The file has the call's number, its six arguments, and the stack and instruction pointers.
+static bool read_sleeper(FutexTracer *tracer, uint32_t pid, uint32_t tid, Call *call)
+{
+    enum { NUMBER, SP = 7, PC, WORDS };
+    g_autofree char *text = file_text("/proc/%u/task/%u/syscall", pid, tid);
+    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", 0);
+    uint64_t values[WORDS];
+    if (g_strv_length(words) != WORDS)
+        return false;
+    for (int i = 0; i < WORDS; i++)
+        values[i] = g_ascii_strtoull(words[i], NULL, 0);
+    *call = (Call){ pid, tid, .address = values[1],
+                    .deed = futex_deed((long)values[NUMBER], values[2], values[3]) };
+    if (call->deed >= FUTEX_WAITS)
+        call->stack = stack_of_blocked(tracer->namer, pid, tid, (StackMark){ values[PC], values[SP] }, 0);
+    return call->deed >= FUTEX_WAITS;
+}
+
+// The stack of a long wait may have been one of those that rationing dropped.
+static void count_open_wait(FutexTracer *tracer, Call *call, uint64_t time_ns)
+{
+    Call now;
+    bool is_first_count = call->counted_ns == call->began_ns;
+    if (is_waiting(call) && !call->stack && is_first_count &&
+        read_sleeper(tracer, call->pid, call->tid, &now) && now.address == call->address)
+        call->stack = now.stack;
+    count_wait(tracer, call, time_ns);
 }
 
 typedef void CallVisitor(FutexTracer *tracer, Call *call, uint64_t time_ns);
@@ -197,7 +219,7 @@ static void visit_calls(FutexTracer *tracer, CallVisitor *visit, uint64_t time_n
 
 static void write_period(FutexTracer *tracer, uint64_t until_ns)
 {
-    visit_calls(tracer, count_wait, until_ns);
+    visit_calls(tracer, count_open_wait, until_ns);
     ledger_write(tracer->ledger, tracer->period_ns);
     tracer->period_ns = until_ns;
 }
@@ -221,7 +243,7 @@ static void take_hit(Tracer *base, const Hit *hit)
     if (hit->point % POINTS_PER_CALL == POINT_ENTRY)
         begin_call(tracer, hit, call);
     else if (hit->point % POINTS_PER_CALL == POINT_STACK)
-        call->stack = stack_of_sample(tracer->namer, hit->record);
+        call->stack = stack_of_sample(tracer->namer, hit->record, 0);
     else
         end_call(tracer, call, hit->time_ns);
 }
@@ -255,31 +277,15 @@ static void take_gap(Tracer *base, uint64_t from_ns, uint64_t to_ns)
     tracer->blind_ns = MAX(tracer->blind_ns, to_ns);
 }
 
-// The file has the call's number, its six arguments, and the stack and instruction pointers.
-static void read_sleeper(FutexTracer *tracer, uint32_t pid, uint32_t tid)
-{
-    enum { NUMBER, SP = 7, PC, WORDS };
-    g_autofree char *text = file_text("/proc/%u/task/%u/syscall", pid, tid);
-    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", 0);
-    uint64_t values[WORDS];
-    if (g_strv_length(words) != WORDS)
-        return;
-    for (int i = 0; i < WORDS; i++)
-        values[i] = g_ascii_strtoull(words[i], NULL, 0);
-    Sleeper sleeper = { pid, tid, futex_deed((long)values[NUMBER], values[2], values[3]), values[1] };
-    if (sleeper.deed < FUTEX_WAITS)
-        return;
-    sleeper.stack = stack_of_blocked(tracer->namer, pid, tid, (StackMark){ values[PC], values[SP] }, 0);
-    g_array_append_val(tracer->sleepers, sleeper);
-}
-
 static void read_sleepers(FutexTracer *tracer)
 {
-    tracer->sleepers = g_array_new(false, false, sizeof(Sleeper));
+    tracer->sleepers = g_array_new(false, false, sizeof(Call));
     ARRAY_FOR_EACH(const int, pid, tracer->target->pids) {
         g_autoptr(GArray) tids = proc_threads(*pid);
+        Call sleeper;
         ARRAY_FOR_EACH(const int, tid, tids)
-            read_sleeper(tracer, (uint32_t)*pid, (uint32_t)*tid);
+            if (read_sleeper(tracer, (uint32_t)*pid, (uint32_t)*tid, &sleeper))
+                g_array_append_val(tracer->sleepers, sleeper);
     }
     tracer->read_ns = monotonic_ns() - tracer->target->origin_ns;
 }
@@ -287,12 +293,12 @@ static void read_sleepers(FutexTracer *tracer)
 // One that has had no hit by the time that it was seen has waited from the start.
 static void settle_sleepers(FutexTracer *tracer)
 {
-    ARRAY_FOR_EACH(const Sleeper, sleeper, tracer->sleepers) {
+    ARRAY_FOR_EACH(const Call, sleeper, tracer->sleepers) {
         if (int_map_get(&tracer->awake, sleeper->tid) || tracer->blind_ns)
             continue;
         Call *call = call_of(caller_of(tracer, sleeper->pid), sleeper->tid);
-        *call = (Call){ .address = sleeper->address, .deed = sleeper->deed, .stack = sleeper->stack };
-        begin_wait(tracer, sleeper->pid, call, 0);
+        *call = *sleeper;
+        begin_wait(tracer, call, 0);
     }
     int_map_clear(&tracer->awake);
     tracer->read_ns = UINT64_MAX;
@@ -308,35 +314,26 @@ static void advance(Tracer *base, uint64_t time_ns)
 }
 
 // For a wait that goes on, no holder has come forward. That of a glibc mutex may be in a wait itself.
-static void note_stuck(FutexTracer *tracer, Caller *caller, uint64_t time_ns)
+static void note_stuck(FutexTracer *tracer, Call *call, uint64_t time_ns)
 {
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, caller->calls);
-    void *tid;
-    for (Call *call; g_hash_table_iter_next(&all, &tid, (void **)&call);) {
-        if (!is_waiting(call))
-            continue;
-        uint64_t age_ns = time_ns - MIN(time_ns, call->began_ns);
-        LockUseRecord *use = ledger_use(tracer->ledger, call->futex->account);
-        use->stuck_ns = MAX(use->stuck_ns, age_ns);
-        uint32_t owner =
-            call->deed == FUTEX_WAITS_AS_MUTEX ? mutex_owner(GPOINTER_TO_UINT(tid), call->address) : 0;
-        const Call *holder = g_hash_table_lookup(caller->calls, GUINT_TO_POINTER(owner));
-        if (holder && holder != call && is_waiting(holder))
-            ledger_add_stack(
-                tracer->ledger, call->futex->account,
-                (LockStackRecord){ .role = ROLE_HOLDER, .stack = holder->stack, .waited_ns = age_ns });
-    }
+    if (!is_waiting(call))
+        return;
+    uint64_t age_ns = time_ns - MIN(time_ns, call->began_ns);
+    LockUseRecord *use = ledger_use(tracer->ledger, call->futex->account);
+    use->stuck_ns = MAX(use->stuck_ns, age_ns);
+    uint32_t owner = call->deed == FUTEX_WAITS_AS_MUTEX ? mutex_owner(call->tid, call->address) : 0;
+    const Call *holder = g_hash_table_lookup(caller_of(tracer, call->pid)->calls, GUINT_TO_POINTER(owner));
+    if (holder && is_waiting(holder))
+        ledger_add_stack(
+            tracer->ledger, call->futex->account,
+            (LockStackRecord){ .role = ROLE_HOLDER, .stack = holder->stack, .waited_ns = age_ns });
 }
 
 static void finish(FutexTracer *tracer, uint64_t time_ns)
 {
     if (tracer->sleepers && tracer->read_ns != UINT64_MAX)
         settle_sleepers(tracer);
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, tracer->callers);
-    for (Caller *caller; g_hash_table_iter_next(&all, NULL, (void **)&caller);)
-        note_stuck(tracer, caller, time_ns);
+    visit_calls(tracer, note_stuck, time_ns);
     if (tracer->gaps_ns)
         writer_note(tracer->writer,
                     "The kernel had no room for its records for %.3f s. Waits in that time, and the rest of "

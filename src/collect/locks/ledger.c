@@ -81,8 +81,11 @@ LockUseRecord *ledger_use(Ledger *ledger, Account *account)
 
 void ledger_add_stack(Ledger *ledger, Account *account, LockStackRecord part)
 {
-    if (!account->record.first && account->record.pid && part.role == ROLE_WAITER)
+    // One that was written with no stack at all is written again, to be named.
+    if (!account->record.first && account->record.pid && part.role == ROLE_WAITER && part.stack) {
         account->record.first = part.stack;
+        account->id = 0;
+    }
     ledger_use(ledger, account);
     IntMap *places = &ledger->part_places[part.role];
     uint64_t key = int_map_pair(account->use_place, part.stack), place = int_map_get(places, key);

@@ -131,12 +131,20 @@ static uint64_t age_of(const TableReader *reader, const Surveyed *seen, uint64_t
     return now_ns - MIN(now_ns, MAX(seen->began_ns, reader->origin_ns));
 }
 
+// NULL unless the wait that the last survey saw goes on.
+static Account *still_awaited(TableReader *reader, guint index)
+{
+    const Surveyed *seen = surveyed_at(reader, index);
+    return seen->began_ns && seen->began_ns == reader->table->waiters[index].began_ns
+               ? account_of(reader, seen->lock)
+               : NULL;
+}
+
 // For a wait that will never end, no holder will come forward.
 static void give_up_on(TableReader *reader, guint index, uint64_t now_ns)
 {
     Surveyed *seen = surveyed_at(reader, index);
-    bool goes_on = seen->began_ns && seen->began_ns == reader->table->waiters[index].began_ns;
-    Account *account = goes_on ? account_of(reader, seen->lock) : NULL;
+    Account *account = still_awaited(reader, index);
     uint64_t age_ns = age_of(reader, seen, now_ns);
     if (account) {
         LockUseRecord *use = ledger_use(reader->ledger, account);
@@ -202,8 +210,10 @@ void table_reader_survey(TableReader *reader, uint64_t known_ns)
     g_auto(IntMap) stacks = { 0 }; // by thread
     for (guint index = 0; index < reader->waiters->len; index++) {
         Waiter *waiter = &reader->table->waiters[index];
-        if (!waiter->tid)
+        if (!waiter->tid) {
+            *surveyed_at(reader, index) = (Surveyed){ 0 };
             continue;
+        }
         follow_wait(reader, index, known_ns);
         if (surveyed_at(reader, index)->stack)
             int_map_set(&stacks, waiter->tid, surveyed_at(reader, index)->stack);
@@ -253,7 +263,7 @@ void table_reader_count(TableReader *reader, uint64_t origin_ns, bool is_last)
     uint64_t now_ns = monotonic_ns();
     for (guint index = 0; index < reader->waiters->len; index++) {
         const Surveyed *seen = surveyed_at(reader, index);
-        Account *account = seen->began_ns ? account_of(reader, seen->lock) : NULL;
+        Account *account = still_awaited(reader, index);
         LockUseRecord *use = account ? ledger_use(reader->ledger, account) : NULL;
         if (use)
             use->longest_ns = MAX(use->longest_ns, age_of(reader, seen, now_ns));

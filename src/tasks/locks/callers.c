@@ -17,7 +17,9 @@ static const char *const runtime_modules[] = {
     "libstdc++.so*", "libc++.so*", "libstd-*.so", "libgomp.so*", "libomp.so*", "libglib-2*", "libabsl_*", NULL };
 static const char *const runtime_functions[] = {
     "std::*", "<std::*", "core::*", "<core::*", "parking_lot*", "<parking_lot*", "lock_api::*", "absl::*",
-    "boost::*", "gomp_*", "GOMP_*", "runtime.*", "sync.*", NULL };
+    "boost::*", "gomp_*", "GOMP_*", "runtime.*", "sync.*",
+    // A program's own wrappers.
+    "*_lock", "*_unlock", "*::lock", "*::unlock", "*::Lock", "*::Unlock", "*_mutex_*lock*", "*_cond_*wait", NULL };
 static const char *const runtime_files[] = { "*/include/c++/*", "/rustc/*", "*/library/std/*", "*/library/core/*", NULL };
 
 static const struct {

@@ -14,6 +14,8 @@ static const ParamGroup locks_params = { "Locks", (const Param[]){
 } };
 // clang-format on
 
+static const char go_program[] = "a Go program";
+
 // Why the library would see none of the program's waits; NULL if it would.
 static const char *why_out_of_sight(const char *program)
 {
@@ -24,7 +26,7 @@ static const char *why_out_of_sight(const char *program)
     if (!file)
         return NULL;
     if (elf_file_section(file, ".go.buildinfo"))
-        return "a Go program";
+        return go_program;
     ARRAY_FOR_EACH(const GElf_Phdr, segment, file->segments)
         if (segment->p_type == PT_INTERP)
             return NULL;
@@ -47,6 +49,9 @@ static Plan *locks_plan(const Args *args, const Machine *machine, GError **error
     if (traces && (!machine_require(machine, NEED_TRACEPOINTS, what, error) ||
                    !target_require_events(plan, machine, error)))
         return NULL;
+    if (hidden == go_program)
+        plan_add_note(plan, "A goroutine waits for a sync.Mutex without its thread, which does not show "
+                            "here. Go's own mutex profile has those waits.");
     // The tracer's sums are by ticks too.
     plan_poll(plan, POLL_LOCKS);
     plan->polls[POLL_LOCKS] = !traces;
@@ -115,6 +120,12 @@ static void add_notes(const Recording *recording, const GPtrArray *groups, Repor
     else
         report_add_note(report, "A lock's holds are timed only from its first wait on. Locks inside the C "
                                 "library and OpenMP, such as malloc's, need --method futex.");
+    const LockSite *site = groups->len ? top_site(groups->pdata[0], ROLE_WAITER) : NULL;
+    if (site && site->place.function->module && !site->place.function->linkage_name)
+        report_add_note(report,
+                        "%s has no symbols, so its locks and functions go by address. Install its debug "
+                        "symbols, or build it with -g.",
+                        site->place.function->module);
     POINTERS_FOR_EACH(const LockGroup, group, groups) {
         if (group->kind != LOCK_FUTEX)
             continue;

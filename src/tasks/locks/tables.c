@@ -51,15 +51,17 @@ void add_locks_table(const GPtrArray *groups, Report *report)
     static const Column columns[] = {
         WAIT_COLUMN,
         WAITS_COLUMNS,
-        { "held_s", "Held", UNIT_SECONDS, METHOD_SAMPLED,
+        { "held_s", "Held", UNIT_SECONDS, METHOD_SAMPLED, .if_room = true,
           .meaning = "The time that it was held, from when it was first waited for." },
-        { "mean_hold_s", "Mean hold", UNIT_SECONDS, METHOD_SAMPLED, .if_room = true,
+        { "mean_hold_s", "Mean hold", UNIT_SECONDS, METHOD_SAMPLED, .detail = true,
           .meaning = "That time over the number of holds." },
         { "kind", "Kind", UNIT_TEXT, .if_room = true },
         { "lock", "Lock", UNIT_TEXT, .key = true },
         { "holds", "Holds", UNIT_COUNT, METHOD_SAMPLED, .detail = true,
           .meaning = "How often it was held, from when it was first waited for." },
         QUEUE_COLUMNS,
+        { "held_share", "Wait while held", UNIT_RATIO, METHOD_SAMPLED, .detail = true,
+          .meaning = "The share of the waiting that has a holder. The rest is mostly for waiters to wake and run." },
         { "holder", "Main holder", UNIT_FUNCTION, .detail = true,
           .meaning = "The function for which others waited most." },
         { "holder_share", "Its share", UNIT_RATIO, METHOD_SAMPLED, .detail = true,
@@ -84,13 +86,14 @@ void add_locks_table(const GPtrArray *groups, Report *report)
         const LockSite *holder = top_site(group, ROLE_HOLDER);
         double holds = sums->holds ? (double)sums->holds : NAN,
                held_ns = sums->holds ? (double)sums->held_ns : NAN;
-        TABLE_ADD_ROW(table, cell_duration(sums->waited_ns), cell_count(sums->waits),
-                      cell_duration(sums->longest_ns), cell_ns(held_ns), cell_ns(held_ns / holds),
-                      cell_text(lock_kind_name(group->kind)), cell_text(group->name), cell_number(holds),
-                      QUEUE_CELLS(group, report), cell_function(holder),
-                      cell_number(holder ? holder->waited_ns / (double)sums->waited_ns : NAN),
-                      cell_mean_hold(holder), cell_duration(sums->stuck_ns),
-                      cell_number(group->kind == LOCK_SPIN), cell_number(holder && holder->holds > 0));
+        TABLE_ADD_ROW(
+            table, cell_duration(sums->waited_ns), cell_count(sums->waits), cell_duration(sums->longest_ns),
+            cell_ns(held_ns), cell_ns(held_ns / holds), cell_text(lock_kind_name(group->kind)),
+            cell_text(group->name), cell_number(holds), QUEUE_CELLS(group, report),
+            cell_number(holder ? group->roles[ROLE_HOLDER].waited_ns / (double)sums->waited_ns : NAN),
+            cell_function(holder), cell_number(holder ? holder->waited_ns / (double)sums->waited_ns : NAN),
+            cell_mean_hold(holder), cell_duration(sums->stuck_ns), cell_number(group->kind == LOCK_SPIN),
+            cell_number(holder && holder->holds > 0));
     }
 }
 
@@ -146,7 +149,7 @@ void add_lock_sites_table(const Waits *waits, const GPtrArray *groups, Report *r
         LOCK_AND_ROLE_COLUMNS,
         FUNCTION_COLUMNS(false, true),
         { "file", "File", UNIT_PATH },
-        { "line", "Line", UNIT_ID, .meaning = "Where a waiter mostly takes the lock, or a holder releases it." },
+        { "line", "Line", UNIT_ID, .meaning = "Where a waiter mostly takes the lock, or a holder releases or takes it." },
         { "mean_hold_s", "Mean hold", UNIT_SECONDS, METHOD_SAMPLED, .if_room = true,
           .meaning = "How long a holder has the lock at a time." },
         { 0 },

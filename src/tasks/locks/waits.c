@@ -86,9 +86,13 @@ static char *name_by_call(const Recording *recording, const char *deed, Level ca
     const char *file = recording_text(recording, call.file);
     if (file && call.line)
         return g_strdup_printf("%s in %s, %s:%u", deed, call.function->name, text_basename(file), call.line);
-    return frame ? g_strdup_printf("%s in %s+0x%" PRIx64, deed, call.function->name,
-                                   recording_frame(recording, frame)->offset)
-                 : g_strdup_printf("%s in %s", deed, call.function->name);
+    const FrameRecord *place = recording_frame(recording, frame);
+    const SymbolRecord *symbol = recording_symbol(recording, place->symbol);
+    if (!frame)
+        return g_strdup_printf("%s in %s", deed, call.function->name);
+    return g_strdup_printf("%s in %s+0x%" PRIx64, deed,
+                           symbol->name ? call.function->name : module_name(recording, symbol),
+                           place->offset + (symbol->name ? 0 : symbol->start));
 }
 
 static char *name_of(Waits *waits, const LockRecord *lock, LockKind kind)
