@@ -59,8 +59,8 @@
   where: "{lock}"
   evidence: "Threads waited {wait_s} in {elapsed_s}, and up to {longest_wait_s} at a time."
   advice: >-
-    Look at what its holders do. Make a long section smaller. Split the data of a short one into parts that each
-    have a lock of their own.
+    Look at what its holders do. Make a long section smaller. For a short one, use an atomic, or split the data
+    into parts that each have a lock of their own.
 
 - id: oversubscribed
   severity: medium

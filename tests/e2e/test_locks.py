@@ -106,8 +106,9 @@ def test_intervals_add_up_and_a_later_report_can_choose(sonde, kinds):
     assert len(parts) > 2
     for fact in ("lock_wait_s", "lock_waits", "idle_wait_s"):
         assert sum(part[fact] for part in parts) == pytest.approx(kinds.facts[fact], rel=0.001)
-    assert [row["lock"] for row in sonde.report(kinds.recording, "--lock", "cache").rows("locks")] == ["cache+0x40"]
-    assert "no thread waited" in sonde.run("report", "-i", kinds.recording, "--lock", "quiet", status=2).stderr
+    assert sonde.report(kinds.recording, "--lock", "cache").row("locks")["lock"] == "cache+0x40"
+    refused = sonde.run("report", "-i", kinds.recording, "--lock", "quiet", status=2)
+    assert "no thread waited" in refused.stderr
     text = sonde.run("report", "-i", kinds.recording, env={"COLUMNS": "80"}).stdout
     assert "slow_update" in text and max(map(len, text.splitlines())) <= 80
     flame = sonde.report(kinds.recording, "--table", "holder_stacks", "--lock", "table").rows("holder_stacks")
@@ -196,8 +197,8 @@ def test_a_crowd_behind_a_long_section_gets_both_kinds_of_advice(sonde, waits):
     assert "fewer threads" in report.findings["oversubscribed"]["advice"]
 
 
-def ask_memcached(path, requests):
-    with socket.create_connection(path) as connection, connection.makefile("rwb") as stream:
+def ask_memcached(address, requests):
+    with socket.create_connection(address) as connection, connection.makefile("rwb") as stream:
         for _ in range(requests):
             stream.write(b"set key 0 0 60000\r\n" + b"x" * 60000 + b"\r\nget key\r\n")
             stream.flush()
@@ -222,7 +223,8 @@ def test_memcached_serves_as_ever_and_its_waits_are_named(sonde, folder):
         process.communicate()
     report = sonde.report(folder / "served")
     assert report.facts["exit_status"] == 0
-    assert report.rows("locks") and report.rows("idle", kind="condition") and report.rows("idle", kind="sleep")
+    assert report.rows("locks")
+    assert {"condition", "sleep"} <= {row["kind"] for row in report.rows("idle")}
     assert report.facts["idle_wait_s"] > report.facts["elapsed_s"]
     assert all(row["module"].endswith("/memcached") for row in report.rows("sites"))
 

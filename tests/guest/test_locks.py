@@ -9,7 +9,8 @@ from lab import ARM, ARM_LINUX_5_10, on
 
 def check_waits(report, skipped=()):
     truths = [json.loads(line) for line in report.process.stdout.splitlines()]
-    truths = [truth for truth in truths if truth.get("lock", "").endswith("_lock") and truth["lock"] not in skipped]
+    truths = [truth for truth in truths
+              if truth.get("lock", "").endswith("_lock") and truth["lock"] not in skipped]
     assert len(truths) >= 6
     for truth in truths:
         row = report.row("locks", lock=truth["lock"])
@@ -25,7 +26,8 @@ def test_the_library_times_locks_and_changes_nothing(sonde, guest, guest_program
     user = sonde.as_ordinary_user()
     check_waits(user.record("locks", "--", guest_program("waits.c", "-pthread"), "kinds", 4))
     edges = guest_program("waits_edges.c", "-pthread")
-    assert user.run("locks", "--no-report", "--", edges, status=3).stdout == guest.run(f"{edges} || true").stdout
+    alone = guest.run(f"{edges} || true").stdout
+    assert user.run("locks", "--no-report", "--", edges, status=3).stdout == alone
 
 
 @on(ARM_LINUX_5_10)
