@@ -10,7 +10,8 @@ bool proc_parse_status(const char *text, ProcStatus *status)
     // clang-format off
     enum {
         STATE = 3, PARENT, MINOR = 10, CHILDREN_MINOR, MAJOR, CHILDREN_MAJOR, USER, SYSTEM, CHILDREN_USER,
-        CHILDREN_SYSTEM, THREADS = 20, START = 22, VIRTUAL, RESIDENT, IGNORED = 33, IO_DELAY = 42,
+        CHILDREN_SYSTEM, THREADS = 20, START = 22, VIRTUAL, RESIDENT, IGNORED = 33, PROCESSOR = 39,
+        IO_DELAY = 42,
     };
     // clang-format on
     const char *name = text ? strchr(text, '(') : NULL;
@@ -18,7 +19,7 @@ bool proc_parse_status(const char *text, ProcStatus *status)
     if (!at || strlen(at) < strlen(") S"))
         return false;
     size_t name_length = (size_t)(at - ++name);
-    bool is_zombie = at[2] == 'Z' || at[2] == 'X';
+    bool is_zombie = at[2] == 'Z' || at[2] == 'X', is_runnable = at[2] == 'R';
     uint64_t fields[IO_DELAY + 1];
     at += strlen(") S");
     for (int number = STATE + 1; number <= IO_DELAY; number++)
@@ -26,6 +27,8 @@ bool proc_parse_status(const char *text, ProcStatus *status)
 
     *status = (ProcStatus){
         .is_zombie = is_zombie,
+        .is_runnable = is_runnable,
+        .cpu = (int)fields[PROCESSOR],
         .has_ended = is_zombie && fields[THREADS] <= 1,
         .parent = (pid_t)fields[PARENT],
         .user_ticks = fields[USER] + fields[CHILDREN_USER],

@@ -10,7 +10,9 @@ typedef struct {
 typedef struct {
     char name[64];
     bool is_zombie;
-    bool has_ended; // all its threads have, though it may not have been waited for
+    bool is_runnable; // on a CPU, or waiting for one
+    int cpu;          // the last that it ran on
+    bool has_ended;   // all its threads have, though it may not have been waited for
     pid_t parent;
     uint64_t user_ticks; // with those of the children that it has waited for
     uint64_t system_ticks;
