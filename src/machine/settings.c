@@ -25,7 +25,7 @@ static const Setting settings[] = {
     { "transparent_huge_pages", HUGE_PAGES "enabled" },
     { "huge_page_defrag", HUGE_PAGES "defrag" },
     { "reserved_huge_pages", "/proc/sys/vm/nr_hugepages" },
-    { "numa_nodes", "/sys/devices/system/node/online" },
+    { "online_node_ids", "/sys/devices/system/node/online" },
     { "numa_balancing", "/proc/sys/kernel/numa_balancing" },
     { "zone_reclaim_mode", "/proc/sys/vm/zone_reclaim_mode" },
     { "swappiness", "/proc/sys/vm/swappiness" },

@@ -109,10 +109,13 @@ static int figure_named(Family family, const char *name)
 Subjects *subjects_find(const Recording *recording, Family family)
 {
     Subjects *subjects = g_array_new(false, false, sizeof(Subject));
-    g_auto(IntMap) places = { 0 };
+    g_auto(IntMap) places = { 0 }, figures = { 0 }; // the second is from a name to its figure, plus 2
     for (Id id = 1; id < recording_id_limit(recording, RECORD_SERIES); id++) {
         const SeriesRecord *series = recording_series(recording, id);
-        int figure = figure_named(family, recording_text(recording, series->name));
+        if (!int_map_get(&figures, series->name))
+            int_map_set(&figures, series->name,
+                        (uint64_t)figure_named(family, recording_text(recording, series->name)) + 2);
+        int figure = (int)int_map_get(&figures, series->name) - 2;
         if (figure < 0)
             continue;
         const ThreadRecord *thread = recording_thread(recording, series->thread);

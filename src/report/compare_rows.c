@@ -33,6 +33,23 @@ static void row_key(const Table *table, guint row, GString *key, const void *con
     }
 }
 
+// The processes and threads that bear the name of the launched program, which another build may not share.
+static void program_key(const Table *table, guint row, GString *key, G_GNUC_UNUSED const void *context)
+{
+    enum { NAME_BYTES_MAX = 15 };
+    const char *target = report_fact(table->report, "target").text;
+    const char *name =
+        table_cell(table, row, table_find_column(table, "command") >= 0 ? "command" : "name").text;
+    g_autofree char *path = target ? g_strndup(target, strcspn(target, " ")) : NULL;
+    if (!path || !name || strncmp(name, text_basename(path), NAME_BYTES_MAX) != 0)
+        return;
+    for (guint i = 0; i < table->column_count; i++) {
+        Cell cell = table_row(table, row)[i];
+        if (table->columns[i].key && !is_task_id(&table->columns[i]))
+            key_add(key, cell.text == name ? cell_missing() : cell);
+    }
+}
+
 static GArray *join_lists(const Table *before, const Table *after)
 {
     g_auto(Pairs) pairs = pairs_new(before, after);
@@ -41,7 +58,10 @@ static GArray *join_lists(const Table *before, const Table *after)
     round.is_lenient = true;
     // Namesakes pair in the order in which they were started, or written.
     bool has_tids = table_find_column(after, "tid") >= 0, has_pids = table_find_column(after, "pid") >= 0;
-    pairs_match(&pairs, row_key, &round, has_tids ? "tid" : has_pids ? "pid" : "line");
+    const char *rank_id = has_tids ? "tid" : has_pids ? "pid" : "line";
+    pairs_match(&pairs, row_key, &round, rank_id);
+    if (has_tids || has_pids)
+        pairs_match(&pairs, program_key, NULL, rank_id);
 
     GArray *joined = g_array_new(false, false, sizeof(JoinedRow));
     for (guint row = 0; row < table_row_count(after); row++)

@@ -2,15 +2,18 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from harness import Sonde, definitions_of, new_folder, running
+from harness import ROOT, Sonde, definitions_of, new_folder, running
 
 # The kernel gives the user time and the system time of ended children in steps of 10 ms.
 STEPS_S = 0.03
@@ -77,6 +80,38 @@ def test_parts_of_the_time_add_up_to_the_whole(mixed):
     assert len(parts) >= 3
     assert sum(part["facts"]["cpu_s"] or 0 for part in parts) == approx(report.facts["cpu_s"])
     assert len(report.rows("usage")) >= 8
+
+
+def test_the_rules_name_only_what_reports_have(mixed):
+    """A rule with a wrong name would never hold. The table `limits` is tried in a guest."""
+    report, _, _ = mixed
+    for rule in (ROOT / "data/advice/system.yaml").read_text().split("\n- ")[1:]:
+        table = re.search(r"table: (\w+)", rule)
+        if table and table[1] == "limits":
+            continue
+        columns = {column["id"] for column in report.json["tables"][table[1]]["columns"]} if table else set()
+        names = re.findall(r"[a-z_]+", re.search("when: (.*)", rule)[1]) + re.findall(r"{(\w+)}", rule)
+        assert set(names) - {"and"} <= columns | set(report.facts), rule
+
+
+@pytest.mark.parametrize("settings, findings", [
+    ({"governor": "powersave", "frequency_driver": "cppc_cpufreq", "clock_source": "hpet"},
+     {"power-saving", "slow-clock"}),
+    ({"governor": "powersave", "energy_preference": "balance_performance", "zone_reclaim_mode": "0"}, set()),
+    ({"zone_reclaim_mode": "1"}, {"reclaim-by-node"}),
+])
+def test_settings_that_cost_speed(mixed, sonde, folder, settings, findings):
+    (file,) = shutil.copytree(mixed[0].recording, folder / "copy").glob("*.ses")
+    session = json.loads(file.read_text())
+    session["details"]["settings"] = settings
+    file.write_text(json.dumps(session))
+    found = sonde.report(file).findings
+    assert {"power-saving", "slow-clock", "reclaim-by-node"} & set(found) == findings
+
+
+def test_settings_are_the_kernels(mixed):
+    swappiness = Path("/proc/sys/vm/swappiness").read_text().strip()
+    assert mixed[0].row("settings", setting="swappiness")["value"] == swappiness
 
 
 @pytest.mark.parametrize("order, column", [("faults", "faults"), ("io", "written_bytes")])

@@ -1,7 +1,8 @@
-// Known loads for `sonde system`. Each prints its own counts as JSON.
+// Known loads for `sonde system`. The first two print their own counts as JSON.
 //   loads mixed            threads and children, long and short; faults, sleeps and a file
 //   loads cued GO DONE     the same between a line from the pipe GO and one to the pipe DONE
 //   loads threads COUNT    so many sleeping threads beside one that wakes often, until it is killed
+//   loads contend          two threads take turns with a mutex
 #define _GNU_SOURCE
 #include "burn.h"
 
@@ -77,13 +78,13 @@ static void *brief(void *name)
     return name;
 }
 
-static pthread_t start(void *(*work)(void *), const char *name)
+static pthread_t start(void *(*work)(void *), void *argument)
 {
     pthread_t thread;
     pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 256 << 10);
-    if (pthread_create(&thread, &small, work, (void *)name) != 0)
+    if (pthread_create(&thread, &small, work, argument) != 0)
         abort();
     return thread;
 }
@@ -171,6 +172,16 @@ static void cued(const char *go, const char *done)
     pause();
 }
 
+static void *hold(void *lock)
+{
+    for (int i = 0; i < 5; i++) {
+        pthread_mutex_lock(lock);
+        usleep(20000);
+        pthread_mutex_unlock(lock);
+    }
+    return lock;
+}
+
 int main(int argc, char **argv)
 {
     sem_init(&finished, 0, 0);
@@ -182,6 +193,14 @@ int main(int argc, char **argv)
             start(idle, "idler");
         for (;;)
             usleep(10000);
+    } else if (argc == 2 && strcmp(argv[1], "contend") == 0) {
+        static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+        pthread_mutex_lock(&lock);
+        pthread_t other = start(hold, &lock);
+        usleep(50000);
+        pthread_mutex_unlock(&lock);
+        hold(&lock);
+        pthread_join(other, NULL);
     } else {
         mixed(stdout);
     }

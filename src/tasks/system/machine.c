@@ -123,16 +123,22 @@ static double both_ways(const Readings *readings, const Subject *disk, int figur
     return subject_rate(readings, disk, figure) + subject_rate(readings, disk, figure + DISK_WRITES);
 }
 
+// The kernel sums the requests' time in whole milliseconds, so a few quick ones seem to take none.
+static double unless_zero(double mean)
+{
+    return mean > 0 ? mean : NAN;
+}
+
 // For reads or for writes.
 static double per_request(const Readings *readings, const Subject *disk, int figure)
 {
-    return subject_value(readings, disk, figure) /
-           subject_value(readings, disk, figure < DISK_WRITES ? DISK_READS : DISK_WRITES);
+    return unless_zero(subject_value(readings, disk, figure) /
+                       subject_value(readings, disk, figure < DISK_WRITES ? DISK_READS : DISK_WRITES));
 }
 
 static double per_any_request(const Readings *readings, const Subject *disk, int figure)
 {
-    return both_ways(readings, disk, figure) / both_ways(readings, disk, DISK_READS);
+    return unless_zero(both_ways(readings, disk, figure) / both_ways(readings, disk, DISK_READS));
 }
 
 // clang-format off

@@ -185,7 +185,7 @@ void survey_add_target_facts(const Survey *survey)
 
     // clang-format off
     const struct { Column column; double value; } facts[] = {
-        { { "cpu_s", "CPU time", UNIT_SECONDS, COUNTED, .meaning = "The target's, as are the figures after it." }, cpu_s },
+        { { "cpu_s", "CPU time", UNIT_SECONDS, COUNTED, .meaning = "That of the target's processes." }, cpu_s },
         { { "user_s", "User", UNIT_SECONDS, METHOD_SAMPLED, .detail = true }, times.user_s },
         { { "system_s", "In the kernel", UNIT_SECONDS, METHOD_SAMPLED }, times.system_s },
         { { "runnable_s", "Queued for a CPU", UNIT_SECONDS, COUNTED }, times.runnable_s },

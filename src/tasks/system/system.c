@@ -52,7 +52,7 @@ static void add_machine_facts(const Survey *survey)
     bool is_narrow = !survey->is_whole_system;
     // clang-format off
     const struct { Column column; double value; } facts[] = {
-        { { "busy_share", "CPUs busy", UNIT_RATIO, METHOD_SAMPLED, .detail = true, .meaning = "The machine's, as are the figures after it." }, cpus.busy },
+        { { "busy_share", "CPUs busy", UNIT_RATIO, METHOD_SAMPLED, .detail = true}, cpus.busy },
         { { "stolen_share", "CPUs stolen", UNIT_RATIO, METHOD_SAMPLED, .detail = !(cpus.stolen >= 0.01) }, cpus.stolen },
         { { "runnable_threads", "Runnable threads", UNIT_FACTOR, METHOD_SAMPLED, .detail = is_narrow,
             .meaning = "The mean number on a CPU or waiting for one." }, subject_value(readings, scheduler, SCHEDULER_RUNNABLE) },

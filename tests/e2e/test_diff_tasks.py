@@ -1,0 +1,69 @@
+"""`sonde diff` of the tasks that count. Their own reports, and made-up counts, give the expected figures."""
+
+import json
+
+import pytest
+
+from harness import Report
+
+
+def diff(sonde, before, after):
+    text = sonde.run("diff", before, after, env={"COLUMNS": "80"}).stdout
+    assert max(map(len, text.splitlines())) <= 80
+    return Report(sonde.run("diff", before, after, "--format", "json").stdout), " ".join(text.split())
+
+
+def counts(file, milliseconds, faults):
+    file.write_text(f"{milliseconds},msec,task-clock,1000,100.00,,\n{faults},,page-faults,1000,100.00,,\n")
+    return file
+
+
+def test_metrics_rank_by_factor_and_keep_their_units(sonde, folder):
+    change, text = diff(sonde, counts(folder / "before", 800, 50000), counts(folder / "after", 100, 55000))
+    first, faults = change.rows("metrics")[0], change.row("metrics", metric="page_faults")
+    assert (first["metric"], first["factor"]) == ("cpu_time", 0.125)
+    assert (faults["change"], faults["factor"]) == (5000, pytest.approx(1.1))
+    assert "cpu_time fell from 800 ms to 100 ms." in text
+
+
+def test_a_process_that_is_gone_took_no_time(sonde):
+    script = "import time; sum(range(9000000)); time.sleep(0.4)"
+    before = sonde.record("system", "sh", "-c", f"/usr/bin/python3 -c '{script}'; :")
+    after = sonde.record("system", "true")
+    file = next(after.recording.glob("*.ses"))
+    session = json.loads(file.read_text())
+    session["details"]["settings"]["swappiness"] = "201"
+    file.write_text(json.dumps(session))
+
+    change, text = diff(sonde, before.recording, after.recording)
+    python = change.row("processes", command="python3")
+    used_s = before.row("processes", command="python3")["cpu_s"]
+    assert (python["cpu_s_before"], python["cpu_s_after"]) == (used_s, 0)
+    assert python["peak_resident_bytes_after"] is None
+    shell = before.row("processes", command="sh")
+    assert change.row("processes", command="true")["cpu_s_before"] == shell["cpu_s"]
+    assert "CPU time: python3 fell from" in text
+    assert change.row("differences", what="swappiness")["after"] == "201"
+
+
+def test_runs_of_unlike_length_go_by_shares(sonde):
+    runs = [sonde.record("system", "--duration", time, "--cpu", "0") for time in ("100ms", "400ms")]
+    change, _ = diff(sonde, *(run.recording for run in runs))
+    assert change.json["tables"]["processes"]["columns"][0]["id"] == "cpu_share_before"
+    assert "unlike-lengths" not in change.findings
+
+
+@pytest.mark.parametrize("task, table, figure", [
+    ("sched", "threads", "running_s"),
+    ("locks", "locks", "wait_s"),
+    ("turbostat", "cpus", "busy_share"),
+    ("memory", "processes", "cpu_s"),
+])
+def test_a_run_against_itself_has_not_changed(sonde, program, task, table, figure):
+    run = sonde.record(task, program("loads.c", "-pthread"), "contend")
+    change, text = diff(sonde, run.recording, run.recording)
+    assert text.startswith("Before and after") and "About as fast." in text
+    figures = sorted(row[figure] for row in run.rows(table))
+    assert figures
+    for side in ("before", "after"):
+        assert sorted(row[f"{figure}_{side}"] for row in change.rows(table)) == figures
