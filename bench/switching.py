@@ -34,25 +34,27 @@ def switching_figures(runner: Runner, sonde: Path, perf: Perf, scale: float, rou
     runner.run(["cc", "-O2", "-g", ROOT / "bench/inputs/switches.c", "-o", program])
 
     def measure(profiler: Command, stored: Path | None = None) -> Switch:
-        ns, count = map(float, runner.run([*profiler, program, str(round(ROUNDS * scale))]).read_text().split())
+        output = runner.run([*profiler, program, str(round(ROUNDS * scale))])
+        ns, count = map(float, output.read_text().split())
         return Switch(ns, stored.stat().st_size / count if stored else 0)
 
     def with_perf() -> Switch:
         perf.data.unlink(missing_ok=True)
         events = ",".join(f"sched:{name}" for name in TRACEPOINTS)
-        return measure([*perf.command, "record", "--no-bpf-event", "--no-buildid-cache", "-R", "-c", "1", "-m", "1024",
-                        "-e", events, "--output", perf.data, "--"], perf.data)
+        return measure([*perf.command, "record", "--no-bpf-event", "--no-buildid-cache", "-R", "-c", "1",
+                        "-m", "1024", "-e", events, "--output", perf.data, "--"], perf.data)
 
     def with_sonde(user: Command, *options: str) -> Switch:
         shutil.rmtree(recording, ignore_errors=True)
-        switch = measure([*user, sonde, "sched", "--own-wakeups", "--no-report", "--output", recording, *options, "--"],
-                         recording / "records")
+        switch = measure([*user, sonde, "sched", "--own-wakeups", "--no-report", "--output", recording,
+                          *options, "--"], recording / "records")
         report = runner.run([sonde, "report", "-i", recording, "--format", "json"])
         if json.loads(report.read_bytes())["facts"]["lost_records"]:
             raise Failure("Sonde lost records")
         return switch
 
-    ways = {"with wakers and stacks": partial(with_sonde, ()), "with wakers": partial(with_sonde, (), "--no-stacks"),
+    ways = {"with wakers and stacks": partial(with_sonde, ()),
+            "with wakers": partial(with_sonde, (), "--no-stacks"),
             "as an ordinary user": partial(with_sonde, AS_NOBODY)}
     alone, theirs, *ours = interleave(rounds, partial(measure, ()), with_perf, *ways.values())
     perf.data.unlink()
@@ -62,5 +64,5 @@ def switching_figures(runner: Runner, sonde: Path, perf: Perf, scale: float, rou
 
     for way, runs in zip(ways, ours, strict=True):
         yield ratio(f"`sched` {way}: time added to a switch", microseconds, added(runs), added(theirs), 2)
-    yield ratio("`sched`: bytes stored a switch", lambda value: f"{value:.1f}", (run.stored_bytes for run in ours[0]),
-                (run.stored_bytes for run in theirs), 10)
+    yield ratio("`sched`: bytes stored a switch", lambda value: f"{value:.1f}",
+                (run.stored_bytes for run in ours[0]), (run.stored_bytes for run in theirs), 10)

@@ -1,4 +1,4 @@
-"""What the tests of `sonde sched` share. known_waits.c is their witness: each thread tells what it measured."""
+"""What the tests of `sonde sched` share. The witness is known_waits.c, whose threads measure themselves."""
 
 import json
 
@@ -16,7 +16,7 @@ def witnessed(report):
 
 def assert_no_time_is_left_out(report):
     for row in report.rows("threads"):
-        assert sum(row[state] for state in STATES) == approx(row["lifetime_s"], abs=1e-6), row
+        assert all_seconds(row) == approx(row["lifetime_s"], abs=1e-6), row
 
 
 def assert_agrees_with_the_kernel(report, slack_s):
@@ -31,5 +31,9 @@ def assert_agrees_with_the_kernel(report, slack_s):
         assert 0 <= row["forced_switches"] - own["forced"] <= 3
 
 
-def flame_seconds(report, table, function):
-    return sum(row["total_s"] for row in report.rows(table, function=function))
+def all_seconds(values):
+    return sum(values[state] for state in STATES)
+
+
+def stretches_seconds(stretches):
+    return sum(stretch["end_s"] - stretch["start_s"] for stretch in stretches)

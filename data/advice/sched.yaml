@@ -13,6 +13,7 @@
   severity: high
   when: >-
     elapsed_s >= 0.2 and not is_throttled and runnable_s > 0.00005 * switches and wanted_cpus > 1.25 * used_cpus
+    and running_s >= 0.5 * used_cpus * elapsed_s
   evidence: >-
     On average {wanted_cpus} threads wanted to run, on {used_cpus} of the CPUs. They ran for {running_s} and waited
     {runnable_s} for a CPU.
@@ -23,9 +24,10 @@
 - id: oversubscribed
   severity: medium
   when: >-
-    elapsed_s >= 0.2 and not is_throttled and runnable_s > 0.00005 * switches and wanted_cpus <= 1.25 * used_cpus
+    elapsed_s >= 0.2 and not is_throttled and runnable_s > 0.00005 * switches
+    and (wanted_cpus <= 1.25 * used_cpus or running_s < 0.5 * used_cpus * elapsed_s)
     and runnable_s > 0.25 * running_s and runnable_s > 0.1 * elapsed_s
-  evidence: "The threads ran for {running_s} and waited {runnable_s} for a CPU, though few of them wanted one on average."
+  evidence: "The threads ran for {running_s} and waited {runnable_s} for a CPU, though they did not fill the CPUs."
   advice: >-
     Other work has their CPUs, or they are bound to the same ones, or they all wake at once. 'sonde system' shows what
     else runs; give them CPUs of their own with taskset or a cpuset.

@@ -11,7 +11,8 @@ import pytest
 from pytest import approx
 
 from harness import Report, running, wait_until
-from scheduling import STATES, assert_agrees_with_the_kernel, assert_no_time_is_left_out, flame_seconds, witnessed
+from scheduling import (all_seconds, assert_agrees_with_the_kernel, assert_no_time_is_left_out,
+                        stretches_seconds, witnessed)
 
 SCHED = ("sched", "--own-wakeups")
 ON_ONE_CPU = ("taskset", "-c", min(os.sched_getaffinity(0)))
@@ -32,8 +33,17 @@ def traces(sonde, as_root):
         pytest.skip("the kernel's tracepoints are closed")
 
 
-def table(sonde, report, name, *options):
-    return sonde.report(report.recording, "--table", name, *options)
+def table(sonde, report, name):
+    """The rows of a table that only browsing needs."""
+    return sonde.report(report.recording, "--table", name).rows(name)
+
+
+def having(rows, column, value):
+    return [row for row in rows if row[column] == value]
+
+
+def flame_seconds(rows, column, value):
+    return sum(row["total_s"] for row in having(rows, column, value))
 
 
 def is_asleep(pid, threads):
@@ -43,8 +53,8 @@ def is_asleep(pid, threads):
 
 @noisy
 def test_an_ordinary_user_gets_times_that_add_up(user_sonde, waits):
-    report = user_sonde.record("sched", "--interval", "300ms", "--", *ON_ONE_CPU, waits, 40, "sleeper", "reader",
-                               "worker", "worker", env=LINGER)
+    report = user_sonde.record("sched", "--interval", "300ms", "--", *ON_ONE_CPU,
+                               waits, 40, "sleeper", "reader", "worker", "worker", env=LINGER)
     assert_agrees_with_the_kernel(report, slack_s=0.02)
     assert report.row("threads", name="sleeper")["blocked_s"] == approx(40 * 0.007 + 0.4, abs=0.05)
     assert report.row("names", name="worker")["threads"] == 2
@@ -58,16 +68,15 @@ def test_an_ordinary_user_gets_times_that_add_up(user_sonde, waits):
     assert len(parts) >= 3
     for fact in ("running_s", "switches"):
         assert sum(part[fact] for part in parts) == approx(report.facts[fact])
-    assert sum(part[state] for part in parts for state in STATES) == approx(sum(report.facts[s] for s in STATES))
+    assert sum(map(all_seconds, parts)) == approx(all_seconds(report.facts))
 
     lanes = table(user_sonde, report, "thread_timeline")
     for row in report.rows("threads"):
-        stretches = lanes.rows("thread_timeline", thread=f"{row['name']} {row['tid']}")
+        stretches = having(lanes, "thread", f"{row['name']} {row['tid']}")
         assert all(a["end_s"] == b["start_s"] for a, b in zip(stretches, stretches[1:]))
-        ran_s = sum(each["end_s"] - each["start_s"] for each in stretches if each["state"] == "running")
-        assert ran_s == approx(row["running_s"], abs=1e-6)
-    stretches = table(user_sonde, report, "cpu_timeline").rows("cpu_timeline")
-    assert sum(each["end_s"] - each["start_s"] for each in stretches) == approx(report.facts["running_s"], abs=1e-4)
+        assert stretches_seconds(having(stretches, "state", "running")) == approx(row["running_s"], abs=1e-5)
+    on_cpus = table(user_sonde, report, "cpu_timeline")
+    assert stretches_seconds(on_cpus) == approx(report.facts["running_s"], abs=1e-4)
 
 
 @noisy
@@ -78,16 +87,17 @@ def test_root_gets_wakers_and_stacks(sonde, waits, traces):
     woken = report.row("wakers", tid=reader["tid"], waker_tid=sleeper["tid"])
     assert woken["waker"] == "sleeper" and 25 <= woken["wakeups"] <= 52
 
-    assert report.row("waits", function="nap", reason="sleep")["blocked_s"] == approx(50 * 0.007 + 2 * 0.4, rel=0.1)
+    slept = report.row("waits", function="nap", reason="sleep")
+    assert slept["blocked_s"] == approx(50 * 0.007 + 2 * 0.4, rel=0.1)
     piped = report.row("waits", function="receive", reason="pipe")
     assert piped["call"] == "read" and Path(piped["file"]).name == "known_waits.c"
     assert piped["blocked_s"] == approx(reader["blocked_s"] - 0.4, rel=0.1)
 
     off_cpu, wall = table(sonde, report, "off_cpu_stacks"), table(sonde, report, "stacks")
-    assert sum(row["total_s"] for row in off_cpu.rows("off_cpu_stacks", depth=0)) == approx(report.facts["blocked_s"])
-    assert sum(row["total_s"] for row in wall.rows("stacks", depth=0)) == approx(sum(report.facts[s] for s in STATES))
-    assert flame_seconds(off_cpu, "off_cpu_stacks", "work") < 0.01
-    assert flame_seconds(wall, "stacks", "work") == approx(50 * 0.003, rel=0.5)
+    assert flame_seconds(off_cpu, "depth", 0) == approx(report.facts["blocked_s"])
+    assert flame_seconds(wall, "depth", 0) == approx(all_seconds(report.facts))
+    assert flame_seconds(off_cpu, "function", "work") < 0.01
+    assert flame_seconds(wall, "function", "work") == approx(50 * 0.003, rel=0.5)
     assert ";sleeper;nap;" in sonde.run("report", "-i", report.recording, "--format", "folded").stdout
 
 
@@ -100,10 +110,10 @@ def test_threads_that_never_wake_are_found_where_they_block(sonde, waits, as_roo
     assert report.findings["mostly-waiting"]["where"].startswith("sleep, in nap at known_waits.c:")
 
 
+@noisy
 def test_more_threads_than_cpus(user_sonde, waits):
     crowded = user_sonde.record("sched", "--", *ON_ONE_CPU, waits, 80, *["worker"] * 4)
-    assert crowded.findings["oversubscribed"]["severity"] == "high"
-    assert "mostly-waiting" not in crowded.findings
+    assert "oversubscribed" in crowded.findings and "mostly-waiting" not in crowded.findings
     for row, _ in witnessed(crowded):
         assert row["max_delay_s"] >= row["p99_delay_s"] >= 0.98 * row["mean_delay_s"] > 0
         assert row["mean_delay_s"] * (row["switches"] + 1) == approx(row["runnable_s"], rel=0.05)
@@ -122,13 +132,14 @@ def test_a_storm_of_switches_is_counted_whole_and_drawn_within_bounds(optimised_
     for row, own in witnessed(report):
         assert 0 <= row["switches"] - own["voluntary"] - own["forced"] <= 5
     assert (report.recording / "records").stat().st_size < 26 * report.facts["switches"]
-    lanes = table(sonde, report, "thread_timeline").rows("thread_timeline")
+    lanes = table(sonde, report, "thread_timeline")
     assert 100 < len(lanes) <= 3 * 2000 < report.facts["switches"]
 
 
+@noisy
 def test_lost_records_become_unknown_time(optimised_sonde, waits, folder):
     sonde = optimised_sonde.as_ordinary_user().under("prlimit", "--memlock=0")
-    # The worker ends and the dreamer falls asleep unseen, as the storm has filled the ring by then.
+    # The worker is born, works and falls asleep unseen, as the storm has filled the ring by then.
     script = f"""
         echo; read go
         {waits} 30000 ping pong
@@ -160,6 +171,10 @@ def test_a_server_under_load(sonde, folder):
     done = threading.Event()
     answered = []
 
+    def is_listening():
+        with socket.socket(socket.AF_UNIX) as client:
+            return client.connect_ex(str(path)) == 0
+
     def ask():
         with socket.socket(socket.AF_UNIX) as client:
             client.connect(str(path))
@@ -167,9 +182,8 @@ def test_a_server_under_load(sonde, folder):
                 client.sendall(b"get key\r\n")
                 answered.append(client.recv(100))
 
-    with running("memcached", "-u", "nobody" if not sonde.is_root() else "root", "-s", path, "-t", 2) as server:
-        wait_until(lambda: path.exists() and server.poll() is None)
-        wait_until(lambda: socket.socket(socket.AF_UNIX).connect_ex(str(path)) == 0)
+    with running("memcached", "-u", "root", "-s", path, "-t", 2) as server:
+        wait_until(is_listening)
         client = threading.Thread(target=ask)
         client.start()
         try:

@@ -1,4 +1,4 @@
-"""Prints the initialisers of an array of the system calls' names. The arguments are the C compiler's command."""
+"""Prints the initialisers of an array of system calls' names. Its arguments are the C compiler's command."""
 
 import re
 import subprocess
