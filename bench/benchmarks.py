@@ -12,6 +12,7 @@ from counting import counting_figures, long_report_figures
 from figures import Figure, bounded, ratio, seconds, size
 from measure import Command, Cost, Failure, Runner, interleave
 from profilers import AS_NOBODY, Perf, Samply, Sonde
+from switching import switching_figures
 from system import system_figures
 from viewer import size_figure, speed_figures
 from watching import watching_figures
@@ -217,9 +218,14 @@ def watching(bench: Bench) -> Iterator[Figure]:
     yield from watching_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
+def sched(bench: Bench) -> Iterator[Figure]:
+    """Trace a storm of context switches, beside perf's scheduler tracepoints."""
+    return switching_figures(bench.runner, bench.sonde.binary, bench.perf, bench.scale, bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
-    "counters": counters, "day": day, "watching": watching,
+    "counters": counters, "day": day, "watching": watching, "sched": sched,
 }

@@ -11,6 +11,7 @@
 #include "report/disassembly.h"
 #include "report/render.h"
 #include "tasks/hotspot.h"
+#include "tasks/sched/sched.h"
 
 #include <zstd.h>
 
@@ -98,7 +99,8 @@ static void report_on(Recording *recording, uint8_t choice)
     if (recording->session->interval_ns)
         recording->session->interval_ns = MAX(recording->session->interval_ns, recording->elapsed_ns / 4);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Report) report = task_report(&hotspot_task, recording, args, true, &error);
+    const Task *task = g_str_equal(recording->session->task, "sched") ? &sched_task : &hotspot_task;
+    g_autoptr(Report) report = task_report(task, recording, args, true, &error);
     g_assert_true(!report != !error);
     if (report)
         render(report, choice / 8);
@@ -156,6 +158,9 @@ static void write_profile(Writer *writer)
         Id stack = writer_stack(writer, frames + i % 3, G_N_ELEMENTS(frames) - i % 3, i % 5);
         writer_add(writer, RECORD_SAMPLE,
                    &(SampleRecord){ time_ns, NS_PER_MS, stack, thread, i % 2, i == 7 });
+        writer_add(
+            writer, RECORD_SPAN,
+            &(SpanRecord){ time_ns, 4 * NS_PER_MS, i / 8, thread, i % 5, i % 7, i % 2, i % 3, stack, i % 2 });
         if (i % 6 == 5) {
             writer_add(writer, RECORD_CHECKPOINT,
                        &(CheckpointRecord){ time_ns, time_ns, time_ns / 4, i, 1, i });
@@ -183,7 +188,8 @@ static void append_pieces(GByteArray *seed, const GByteArray *file)
 
 static void make_seed(uint8_t choice)
 {
-    g_autoptr(Session) session = session_new("hotspot");
+    g_autoptr(Session) session = session_new(choice % 3 == 2 ? "sched" : "hotspot");
+    json_object_set_new(session->details, "sched", json_pack("{ss sb}", "wakeups", "all", "stacks", true));
     session->target = g_strdup("./app");
     session->machine = json_pack("{ss ss}", "architecture", "x86_64", "cpus", "0-1");
     session->frequency_hz = 999;

@@ -1,6 +1,7 @@
 # Every test_NAME.c is a GLib test program.
 unit_tests = [
   'address_space',
+  'delays',
   'dimms',
   'dwarf_section',
   'event',
@@ -11,6 +12,7 @@ unit_tests = [
   'machine',
   'parse',
   'perf_stat',
+  'record_order',
   'recording',
   'source_tree',
   'text',
