@@ -83,7 +83,9 @@ Scope *scope_new(const Plan *plan, const Machine *machine, GError **error)
     } else if (plan->target == TARGET_CGROUP) {
         if (!find_cgroup(scope, plan, machine, error))
             g_clear_pointer(&scope, scope_free);
-    } else if (plan_samples(plan) && machine->can.cpu_wide && hierarchy_find(&scope->hierarchy)) {
+    } else if (plan_samples(plan) && !plan->polls[POLL_COUNTERS] && machine->can.cpu_wide &&
+               hierarchy_find(&scope->hierarchy)) {
+        // Not beside a task's counters: a cgroup's events go before them, and would never give them a turn.
         widen(scope, plan, machine);
     }
     return scope;

@@ -53,7 +53,8 @@ void counting_add_counts_table(const Readings *readings, Report *report)
     g_auto(IntMap) rows = { 0 };
     for (Id id = 1; id < recording_id_limit(recording, RECORD_SERIES); id++) {
         const SeriesRecord *series = recording_series(recording, id);
-        if (!series->group && !recording->session->is_imported)
+        const char *source = recording_text(recording, series->source);
+        if (!source || !g_str_has_prefix(source, "perf "))
             continue;
         uint64_t key = int_map_pair(series->name, series->group);
         if (!int_map_get(&rows, key))
