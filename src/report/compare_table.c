@@ -75,6 +75,9 @@ static const Column *main_column(const Table *before, const Table *after)
 static const Column *choose_lead(const Table *before, const Table *after, bool equal_work)
 {
     const Column *main = main_column(before, after);
+    if (main && equal_work && g_str_equal(main->id, "share") && both_have(before, after, "time_s") &&
+        table_find_column(after, "time_s") >= 0)
+        return &after->columns[table_find_column(after, "time_s")];
     const char *suffix = equal_work ? "_share" : "_s";
     if (!main || !g_str_has_suffix(main->id, suffix))
         return main;

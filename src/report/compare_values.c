@@ -44,10 +44,10 @@ bool side_would_see(const Side *side, const Table *other, guint other_row)
     // Call paths are a choice of the hottest, each as long as its own report found useful.
     if (table_find_column(other, "path") >= 0)
         return false;
-    // A part of the machine that has no row was not there, or not watched.
+    // A part of the machine or a state that has no row was not there, or not measured.
     for (const Column *column = other->columns; column->id; column++)
         if (column->key &&
-            g_strv_contains((const char *const[]){ "cpu", "node", "socket", NULL }, column->id))
+            g_strv_contains((const char *const[]){ "cpu", "node", "socket", "state", NULL }, column->id))
             return false;
     const char *module = table_cell(other, other_row, "module").text;
     if (!module)

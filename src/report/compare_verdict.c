@@ -241,9 +241,12 @@ void compare_add_verdict(const Report *before, const Report *after, Report *repo
         report_add_note(report, "The speed-up is of one run each. To see how much runs vary here, compare "
                                 "two of the same build.");
     }
-    const Table *first = report->tables->len ? report->tables->pdata[0] : NULL;
-    if (first)
-        say_changes(first, summary);
+    POINTERS_FOR_EACH(const Table, table, report->tables) {
+        if (table_row_count(table)) {
+            say_changes(table, summary);
+            break;
+        }
+    }
     report->summary = report_printf(report, "%s.", summary->str);
     add_findings(before, after, report);
 }

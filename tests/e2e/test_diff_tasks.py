@@ -7,10 +7,10 @@ import pytest
 from harness import Report
 
 
-def diff(sonde, before, after):
-    text = sonde.run("diff", before, after, env={"COLUMNS": "80"}).stdout
+def diff(sonde, *arguments):
+    text = sonde.run("diff", *arguments, env={"COLUMNS": "80"}).stdout
     assert max(map(len, text.splitlines())) <= 80
-    return Report(sonde.run("diff", before, after, "--format", "json").stdout), " ".join(text.split())
+    return Report(sonde.run("diff", *arguments, "--format", "json").stdout), " ".join(text.split())
 
 
 def counts(file, milliseconds, faults):
@@ -24,6 +24,18 @@ def test_metrics_rank_by_factor_and_keep_their_units(sonde, folder):
     assert (first["metric"], first["factor"]) == ("cpu_time", 0.125)
     assert (faults["change"], faults["factor"]) == (5000, pytest.approx(1.1))
     assert "cpu_time fell from 800 ms to 100 ms." in text
+
+
+def test_the_pipeline_tree(sonde, folder):
+    """A Kunpeng 920 has four slots a cycle. The events are cycles, retired, issued and fetch bubbles."""
+    for name, values in (("before", (1000, 400, 400, 400)), ("after", (1000, 2000, 2000, 400))):
+        lines = [f"{value}000000,,{event},1000,100.00,,\n"
+                 for event, value in zip(("r11", "r8", "r1b", "r2014"), values)]
+        (folder / name).write_text("".join(lines))
+    change, text = diff(sonde, "before", "after", "--task", "top-down", "--cpu-model", "kunpeng920")
+    assert change.row("tree", node="Backend Bound")["change"] == pytest.approx(-0.4)
+    assert change.row("tree", node="Frontend Bound")["change"] == 0
+    assert "Retiring rose from 10.0% to 50.0%" in text and "Backend Bound fell from 80.0% to 40.0%" in text
 
 
 def test_a_process_that_is_gone_took_no_time(sonde):
