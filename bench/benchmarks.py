@@ -10,6 +10,7 @@ from statistics import median
 from cgroup import busy_cgroup
 from counting import counting_figures, long_report_figures
 from figures import Figure, bounded, ratio, seconds, size
+from locks import locks_figures
 from measure import Command, Cost, Failure, Runner, interleave
 from profilers import AS_NOBODY, Perf, Samply, Sonde
 from switching import switching_figures
@@ -221,11 +222,14 @@ def watching(bench: Bench) -> Iterator[Figure]:
 def sched(bench: Bench) -> Iterator[Figure]:
     """Trace a storm of context switches, beside perf's scheduler tracepoints."""
     return switching_figures(bench.runner, bench.sonde.binary, bench.perf, bench.scale, bench.rounds)
+def locks(bench: Bench) -> Iterator[Figure]:
+    """Time locks that are free, and locks that are only contended."""
+    return locks_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
-    "counters": counters, "day": day, "watching": watching, "sched": sched,
+    "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
 }

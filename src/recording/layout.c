@@ -118,7 +118,8 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         REFERENCE(LockStackRecord, stack, CODING_FRESH, RECORD_STACK),
         NUMBER(LockStackRecord, waited_ns, CODING_PLAIN),
         NUMBER(LockStackRecord, holds, CODING_PLAIN),
-        NUMBER(LockStackRecord, held_ns, CODING_PLAIN) }, CHUNK_SAMPLES },
+        NUMBER(LockStackRecord, held_ns, CODING_PLAIN),
+        NUMBER(LockStackRecord, for_long_ns, CODING_PLAIN) }, CHUNK_SAMPLES },
     [RECORD_SPAN] = { sizeof(SpanRecord), {
         NUMBER(SpanRecord, time_ns, CODING_DELTA),
         NUMBER(SpanRecord, length_ns, CODING_PLAIN),

@@ -224,6 +224,7 @@ typedef struct {
     uint64_t waited_ns; // by a waiter itself, or by others for a holder
     uint64_t holds;
     uint64_t held_ns;
+    uint64_t for_long_ns; // the part of `waited_ns` that was for holds of 20 µs or more
 } LockStackRecord;
 
 typedef enum {
