@@ -12,6 +12,7 @@
 static const ParamGroup diff_params = { "Comparison", (const Param[]){
     { "fail-if-slower", 0, PARAM_TEXT, "PERCENT",
       "Exit with 1 if AFTER took more than this much longer, and with 125 if that cannot be judged" },
+    { "task", 0, PARAM_TEXT, "NAME", "What to make of perf's files, as in 'sonde report'" },
     { "redact", 0, PARAM_FLAG, NULL, "Leave source text, arguments and the hosts' names out of the report" },
     { 0 },
 } };
@@ -45,9 +46,9 @@ static Report *report_of(Recording *recording, char **words, GError **error)
     return task_report(task, recording, args, output_wants_all(args), error);
 }
 
-static Report *report_at(const char *path, char **words, GError **error)
+static Report *report_at(const char *path, const Args *args, char **words, GError **error)
 {
-    g_autoptr(Recording) recording = input_open(path, NULL, error);
+    g_autoptr(Recording) recording = input_open(path, args, error);
     Report *report = recording ? report_of(recording, words, error) : NULL;
     if (recording && !report)
         g_prefix_error(error, "%s: ", path);
@@ -70,6 +71,9 @@ static bool check_usage(const Args *args, double *allowed, GError **error)
 {
     if (g_strv_length(args_rest(args)) != 2)
         return fail_usage(error, "name two recordings, as in: sonde diff BEFORE AFTER");
+    const char *task = args_text(args, "task");
+    if (task && !task_find(task))
+        return fail_usage(error, "there is no task '%s'; 'sonde help' lists them", task);
     const char *limit = args_text(args, "fail-if-slower");
     if (limit && !parse_percent(limit, allowed))
         return fail_usage(error, "--fail-if-slower takes a percentage such as 5%%, not '%s'", limit);
@@ -89,8 +93,8 @@ int run_diff(char **words, GError **error)
     double allowed = NAN;
     if (!args || !check_usage(args, &allowed, error))
         return 0;
-    g_autoptr(Report) before = report_at(args_rest(args)[0], words, error);
-    g_autoptr(Report) after = before ? report_at(args_rest(args)[1], words, error) : NULL;
+    g_autoptr(Report) before = report_at(args_rest(args)[0], args, words, error);
+    g_autoptr(Report) after = before ? report_at(args_rest(args)[1], args, words, error) : NULL;
     g_autoptr(Report) report = after ? compare_reports(before, after, error) : NULL;
     if (!report || !output_write(report, args, (Destination){ 0 }, error))
         return 0;
