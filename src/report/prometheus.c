@@ -71,7 +71,8 @@ static char *labels_of(const Table *table, guint row)
         const Column *column = &table->columns[i];
         Cell cell = table_row(table, row)[i];
         bool is_label = column->key || g_str_equal(column->id, "metric") || g_str_equal(column->id, "scope");
-        if (!is_label || cell_is_missing(cell))
+        // The name says the unit.
+        if (!is_label || g_str_equal(column->id, "unit") || cell_is_missing(cell))
             continue;
         g_autofree char *text = format_cell(UNIT_ID, cell);
         g_string_append_printf(labels, "%c%s=\"", labels->len ? ',' : '{', column->id);

@@ -193,6 +193,7 @@ static void test_foreign_lines(void)
     assert_noted(text, "from line 1 on");
     assert_noted("# started on Monday\n1,,a,10,100.00\n# started on Tuesday\n1,,b,10,100.00\n",
                  "several runs");
+    assert_noted("1,,a\n1000000000,ns,duration_time\n2,,a\n2000000000,ns,duration_time\n", "several runs");
 }
 
 static void test_refusals(void)

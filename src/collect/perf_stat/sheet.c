@@ -26,18 +26,21 @@ typedef struct {
     bool has_run;        // in that interval
 } Place;
 
-typedef struct Cell Cell;
-
 // A column in a place.
-struct Cell {
+typedef struct {
     Column *column;
     Place *place;
-    char *pmu;          // or NULL
-    Cell *twin;         // where the next row with the same texts goes
-    uint64_t filled_in; // the number of the last interval that had it
+    char *pmu; // or NULL
     Id series;
     double steps;
-};
+} Cell;
+
+// The cells of the rows that have the same texts.
+typedef struct {
+    GPtrArray *cells;
+    guint used;
+    uint64_t used_in; // the number of an interval
+} Repeats;
 
 typedef struct {
     Cell *cell;
@@ -83,6 +86,12 @@ static void cell_free(void *cell)
     g_free(cell);
 }
 
+static void repeats_free(void *repeats)
+{
+    g_ptr_array_unref(((Repeats *)repeats)->cells);
+    g_free(repeats);
+}
+
 static void interval_free(void *interval)
 {
     g_array_unref(((Interval *)interval)->entries);
@@ -95,7 +104,7 @@ Sheet *sheet_new(Writer *writer, Session *session)
     *sheet = (Sheet){
         writer,
         session,
-        .cells = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .cells = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, repeats_free),
         .places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, place_free),
         .columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, column_free),
         .cell_list = g_ptr_array_new_with_free_func(cell_free),
@@ -175,18 +184,17 @@ static Cell *add_cell(Sheet *sheet, const StatRow *row, guint repeat)
 
 static Cell *find_cell(Sheet *sheet, const StatRow *row)
 {
-    Cell *cell = g_hash_table_lookup(sheet->cells, make_key(sheet, row, true));
-    if (!cell) {
-        cell = add_cell(sheet, row, 0);
-        g_hash_table_insert(sheet->cells, g_strdup(make_key(sheet, row, true)), cell);
+    Repeats *repeats = g_hash_table_lookup(sheet->cells, make_key(sheet, row, true));
+    if (!repeats) {
+        repeats = g_new(Repeats, 1);
+        *repeats = (Repeats){ g_ptr_array_new() };
+        g_hash_table_insert(sheet->cells, g_strdup(sheet->key->str), repeats);
     }
-    for (guint repeat = 1; cell->filled_in == sheet->interval_number; repeat++) {
-        if (!cell->twin)
-            cell->twin = add_cell(sheet, row, repeat);
-        cell = cell->twin;
-    }
-    cell->filled_in = sheet->interval_number;
-    return cell;
+    repeats->used = repeats->used_in == sheet->interval_number ? repeats->used : 0;
+    repeats->used_in = sheet->interval_number;
+    if (repeats->used == repeats->cells->len)
+        g_ptr_array_add(repeats->cells, add_cell(sheet, row, repeats->used));
+    return repeats->cells->pdata[repeats->used++];
 }
 
 // A newer perf may write "tool/duration_time/".
@@ -459,16 +467,22 @@ void sheet_start_run(Sheet *sheet)
     sheet->has_runs |= sheet->held.length > 0;
 }
 
+// One run may read the clock several times, a moment apart.
 static void time_totals(Sheet *sheet, Interval *totals)
 {
-    if (sheet->has_runs) {
+    double least_ns = INFINITY, most_ns = 0;
+    ARRAY_FOR_EACH(const Entry, entry, totals->entries) {
+        double ns = entry->row.count;
+        if (is_tool_event(entry->cell->column, "duration_time") && ns > 0 && ns < READING_MAX) {
+            least_ns = MIN(least_ns, ns);
+            most_ns = MAX(most_ns, ns);
+        }
+    }
+    if (sheet->has_runs || most_ns > 1.02 * least_ns + NS_PER_MS)
         writer_note(sheet->writer, "The file holds several runs of perf. A metric may take its events from "
                                    "different ones, and the elapsed time is unknown.");
-        return;
-    }
-    ARRAY_FOR_EACH(const Entry, entry, totals->entries)
-        if (is_tool_event(entry->cell->column, "duration_time") && entry->row.count < READING_MAX)
-            totals->end_ns = MAX(totals->end_ns, (uint64_t)entry->row.count);
+    else
+        totals->end_ns = (uint64_t)most_ns;
 }
 
 // perf sleeps for the interval and then reads, so each is a little longer than was asked for.
