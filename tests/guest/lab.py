@@ -23,6 +23,7 @@ import devices
 from hardware import Hardware, built_module
 from harness import ROOT, Sonde
 from roots import debian_root
+from simulated_bmc import in_band_records
 
 # Only a guest that hangs takes this long, even on a busy host.
 TIMEOUT_S = 600
@@ -52,6 +53,7 @@ class Machine:
     qemu_arguments: tuple = ()
     layout: str = ""  # for -smp
     devices: tuple = ()  # for the lab's module to plug in
+    bmc_records: bytes = b""  # the sensors of a BMC, if it is to have one
 
     def kernel_root(self):
         image = f"linux-image-{self.architecture}{self.kernel_flavour}"
@@ -105,8 +107,8 @@ EPYC = Machine(
     cpus=4, layout="sockets=2,cores=2", memory_mib=512,
     packages=("ipmitool", "linux-perf"), modules=("ipmi_si", "ipmi_devintf"),
     kernel_arguments=("initcall_blacklist=msr_init",),
-    qemu_arguments=(*numa(EPYC_SOCKETS, ((10, 32), (32, 10))),
-                    "-device", "ipmi-bmc-sim,id=bmc", "-device", "isa-ipmi-kcs,bmc=bmc"),
+    qemu_arguments=tuple(numa(EPYC_SOCKETS, ((10, 32), (32, 10)))),
+    bmc_records=in_band_records(),
     devices=(devices.amd_core(), *devices.amd_uncore(EPYC_SOCKETS, EPYC_SOCKETS), devices.msr(),
              devices.power_pmu(EPYC_SOCKETS), *devices.powercap_zones(), devices.power_meter(),
              devices.k10temp(0), devices.k10temp(1), devices.cpufreq("amd-pstate-epp", range(4)),
@@ -157,6 +159,12 @@ def export(tag, folder, options):
     return ["-virtfs", f"local,mount_tag={tag},path={path},multidevs=remap,{options}"]
 
 
+def bmc(records, file):
+    file.write_bytes(records)
+    if records:
+        yield from ("-device", f"ipmi-bmc-sim,id=bmc,sdrfile={file}", "-device", "isa-ipmi-kcs,bmc=bmc")
+
+
 class Guest:
     """A running machine that shares the folder `shared` with the host. Use it in a `with` statement."""
 
@@ -181,6 +189,7 @@ class Guest:
             *export("debian", user_root, "security_model=none,readonly=on"),
             *export("shared", shared, "security_model=none"),
             *(["-icount", "shift=2"] if machine.cpus == 1 else []),
+            *bmc(machine.bmc_records, self._folder / "bmc-records"),
             *machine.qemu_arguments,
         ], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0)
         self._await_status(TIMEOUT_S)
