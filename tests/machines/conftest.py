@@ -1,15 +1,25 @@
 import json
+import os
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
 import servers
 
+MEMORY = "/dev/shm"
+
 
 @pytest.fixture
-def server(corpus, folder):
+def server(corpus):
     """Unpacks a server of the corpus: `server(servers.GENOA)`."""
-    return lambda name: servers.unpack(corpus, name, folder / "server")
+    # Some disks take minutes to remove a server's thousands of folders.
+    has_room = os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 256 << 20
+    with tempfile.TemporaryDirectory(prefix="sonde-test-", dir=MEMORY if has_room else None) as folder:
+        os.chmod(folder, 0o755)
+        yield lambda name: servers.unpack(corpus, name, Path(folder, "server"))
 
 
 @pytest.fixture

@@ -24,10 +24,12 @@ def test_this_machines_snapshot_serves_every_task(sonde, places):
     assert "--machine sonde-snapshot" in process.stderr
     assert places(sonde.folder / "sonde-snapshot") == places("/")
     for task in tasks(sonde):
-        plans = [sonde.run(task, "--dry-run", "--machine", root, "--format", "json", "--", "true")
-                 for root in ("/", "sonde-snapshot")]
-        here, there = (json.loads(plan.stdout) for plan in plans)
-        assert (there["tables"], there["notes"]) == (here["tables"], here["notes"])
+        here, there = (sonde.run(task, "--dry-run", "--machine", root, "--format", "json", "true").stdout
+                       for root in ("/", "sonde-snapshot"))
+        here, there = json.loads(here.replace("//sys", "sonde-snapshot/sys")), json.loads(there)
+        # Only root may read some sensors, which a snapshot lists all the same.
+        if task != "turbostat" or sonde.is_root():
+            assert (there["tables"], there["notes"]) == (here["tables"], here["notes"]), task
 
 
 def test_nothing_that_names_the_machine_is_kept(sonde, folder):
@@ -40,12 +42,14 @@ def test_nothing_that_names_the_machine_is_kept(sonde, folder):
         "sys/class/hwmon/hwmon0/power1_serial_number", "dev/hsmp",
     ], "secret"))
     server.write({"proc/cpuinfo": "processor\t: 0\nSerial\t\t: secret\nModel\t\t: Board"})
+    server.write({"sys/class/hwmon/hwmon1/name": "sensor_5e:c7:e7:00:11:22_battery"})
     server.add_pmus(devices.amd_core())
     sonde.run("snapshot", "--machine", server.root, "-o", "copy")
 
     copy = contents(folder / "copy")
     assert not [name for name, text in copy.items() if "secret" in text]
     assert (copy.pop("proc/cpuinfo"), copy.pop("dev/hsmp")) == ("processor\t: 0\nModel\t\t: Board\n", "")
+    assert copy.pop("sys/class/hwmon/hwmon1/name") == "sensor__battery\n"
     assert copy == {name: text for name, text in contents(server.root).items()
                     if name in kept or "event_source" in name}
 

@@ -37,5 +37,6 @@ def test_places_are_those_that_hwloc_lists_and_a_snapshot_keeps_them(name, serve
         listed = {0: [0, 1], 1: [2, 3], 2: [4, 5], 3: [6, 7]}
     assert found("node").items() >= listed.items() if is_partial else found("node") == listed
 
-    sonde.run("snapshot", "--machine", machine.root, "copy")
-    assert places(sonde.folder / "copy") == topology
+    copy = machine.root.with_name("copy")
+    sonde.run("snapshot", "--machine", machine.root, copy)
+    assert places(copy) == topology
