@@ -9,7 +9,7 @@
 #include "tasks/profile/trust.h"
 
 // Each sampled event takes turns with the counters, so deeper nodes' events are sampled only on request.
-enum { SAMPLED_LEVELS = 2, PRECISION = 2, SAMPLES_TO_NAME_A_PLACE = 30 };
+enum { SAMPLED_LEVELS = 2, PRECISION = 2, SAMPLES_TO_NAME_A_PLACE = 20, FEW_SAMPLES = 200 };
 
 static bool has_precise_samples(const Machine *machine, const Event *event)
 {
@@ -87,11 +87,12 @@ static const Node *sampled_node(const Session *session, const Node *node)
 }
 
 // As in "multiply at matrix.c:41"; NULL if there are too few samples to say.
-static const char *hottest_place(const Profile *profile, Report *report)
+static const char *hottest_place(Report *report)
 {
     const Table *functions = report_find_table(report, "functions"),
                 *lines = report_find_table(report, "lines");
-    if (profile->samples < SAMPLES_TO_NAME_A_PLACE)
+    if (!table_row_count(functions) ||
+        !(table_cell(functions, 0, "samples").number >= SAMPLES_TO_NAME_A_PLACE))
         return NULL;
     const char *function = table_cell(functions, 0, "function").text;
     for (guint row = 0; row < table_row_count(lines); row++)
@@ -107,7 +108,11 @@ static const char *add_profile(const Query *query, const Profile *profile, const
 {
     add_functions_table(profile, true, NULL, report);
     add_lines_table(profile, args_text(query->args, "src-dir"), report);
-    report_find_table(report, "functions")->title =
+    Table *functions = report_find_table(report, "functions");
+    Column *count = &functions->columns[table_find_column(functions, "count")];
+    count->meaning = "How often the event happened here, during its turns on a counter.";
+    count->detail = true;
+    functions->title =
         node ? report_printf(report, "Functions behind %s, by %s", node->name, profile->event->name)
              : "Functions by CPU time";
     report_add_fact(report, FACT_TRUST,
@@ -116,7 +121,11 @@ static const char *add_profile(const Query *query, const Profile *profile, const
                     cell_text(node ? node->name : NULL));
     add_sample_facts(profile, report);
     add_profile_notes(profile, report);
-    return hottest_place(profile, report);
+    if (profile->samples && profile->samples < FEW_SAMPLES)
+        report_add_note(
+            report, "The functions' shares rest on only %" G_GUINT64_FORMAT " samples. Run for longer%s.",
+            profile->samples, profile->other_samples ? ", or sample one event with --locate-node" : "");
+    return hottest_place(report);
 }
 
 static const char *hint_for(const Node *verdict, const Node *located, Report *report)

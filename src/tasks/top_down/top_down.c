@@ -97,8 +97,8 @@ static const char *explain_no_tree(const Tree *tree, const char *no_counters, Re
                         strstr(parts[1], "sudo") ? "" : ".");
     if (parts && parts[0])
         return report_printf(report, "No pipeline figures, as %s.", parts[0]);
-    return tree->nodes->len ? "No pipeline figures: their events were not counted."
-                            : "No pipeline tree is known for this CPU: these are its rates.";
+    return tree->nodes->len ? "No pipeline figures, as their events were not counted."
+                            : "No pipeline tree is known for this CPU.";
 }
 
 static bool fill_report(const Query *query, Tree *tree, Panel *panel, const Readings *readings,
@@ -114,6 +114,8 @@ static bool fill_report(const Query *query, Tree *tree, Panel *panel, const Read
     Table *time = thread_time_add(readings, report);
     if (time && has_tree)
         time->text_rows = 0;
+    if (is_brief && !has_tree && !no_counters && tree->nodes->len)
+        report->summary = "No pipeline figures for this time.";
     if (is_brief)
         return true;
     if (!has_tree && !time && !has_values(tree->rates) && !has_values(tree->totals))
@@ -136,6 +138,9 @@ static bool fill_report(const Query *query, Tree *tree, Panel *panel, const Read
 
 static bool top_down_report(const Query *query, Report *report, GError **error)
 {
+    if (args_kind(query->args) == ARGS_OF_REPORT &&
+        (args_given(query->args, "pid") || args_given(query->args, "cpu")))
+        return fail_usage(error, "a tree is of the whole target: give --pid or --cpu when recording");
     g_autoptr(Panel) panel = counting_panel(query, error);
     g_autoptr(Tree) tree =
         panel ? tree_new(panel_catalogue(panel), args_text(query->args, "profile-level"), error) : NULL;
