@@ -25,9 +25,10 @@ void fuzz_make_seeds(void)
 {
     fuzz_seed_text("Temp | 0Eh | ok | 3.1 | 45 degrees C\nCPU2 Power | 02h | ok | 7.1 | 96 Watts\n"
                    "    Instantaneous power reading:   372 Watts\n");
-    fuzz_seed_text("{\"Id\":\"1\",\"ChassisType\":\"Card\",\"Power\":{\"@odata.id\":\"/redfish/v1/P\"},"
-                   "\"Members\":[{\"@odata.id\":\"/redfish/v1/C\"}],\"PowerWatts\":{\"Reading\":\"9\"},"
-                   "\"PowerControl\":[{\"PowerConsumedWatts\":3,\"Oem\":{\"A\":{\"CurrentCPUPowerWatts\":2}}}],"
-                   "\"Temperatures\":[{\"Name\":\"CPU0\",\"ReadingCelsius\":40,\"Status\":{\"State\":\"Absent\"}}],"
-                   "\"TemperatureReadingsCelsius\":[{\"DeviceName\":\"Intake\",\"Reading\":20}]}");
+    fuzz_seed_text(
+        "{\"Id\":\"1\",\"ChassisType\":\"Card\",\"Power\":{\"@odata.id\":\"/redfish/v1/P\"},"
+        "\"Members\":[{\"@odata.id\":\"/redfish/v1/C\"}],\"PowerWatts\":{\"Reading\":\"9\"},"
+        "\"PowerControl\":[{\"PowerConsumedWatts\":3,\"Oem\":{\"A\":{\"CurrentCPUPowerWatts\":2}}}],"
+        "\"Temperatures\":[{\"Name\":\"CPU0\",\"ReadingCelsius\":40,\"Status\":{\"State\":\"Absent\"}}],"
+        "\"TemperatureReadingsCelsius\":[{\"DeviceName\":\"Intake\",\"Reading\":20}]}");
 }

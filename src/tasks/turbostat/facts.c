@@ -18,6 +18,7 @@ static void add_list(Report *report, FactGroup group, Column column, GPtrArray *
 static void add_measure(Report *report, Column column, Measure measure)
 {
     column.method = MAX(measure.method, METHOD_COUNTED);
+    column.detail |= isnan(measure.value);
     report_add_fact(report, FACT_HEADLINE, column, cell_number(measure.value));
 }
 
