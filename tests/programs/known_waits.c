@@ -131,8 +131,9 @@ static void *play(void *argument)
     double start_s = seconds(CLOCK_MONOTONIC), first_delay_s = kernels_delay_s();
     pthread_setname_np(pthread_self(), role->name);
     role->run();
-    if (getenv("LINGER_MS"))
-        nap(strtol(getenv("LINGER_MS"), NULL, 10) * 1000);
+    const char *linger_ms = getenv("LINGER_MS");
+    if (linger_ms)
+        nap(strtol(linger_ms, NULL, 10) * 1000);
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
     printf("{\"tid\": %d, \"lifetime_s\": %f, \"cpu_s\": %f, \"delay_s\": %f, \"voluntary\": %ld, "

@@ -126,11 +126,11 @@ static Table *add_figures_table(const Schedule *schedule, const char *id, const 
 static const char *draw_activity(const Schedule *schedule, const Thread *thread, Report *report)
 {
     static const char *const bars[] = { "·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-    double bin_ns = (double)(schedule->to_ns - schedule->from_ns) / ACTIVITY_BINS + 1,
-           top = G_N_ELEMENTS(bars) - 1;
+    double bin_ns = (double)(schedule->to_ns - schedule->from_ns) / ACTIVITY_BINS + 1;
+    size_t top = G_N_ELEMENTS(bars) - 1;
     g_autoptr(GString) strip = g_string_new(NULL);
     for (size_t bin = 0; bin < ACTIVITY_BINS; bin++)
-        g_string_append(strip, bars[(size_t)fmin(ceil(thread->busy_ns[bin] / bin_ns * top), top)]);
+        g_string_append(strip, bars[MIN((size_t)ceil(thread->busy_ns[bin] / bin_ns * (double)top), top)]);
     return report_intern(report, strip->str);
 }
 
