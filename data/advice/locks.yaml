@@ -13,7 +13,7 @@
 - id: lock-contention
   severity: high
   table: locks
-  when: mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s < 0.0000003
+  when: mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s < 0.0000003 and long_hold_share < 0.3
   where: "{lock}"
   evidence: "Threads waited {wait_s} in {elapsed_s}, though {holder} holds it for only {holder_hold_s} at a time."
   advice: >-
@@ -23,7 +23,21 @@
 - id: lock-contention
   severity: high
   table: locks
-  when: mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s >= 0.0000003 and holder_hold_s < 0.00002
+  when: mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s < 0.00002 and long_hold_share >= 0.3
+  where: "{lock}"
+  evidence: >-
+    Threads waited {wait_s} in {elapsed_s}. {holder} holds it for only {holder_hold_s} on average, but
+    {long_hold_share} of the waiting was for rare holds of 20 µs or more.
+  advice: >-
+    Look for what is slow now and then under the lock, such as a table that grows or a write, and move it out. If
+    nothing is, holders lose their CPU: start fewer threads, or use an atomic for a counter or a flag.
+
+- id: lock-contention
+  severity: high
+  table: locks
+  when: >-
+    mean_waiters >= 0.1 and wait_s >= 0.01 and holder_hold_s >= 0.0000003 and holder_hold_s < 0.00002
+    and long_hold_share < 0.3
   where: "{lock}"
   evidence: "Threads waited {wait_s} in {elapsed_s}. {holder} takes it often, for {holder_hold_s} at a time."
   advice: >-

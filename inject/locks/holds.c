@@ -4,13 +4,10 @@
 #include "inject/locks/locks.h"
 
 enum {
-    // A hold this long counts once, whoever marked it. A shorter one counts only if it was drawn, and then
-    // for
-    // all that it was drawn from.
-    LONG_HOLD_NS = 20000,
     // The time between holds that are drawn is kept between these.
     GAP_MIN_NS = 5000,
     GAP_MAX_NS = 50000,
+    UNMARKED_HOLD_NS = 4 * GAP_MAX_NS,
     IDLE_NS = 1000000,
     SPACING_MAX = 12,
     // A mark is a time above these bits: 0 for a waiter's, and else the spacing plus 1.
@@ -32,9 +29,8 @@ void hold_note_waiter(Lock *lock, uint64_t queue, uint64_t now_ns)
 // The waiter may have marked the lock after its release.
 void hold_hand_over(Lock *lock, uint64_t queue, uint64_t now_ns)
 {
-    STORE(lock->mark, 0);
-    if (queue_length(queue))
-        set_mark(lock, queue, now_ns, 0);
+    STORE(lock->mark_waited_ns, queue_waited_ns(queue, now_ns));
+    STORE(lock->mark, queue_length(queue) ? now_ns << MARK_BITS : 0);
 }
 
 void hold_time(Lock *lock, uint32_t spacing)
@@ -51,14 +47,31 @@ void hold_time(Lock *lock, uint32_t spacing)
         STORE(lock->spacing, gap_ns > IDLE_NS ? 0 : spacing - 1);
 }
 
+// A mutex's waiter that is woken in vain goes back to sleep inside glibc, and sets no mark. But on a busy
+// lock the clock is read so often that a much longer silence is one hold.
+static Episode unmarked_hold(const Lock *lock, uint64_t queue, uint64_t now_ns, uint64_t ended_at_ns)
+{
+    uint64_t timed_at_ns = LOAD(lock->timed_at_ns),
+             from_ns = timed_at_ns > ended_at_ns ? timed_at_ns : ended_at_ns;
+    if (!LOAD(lock->spacing) || !queue_length(queue) || from_ns + UNMARKED_HOLD_NS > now_ns)
+        return (Episode){ 0 };
+    return (Episode){ queue_waited_ns(queue, now_ns), (now_ns - from_ns) * queue_length(queue), 1,
+                      now_ns - from_ns };
+}
+
 Episode hold_end(Lock *lock, bool goes_on)
 {
-    uint64_t now_ns = clock_ns(), mark = atomic_exchange(&lock->mark, 0), queue = lock->queue;
+    uint64_t now_ns = clock_ns(), mark = LOAD(lock->mark) ? atomic_exchange(&lock->mark, 0) : 0,
+             queue = lock->queue;
     uint64_t from_ns = mark >> MARK_BITS, tag = mark % (1 << MARK_BITS);
     uint64_t total_ns = queue_waited_ns(queue, now_ns);
     uint64_t waited_ns = queue_growth_ns(LOAD(lock->mark_waited_ns), total_ns);
     if (goes_on && queue_length(queue))
         set_mark(lock, queue, now_ns, 0);
+    uint64_t ended_at_ns = LOAD(lock->ended_at_ns);
+    STORE(lock->ended_at_ns, now_ns);
+    if (!mark && lock->kind == KIND_MUTEX)
+        return unmarked_hold(lock, queue, now_ns, ended_at_ns);
     if (!mark || from_ns > now_ns)
         return (Episode){ 0 };
 

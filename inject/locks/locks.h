@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     uintptr_t address;
     uintptr_t caller;
+    bool is_drawn; // to be timed
 } Taking;
 
 enum { TAKING_BITS = 4 };
@@ -121,18 +122,25 @@ void hold_hand_over(Lock *lock, uint64_t queue, uint64_t now_ns);
 Episode hold_end(Lock *lock, bool goes_on);
 void hold_account(Lock *lock, Episode hold);
 
-INLINE void hold_begin(Lock *lock)
+INLINE void hold_begin(Lock *lock, Taking *taking)
 {
     uint32_t spacing = LOAD(lock->spacing);
-    if ((uint64_t)random_bits() >> (32 - spacing) == 0)
+    taking->is_drawn = (uint64_t)random_bits() >> (32 - spacing) == 0;
+    if (taking->is_drawn)
         hold_time(lock, spacing);
 }
 
 // NULL unless the hold that ends now is of interest.
-INLINE Lock *hold_find_marked(const volatile void *address)
+INLINE Lock *hold_find_marked(const volatile void *address, bool is_mutex)
 {
+    // A mutex's own word tells whether anyone waits, and the holder has that in its cache.
+    enum { HAS_NO_SLEEPERS = 1, HAS_SLEEPERS = 2 };
+    int word = is_mutex ? *(const volatile int *)address : 0;
+    const Taking *taking = taking_of((uintptr_t)address);
+    if (word == HAS_NO_SLEEPERS && taking->address == (uintptr_t)address && !taking->is_drawn)
+        return NULL;
     Lock *lock = index_find(address);
-    return lock && LOAD(lock->mark) ? lock : NULL;
+    return lock && (word == HAS_SLEEPERS || LOAD(lock->mark)) ? lock : NULL;
 }
 
 // sample.c. Sends the stack, with a chance that grows with the time waited.

@@ -32,6 +32,10 @@ static inline bool kind_has_holds(Kind kind)
     return kind <= KIND_SPIN;
 }
 
+// A hold this long counts once, whoever marked it. A shorter one counts only if it was drawn, and then for
+// all that it was drawn from. See holds.c.
+enum { LONG_HOLD_NS = 20000 };
+
 // A queue is one word, so that it is read whole: the number of waiters, and above that the sum of the times
 // at which waits ended, less the sum of those at which they began. That gives the time waited up to any
 // moment, by the waits that go on too.
@@ -72,19 +76,25 @@ typedef struct {
     uintptr_t made_by;      // the return address of the call that initialised it, or 0
     uintptr_t first_caller; // and of the first that waited
 
+    // One cache line, which a thread may have to fetch while it holds the lock.
     _Alignas(128) _Atomic uint64_t queue;
-    _Atomic uint64_t waits; // that have ended
+    _Atomic uint64_t waits;
     _Atomic uint64_t longest_ns;
     _Atomic uint64_t mark; // see holds.c
     _Atomic uint64_t mark_waited_ns;
-    _Atomic uint64_t mutex_waits;
     _Atomic uint32_t most_waiters;
-    _Atomic uint64_t timed_at_ns;
+    _Atomic uint64_t timed_at_ns; // when a hold was last drawn
+    _Atomic uint64_t ended_at_ns; // and when one was last seen to end
+
+    _Atomic uint64_t mutex_waits;
     _Atomic uint64_t holds;
     _Atomic uint64_t held_ns;
 } Lock;
 
-// A thread, and the wait that it is in. Sonde takes the stacks of long waits from outside.
+// A shorter wait will soon send its own stack. A longer one may never end, so Sonde takes that from outside.
+enum { LONG_WAIT_NS = 2000000 };
+
+// A thread, and the wait that it is in.
 typedef struct {
     _Alignas(64) _Atomic uint32_t program; // 0 if the entry is free
     _Atomic uint32_t tid;                  // set last

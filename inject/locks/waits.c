@@ -26,6 +26,7 @@ Lock *wait_begin(uintptr_t key, Kind kind, uintptr_t caller, StackMark place)
     uint64_t queue = add_to_queue(lock, queue_step(now_ns));
     // Only now may a signal handler take it out again.
     STORE(this_thread.awaited, lock);
+    lock->waits++;
     if (queue_length(queue) > LOAD(lock->most_waiters))
         STORE(lock->most_waiters, queue_length(queue));
     if (kind_has_holder(lock->kind))
@@ -34,13 +35,14 @@ Lock *wait_begin(uintptr_t key, Kind kind, uintptr_t caller, StackMark place)
 }
 
 // Returns since when no stack stands for the wait.
-static uint64_t withdraw(void)
+static uint64_t withdraw(uint64_t now_ns)
 {
     Waiter *waiter = this_thread.waiter;
     if (!waiter)
         return this_thread.began_ns;
     STORE(waiter->began_ns, 0);
-    return atomic_exchange(&waiter->unsampled_ns, 0);
+    return now_ns - this_thread.began_ns < LONG_WAIT_NS ? this_thread.began_ns
+                                                        : atomic_exchange(&waiter->unsampled_ns, 0);
 }
 
 void wait_end(WaitEnd end)
@@ -48,10 +50,12 @@ void wait_end(WaitEnd end)
     Lock *lock = LOAD(this_thread.awaited) ? atomic_exchange(&this_thread.awaited, NULL) : NULL;
     if (!lock)
         return;
-    uint64_t now_ns = clock_ns(), queue = add_to_queue(lock, -queue_step(now_ns)), unsampled_ns = withdraw();
-    if (end == WAIT_REFUSED)
+    uint64_t now_ns = clock_ns(), queue = add_to_queue(lock, -queue_step(now_ns)),
+             unsampled_ns = withdraw(now_ns);
+    if (end == WAIT_REFUSED) {
+        lock->waits--;
         return;
-    lock->waits++;
+    }
     uint64_t waited_ns = now_ns - this_thread.began_ns, longest_ns = LOAD(lock->longest_ns);
     while (waited_ns > longest_ns && !atomic_compare_exchange_weak(&lock->longest_ns, &longest_ns, waited_ns))
         continue;
@@ -71,7 +75,7 @@ long wait_in(AnyFunction *function, const long arguments[6], uintptr_t key, Kind
     wait_end(succeeded ? WAIT_SUCCEEDED : is_refused ? WAIT_REFUSED : WAIT_GAVE_UP);
     if (lock && succeeded && kind_has_holds(kind)) {
         *taking_of(key) = (Taking){ key, caller };
-        hold_begin(lock);
+        hold_begin(lock, taking_of(key));
     }
     return result;
 }

@@ -30,14 +30,14 @@ INLINE bool is_taken(int result)
 
 INLINE int note_taken(void *address, Kind kind, int result)
 {
-    if (!is_taken(result))
-        return result;
-    *taking_of((uintptr_t)address) = (Taking){ (uintptr_t)address, CALLER };
-    Lock *lock = index_find(address);
     // A recursive mutex is held from its first lock to its last unlock.
-    if (lock && lock->kind == kind &&
-        !(kind == KIND_MUTEX && ((pthread_mutex_t *)address)->__data.__count > 1))
-        hold_begin(lock);
+    if (!is_taken(result) || (kind == KIND_MUTEX && ((pthread_mutex_t *)address)->__data.__count > 1))
+        return result;
+    Taking *taking = taking_of((uintptr_t)address);
+    *taking = (Taking){ (uintptr_t)address, CALLER };
+    Lock *lock = index_find(address);
+    if (lock && lock->kind == kind)
+        hold_begin(lock, taking);
     return result;
 }
 
@@ -102,10 +102,10 @@ static int try_semaphore(void *lock, bool may_cancel)
         return note_taken(lock, kind, REAL(name)(lock, b, c)); \
     }
 
-#define RELEASE(name)                                                                      \
+#define RELEASE(name, is_mutex)                                                            \
     EXPORT(name)                                                                           \
     {                                                                                      \
-        Lock *marked = hold_find_marked(lock);                                             \
+        Lock *marked = hold_find_marked(lock, is_mutex);                                   \
         return marked ? release_marked(lock, REAL(name), marked) : REAL(name)(lock, b, c); \
     }
 
@@ -129,7 +129,7 @@ TAKE(pthread_mutex_lock, KIND_MUTEX, true, try_mutex(lock))
 TAKE(pthread_mutex_timedlock, KIND_MUTEX, true, try_mutex(lock))
 TAKE(pthread_mutex_clocklock, KIND_MUTEX, is_clock(b), try_mutex(lock))
 TRY(pthread_mutex_trylock, KIND_MUTEX)
-RELEASE(pthread_mutex_unlock)
+RELEASE(pthread_mutex_unlock, true)
 
 // C11's are the same mutexes, and success is 0 there too.
 MAKE(mtx_init, false)
@@ -137,7 +137,7 @@ DESTROY(mtx_destroy)
 TAKE(mtx_lock, KIND_MUTEX, true, try_mutex(lock))
 TAKE(mtx_timedlock, KIND_MUTEX, true, try_mutex(lock))
 TRY(mtx_trylock, KIND_MUTEX)
-RELEASE(mtx_unlock)
+RELEASE(mtx_unlock, true)
 
 MAKE(pthread_rwlock_init, false)
 DESTROY(pthread_rwlock_destroy)
@@ -151,20 +151,20 @@ TAKE(pthread_rwlock_clockwrlock, KIND_READ_WRITE, is_clock(b) && is_time(c),
      NEXT(pthread_rwlock_trywrlock)(lock))
 TRY(pthread_rwlock_tryrdlock, KIND_READ_WRITE)
 TRY(pthread_rwlock_trywrlock, KIND_READ_WRITE)
-RELEASE(pthread_rwlock_unlock)
+RELEASE(pthread_rwlock_unlock, false)
 
 MAKE(pthread_spin_init, false)
 DESTROY(pthread_spin_destroy)
 TAKE(pthread_spin_lock, KIND_SPIN, true, NEXT(pthread_spin_trylock)(lock))
 TRY(pthread_spin_trylock, KIND_SPIN)
-RELEASE(pthread_spin_unlock)
+RELEASE(pthread_spin_unlock, false)
 
 MAKE(sem_init, (unsigned)c > 0)
 DESTROY(sem_destroy)
 TAKE(sem_wait, KIND_SIGNAL, true, try_semaphore(lock, true))
 TAKE(sem_timedwait, KIND_SIGNAL, is_time(b), try_semaphore(lock, true))
 TAKE(sem_clockwait, KIND_SIGNAL, is_clock(b) && is_time(c), try_semaphore(lock, false))
-RELEASE(sem_post)
+RELEASE(sem_post, false)
 
 MAKE(pthread_barrier_init, false)
 DESTROY(pthread_barrier_destroy)
@@ -176,7 +176,7 @@ EXPORT(pthread_barrier_wait)
 // The mutex is not held meanwhile.
 INLINE long wait_on_condition(AnyFunction *function, long a, long b, long c, long d, long e, long f)
 {
-    Lock *mutex = hold_find_marked((void *)b);
+    Lock *mutex = hold_find_marked((void *)b, true);
     if (mutex)
         hold_account(mutex, hold_end(mutex, false));
     long result = wait_in(function, (long[]){ a, b, c, d, e, f }, (uintptr_t)a, KIND_CONDITION, CALLER);
@@ -240,7 +240,7 @@ long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     guard_system_call(number, a, b, c);
     FutexDeed deed = futex_deed(number, (uint64_t)b, (uint64_t)c);
-    Lock *lock = deed == FUTEX_WAKES ? hold_find_marked((void *)a) : NULL;
+    Lock *lock = deed == FUTEX_WAKES ? hold_find_marked((void *)a, false) : NULL;
     if (!lock && deed < FUTEX_WAITS)
         return NEXT(syscall)(number, a, b, c, d, e, f);
 

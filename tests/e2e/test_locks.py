@@ -191,6 +191,13 @@ def test_a_mutex_counter_is_told_to_be_atomic_and_diff_shows_the_gain(sonde, wai
     assert diff["facts"]["lock_wait_s_after"] == 0
 
 
+@noisy
+def test_rare_long_holds_show_among_many_short_ones(sonde, waits):
+    report = sonde.record("locks", "--", waits, "stalls", 200_000)
+    assert report.row("locks")["long_hold_share"] > 0.5
+    assert "slow now and then" in report.findings["lock-contention"]["advice"]
+
+
 def test_a_crowd_behind_a_long_section_gets_both_kinds_of_advice(sonde, waits):
     report = sonde.record("locks", "--", waits, "crowd", 20)
     assert "section in hog smaller" in report.findings["lock-contention"]["advice"]

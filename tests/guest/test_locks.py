@@ -31,6 +31,8 @@ def test_the_library_times_locks_and_changes_nothing(sonde, guest, guest_program
 
 
 @on(ARM_LINUX_5_10)
-def test_tracepoints_time_a_static_program(sonde, guest_program):
+def test_tracepoints_time_a_static_program_and_the_whole_system(sonde, guest_program):
     static = guest_program("waits.c", "-pthread", "-static")
     check_waits(sonde.record("locks", "--", static, "kinds", 4), skipped=["spin_lock"])
+    whole = sonde.record("locks", "--all-cpus", "--", static, "one", 4)
+    assert whole.row("locks", lock="table_lock")["holder"] == "slow_update"

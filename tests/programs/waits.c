@@ -265,6 +265,17 @@ OWN_FRAME static void *hog(void *unused)
     return unused;
 }
 
+OWN_FRAME static void *count_and_stall(void *unused)
+{
+    for (long i = 1; i <= rounds; i++) {
+        pthread_mutex_lock(&counter_lock);
+        if (++counter % 50000 == 0)
+            usleep(4 * HOLD_US);
+        pthread_mutex_unlock(&counter_lock);
+    }
+    return unused;
+}
+
 static void run_threads(void *(*routine)(void *), long count)
 {
     pthread_t *threads = calloc((size_t)count, sizeof *threads);
@@ -283,6 +294,11 @@ static void mutex_counter(void)
 static void atomic_count(void)
 {
     run_threads(count_atomically, 4);
+}
+
+static void stalls(void)
+{
+    run_threads(count_and_stall, 3);
 }
 
 static void crowd(void)
@@ -347,7 +363,7 @@ int main(int count, char **arguments)
     } scenes[] = {
         { "one", one_lock },        { "kinds", all_kinds },     { "futex", futex_operations },
         { "mutex", mutex_counter }, { "atomic", atomic_count }, { "crowd", crowd },
-        { "deadlock", deadlock },   { "family", family },
+        { "stalls", stalls },       { "deadlock", deadlock },   { "family", family },
     };
     rounds = count > 2 ? strtol(arguments[2], NULL, 10) : rounds;
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)

@@ -98,6 +98,7 @@ void ledger_add_stack(Ledger *ledger, Account *account, LockStackRecord part)
     sums->waited_ns += part.waited_ns;
     sums->holds += part.holds;
     sums->held_ns += part.held_ns;
+    sums->for_long_ns += part.for_long_ns;
 }
 
 static Id id_of(Ledger *ledger, Account *account)

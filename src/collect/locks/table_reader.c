@@ -7,8 +7,6 @@
 
 G_STATIC_ASSERT((int)KIND_COUNT == LOCK_KIND_COUNT && (int)KIND_FUTEX == LOCK_FUTEX);
 
-// A shorter wait will soon send its own stack, and a longer one may never end.
-#define LONG_WAIT_NS (2 * NS_PER_MS)
 #define STUCK_WAIT_NS (200 * NS_PER_MS)
 
 // A lock's counts when they were last read.
@@ -94,6 +92,7 @@ void table_reader_take_sample(TableReader *reader, const MessageHead *head, Id s
         .holds = head->details[DETAIL_HOLDS],
         .held_ns = head->details[DETAIL_HELD_NS],
     };
+    part.for_long_ns = part.holds && part.held_ns / part.holds >= LONG_HOLD_NS ? part.waited_ns : 0;
     if (account)
         ledger_add_stack(reader->ledger, account, part);
 }
@@ -236,9 +235,9 @@ static uint64_t advance(uint64_t *counted, uint64_t count)
 static void count_lock(TableReader *reader, Lock *lock, Counted *counted)
 {
     uint64_t end_ns = int_map_get(&reader->ends, counted->program);
-    uint64_t ended_waits = lock->waits, queue = lock->queue, now_ns = end_ns ? end_ns : monotonic_ns();
+    uint64_t queue = lock->queue, now_ns = end_ns ? end_ns : monotonic_ns();
     uint64_t waited_ns = queue_growth_ns(counted->waited_ns, queue_waited_ns(queue, now_ns));
-    uint64_t waits = advance(&counted->waits, ended_waits + queue_length(queue));
+    uint64_t waits = advance(&counted->waits, lock->waits);
     uint64_t holds = advance(&counted->holds, lock->holds);
     counted->waited_ns += waited_ns;
     if (waits || waited_ns || holds) {

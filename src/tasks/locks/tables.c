@@ -62,6 +62,8 @@ void add_locks_table(const GPtrArray *groups, Report *report)
         QUEUE_COLUMNS,
         { "held_share", "Wait while held", UNIT_RATIO, METHOD_SAMPLED, .detail = true,
           .meaning = "The share of the waiting that has a holder. The rest is mostly for waiters to wake and run." },
+        { "long_hold_share", "Wait for long holds", UNIT_RATIO, METHOD_SAMPLED, .detail = true,
+          .meaning = "The share of the waiting that was for holds of 20 µs or more." },
         { "holder", "Main holder", UNIT_FUNCTION, .detail = true,
           .meaning = "The function for which others waited most." },
         { "holder_share", "Its share", UNIT_RATIO, METHOD_SAMPLED, .detail = true,
@@ -91,6 +93,7 @@ void add_locks_table(const GPtrArray *groups, Report *report)
             cell_ns(held_ns), cell_ns(held_ns / holds), cell_text(lock_kind_name(group->kind)),
             cell_text(group->name), cell_number(holds), QUEUE_CELLS(group, report),
             cell_number(holder ? group->roles[ROLE_HOLDER].waited_ns / (double)sums->waited_ns : NAN),
+            cell_number(sums->holds ? MIN(group->for_long_ns / (double)sums->waited_ns, 1) : NAN),
             cell_function(holder), cell_number(holder ? holder->waited_ns / (double)sums->waited_ns : NAN),
             cell_mean_hold(holder), cell_duration(sums->stuck_ns), cell_number(group->kind == LOCK_SPIN),
             cell_number(holder && holder->holds > 0));

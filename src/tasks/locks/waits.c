@@ -185,6 +185,7 @@ static void take_stack(const void *record, void *context)
         return;
     RoleSums *role = &group->roles[part->role];
     role->waited_ns += (double)part->waited_ns;
+    group->for_long_ns += (double)part->for_long_ns;
     if (!part->stack)
         return;
     tallies_add(&role->stacks, part->stack, (double)part->waited_ns, 1);

@@ -26,8 +26,9 @@ typedef struct {
     Id variable;
     guint instances;
     LockUseRecord sums;
-    RoleSums roles[2]; // by LockRole
-    Tallies holds;     // by the holder's stack: the time held, and how often
+    double for_long_ns; // waited for long holds, as sampled
+    RoleSums roles[2];  // by LockRole
+    Tallies holds;      // by the holder's stack: the time held, and how often
 } LockGroup;
 
 typedef struct {
