@@ -57,7 +57,7 @@ void scene_add_facts(const Scene *scene, bool is_brief, Report *report)
     // clang-format off
     add_measure(report, (Column){ "mhz", "Clock", UNIT_MEGAHERTZ, .meaning = "The CPUs' mean clock while busy." }, cpus.hertz);
     add_measure(report, (Column){ "busy_share", "Busy", UNIT_RATIO }, cpus.busy);
-    add_measure(report, (Column){ "stolen_share", "Stolen", UNIT_RATIO, .detail = !(cpus.stolen >= 0.01), .meaning = "The share of the time in which the hypervisor ran something else." }, (Measure){ cpus.stolen });
+    add_measure(report, (Column){ "stolen_share", "Stolen", UNIT_RATIO, .detail = !(cpus.stolen >= 0.01), .meaning = "The share of the time in which the hypervisor ran something else." }, (Measure){ cpus.stolen, .method = METHOD_SAMPLED });
     add_measure(report, (Column){ "socket_watts", "Socket power", UNIT_WATTS, .meaning = "Of all sockets." }, machine.sockets_watts);
     add_measure(report, (Column){ "dram_watts", "DRAM power", UNIT_WATTS }, machine.dram_watts);
     add_measure(report, (Column){ "server_watts", "Server power", UNIT_WATTS }, machine.server_watts);

@@ -14,13 +14,13 @@ static CpuState read_cpu(const Meters *meters, const Subject *times, CpuPlace pl
         CpuShares shares = cpu_shares(readings, times, 1);
         state.stolen = shares.stolen;
         if (!state.busy.source && !isnan(shares.busy))
-            state.busy = (Measure){ shares.busy, "/proc/stat", METHOD_COUNTED };
+            state.busy = (Measure){ shares.busy, "/proc/stat", METHOD_SAMPLED };
     }
     Measure cycles = meters_read(meters, readings, CYCLE_RATE, place.cpu);
     double busy = state.busy.value;
     if (state.hertz.method != METHOD_COUNTED && cycles.source && busy >= LEAST_BUSY_SHARE &&
         busy * seconds_of(readings->span_ns) >= LEAST_BUSY_S)
-        state.hertz = (Measure){ cycles.value / busy, cycles.source, METHOD_COUNTED };
+        state.hertz = (Measure){ cycles.value / busy, cycles.source, state.busy.method };
     return state;
 }
 

@@ -59,9 +59,9 @@ void scene_add_sockets(const Scene *scene, Report *report)
         double throttlings =
             read_of(scene, THROTTLINGS, *socket).value * seconds_of(scene->readings->span_ns);
         TABLE_ADD_ROW(
-            table, cell_number(*socket), measured(table, "mhz", cpus.hertz), cell_number(cpus.busy.value),
-            measured(table, "watts", watts), cell_number(celsius.value),
-            measured(table, "dram_watts", read_of(scene, DRAM_POWER, *socket)),
+            table, cell_number(*socket), measured(table, "mhz", cpus.hertz),
+            measured(table, "busy_share", cpus.busy), measured(table, "watts", watts),
+            cell_number(celsius.value), measured(table, "dram_watts", read_of(scene, DRAM_POWER, *socket)),
             measured(table, "joules", measure_joules(watts, scene->readings)),
             cell_number(read_of(scene, SOCKET_POWER_LIMIT, *socket).value),
             cell_number(read_of(scene, SOCKET_TEMPERATURE_LIMIT, *socket).value),
@@ -114,7 +114,7 @@ void scene_add_nodes(const Scene *scene, Report *report)
         if (cpus.place.cpu >= 0)
             TABLE_ADD_ROW(table, cell_number(*node), cell_place(cpus.place.package),
                           cell_text(cpus_of_node(scene, *node, report)), measured(table, "mhz", cpus.hertz),
-                          cell_number(cpus.busy.value),
+                          measured(table, "busy_share", cpus.busy),
                           measured(table, "uncore_mhz", uncore_of_node(scene, cpus.place)));
     }
     if (nodes->len == 1 && !table_has_values(table, "uncore_mhz"))
@@ -149,7 +149,7 @@ void scene_add_cpus(const Scene *scene, Report *report)
         BUSY_COLUMN,
         { "mhz_source", "Clock from", UNIT_TEXT },
         { "celsius", "Temp", UNIT_CELSIUS, METHOD_SAMPLED, .if_room = true },
-        { "stolen_share", "Stolen", UNIT_RATIO, METHOD_COUNTED, .detail = true, .meaning = "The share of the time in which the hypervisor ran something else." },
+        { "stolen_share", "Stolen", UNIT_RATIO, METHOD_SAMPLED, .detail = true, .meaning = "The share of the time in which the hypervisor ran something else." },
         { "governor", "Governor", UNIT_TEXT, .detail = true },
         { "preference", "Energy preference", UNIT_TEXT, .detail = true },
         { "pinned_low", "Held lowest", UNIT_FLAG, .detail = true, .meaning = "Whether the governor always asks for the lowest frequency." },
@@ -168,7 +168,7 @@ void scene_add_cpus(const Scene *scene, Report *report)
         const char *governor = document_string(policy, "governor");
         TABLE_ADD_ROW(table, cell_number(place.cpu), cell_place(place.core), cell_place(place.node),
                       cell_place(place.package), measured(table, "mhz", state->hertz),
-                      cell_number(state->busy.value), cell_text(state->hertz.source),
+                      measured(table, "busy_share", state->busy), cell_text(state->hertz.source),
                       cell_number(place.core < 0 ? NAN : read_of(scene, CORE_TEMPERATURE, place.core).value),
                       cell_number(state->stolen), cell_text(governor), cell_setting(policy, "preference"),
                       cell_setting(policy, "pinned_low"), cell_setting(policy, "limit_hz"),
@@ -289,7 +289,8 @@ static void add_point(const Readings *readings, void *context)
     CpuState cpus = cpu_states_mean(states, SIZE_MAX, 0);
     MachineState machine = machine_state_read(scene->meters, readings);
     TABLE_ADD_ROW(table, cell_duration(readings->from_ns), measured(table, "mhz", cpus.hertz),
-                  cell_number(cpus.busy.value), measured(table, "socket_watts", machine.sockets_watts),
+                  measured(table, "busy_share", cpus.busy),
+                  measured(table, "socket_watts", machine.sockets_watts),
                   measured(table, "dram_watts", machine.dram_watts), cell_number(machine.server_watts.value),
                   cell_number(machine.celsius.value));
 }
