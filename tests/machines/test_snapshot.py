@@ -42,14 +42,14 @@ def test_nothing_that_names_the_machine_is_kept(sonde, folder):
         "sys/class/hwmon/hwmon0/power1_serial_number", "dev/hsmp",
     ], "secret"))
     server.write({"proc/cpuinfo": "processor\t: 0\nSerial\t\t: secret\nModel\t\t: Board"})
-    server.write({"sys/class/hwmon/hwmon1/name": "sensor_5e:c7:e7:00:11:22_battery"})
+    server.write({"sys/class/hwmon/hwmon1/name": "sensor_5e:c7:e7:00:11:22_power"})
     server.add_pmus(devices.amd_core())
     sonde.run("snapshot", "--machine", server.root, "-o", "copy")
 
     copy = contents(folder / "copy")
     assert not [name for name, text in copy.items() if "secret" in text]
     assert (copy.pop("proc/cpuinfo"), copy.pop("dev/hsmp")) == ("processor\t: 0\nModel\t\t: Board\n", "")
-    assert copy.pop("sys/class/hwmon/hwmon1/name") == "sensor__battery\n"
+    assert copy.pop("sys/class/hwmon/hwmon1/name") == "sensor__power\n"
     assert copy == {name: text for name, text in contents(server.root).items()
                     if name in kept or "event_source" in name}
 
