@@ -272,6 +272,7 @@ void recording_set_text(Recording *recording, Id id, const char *text)
 
 void recording_free(Recording *recording)
 {
+    g_datalist_clear(&recording->kept);
     DataFile *data = recording->data;
     close_descriptor(&data->span.fd);
     g_array_unref(data->bookmarks);

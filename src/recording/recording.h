@@ -19,6 +19,7 @@ typedef struct {
     bool cut_short;                     // collection has not ended, or the end is missing
     bool is_redacted;                   // see redact.h
     DataFile *data;
+    GData *kept; // by name: what a task saves itself making anew for each sub-report
 
     // For the look-ups below.
     Id indexed_places, indexed_lines;
