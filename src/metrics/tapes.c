@@ -109,9 +109,18 @@ static void *look_up(const Tapes *tapes, GHashTable *table, const EventSpec *eve
     return found;
 }
 
+// On a CPU, a core, a socket or a node (S0, N1), perf's clock runs on while that is idle.
+static bool is_of_whole_cpus(const Tape *tape)
+{
+    return tape->cpu >= 0 ||
+           (tape->instance && g_regex_match_simple("^[SN][0-9]+(-[A-Z]+[0-9]+)*$", tape->instance, 0, 0));
+}
+
 const GArray *tapes_of(const Tapes *tapes, const EventSpec *event)
 {
-    return look_up(tapes, tapes->by_event, event);
+    const GArray *found = look_up(tapes, tapes->by_event, event);
+    bool is_stand_in = found && tapes->is_imported && g_str_equal(event->code, CPU_TIME_CODE);
+    return is_stand_in && is_of_whole_cpus(&g_array_index(found, Tape, 0)) ? NULL : found;
 }
 
 const char *tapes_why_missing(const Tapes *tapes, const EventSpec *event)

@@ -150,3 +150,9 @@ def test_a_raw_config_plans_the_encodings_of_the_full_one(sonde, model):
     assert set(json.loads(raw)) == {"pmus", "events", "groups"}
     (sonde.folder / "raw.json").write_text(raw)
     assert encodings("raw.json") >= encodings("core,l3,df") != set()
+
+
+@pytest.mark.parametrize("place, cpu_s", [("", 0.5), ("CPU0,", None), ("S0-D0-C1,2,", None)])
+def test_the_clock_of_whole_cpus_is_not_cpu_time(report, place, cpu_s):
+    counts = f"{place}500.00,msec,task-clock,500000000,100.00\n"
+    assert report("-m", "cpu_time", counts=counts).row("metrics")["value"] == cpu_s

@@ -140,6 +140,10 @@ static bool counters_report(const Query *query, Report *report, GError **error)
     if (query->recording->session->is_imported && !catalogue_text(panel_catalogue(view->panel), "checked") &&
         !args_given(query->args, "config") && !args_given(query->args, "metrics"))
         report_add_note(report, "For a CPU's own metrics, name it with --cpu-model.");
+    const Metric *cpu_time = catalogue_metric(panel_catalogue(view->panel), "os", "cpu_time");
+    if (query->recording->session->is_imported && cpu_time && panel_was_asked_for(view->panel, cpu_time))
+        report_add_note(report, "CPU time is perf's task-clock. If perf watched whole CPUs, which its output "
+                                "does not say, that includes their idle time.");
     return counters_add_tables(view, report, error);
 }
 
