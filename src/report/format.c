@@ -1,5 +1,6 @@
 #include "report/format.h"
 
+#include "base/parse.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -36,6 +37,9 @@ static char *percent(double share)
 
 char *format_cell(Unit unit, Cell cell)
 {
+    g_autoptr(GArray) numbers = unit == UNIT_ID_LIST && cell.text ? parse_number_list(cell.text) : NULL;
+    if (numbers)
+        return number_list_to_text(numbers);
     if (cell.text || cell_is_missing(cell))
         return g_strdup(cell.text ? cell.text : "-");
     double number = cell.number;
