@@ -162,13 +162,15 @@ static int open_event(PerfSampler *sampler, Lane *lane, struct perf_event_attr a
                       guint index, Spot *spot)
 {
     const Plan *plan = sampler->plan;
+    // A tracer must miss nothing from the first moment on, and enable() comes a little after that.
+    bool starts_early = lane == &sampler->traced;
     if (spot->needs_tracking && lane == main_lane(sampler) &&
-        (!plan->delay_ns || !plan_follows_program(plan))) {
+        (starts_early || !plan->delay_ns || !plan_follows_program(plan))) {
         ask_side_band(sampler, &attribute);
         spot->needs_tracking = false;
     }
     Spot own = *spot;
-    own.watch.from_exec &= !plan->delay_ns;
+    own.watch.from_exec &= starts_early || !plan->delay_ns;
 
     int fd = open_on_ring(sampler, lane, attribute, own, sampler->sampling);
     uint64_t id;
@@ -176,7 +178,7 @@ static int open_event(PerfSampler *sampler, Lane *lane, struct perf_event_attr a
         (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) != 0))
         return -1;
     int_map_set(&sampler->events, id, index + 1);
-    if (sampler->is_enabled)
+    if (sampler->is_enabled || (starts_early && !own.watch.from_exec))
         ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
     else if (!own.watch.from_exec)
         g_array_append_val(sampler->waiting, fd);

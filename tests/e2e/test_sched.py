@@ -111,6 +111,18 @@ def test_threads_that_never_wake_are_found_where_they_block(sonde, waits, as_roo
 
 
 @noisy
+def test_a_busy_thread_is_not_blocked_when_collection_starts(user_sonde, waits):
+    command = user_sonde.command()[:-1]
+    with running(*command, *ON_ONE_CPU, waits, 100000, "worker", "worker") as process:
+        wait_until(lambda: sum(path.read_text() == "worker\n"
+                               for path in Path(f"/proc/{process.pid}/task").glob("*/comm")) == 2)
+        report = user_sonde.record("sched", "--pid", process.pid, "--duration", "100ms")
+    workers = report.row("names", name="worker")
+    assert workers["blocked_s"] == workers["unknown_s"] == 0
+    assert workers["running_s"] + workers["runnable_s"] == approx(0.2)
+
+
+@noisy
 def test_more_threads_than_cpus(user_sonde, waits):
     crowded = user_sonde.record("sched", "--", *ON_ONE_CPU, waits, 80, *["worker"] * 4)
     assert "oversubscribed" in crowded.findings and "mostly-waiting" not in crowded.findings

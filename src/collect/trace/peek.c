@@ -2,29 +2,22 @@
 
 #include "base/files.h"
 #include "collect/proc.h"
+#include "collect/system/kernel_text.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 
 #define STACK_COPY_BYTES (64 * KIB)
 
-// Skips the words that are no numbers.
-static void add_pids(GArray *pids, char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        int pid = (int)strtol(words[i], NULL, 10);
-        if (pid > 0)
-            g_array_append_val(pids, pid);
-    }
-}
-
 static void add_pids_of_cgroup(GArray *pids, const char *folder)
 {
     g_autofree char *text = file_text("%s/cgroup.procs", folder);
     if (!text)
         return;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-    add_pids(pids, lines, g_strv_length(lines));
+    // One outside Sonde's PID namespace is listed as 0.
+    for (const char *line = *text ? text : NULL; line; line = kernel_next_line(line))
+        if (kernel_number(line))
+            g_array_append_vals(pids, &(int){ (int)kernel_number(line) }, 1);
     g_autoptr(GPtrArray) names = folder_names("%s", folder);
     POINTERS_FOR_EACH(const char, name, names) {
         g_autofree char *below = g_build_filename(folder, name, NULL);
@@ -60,13 +53,10 @@ static GArray *pids_of_target(const Plan *plan, const TraceTarget *target)
 {
     if (plan_follows_program(plan))
         return pids_of_program(plan, converter_processes(tracing_converter(target->tracing)));
+    if (plan->target == TARGET_SYSTEM)
+        return proc_processes();
     GArray *pids = g_array_new(false, false, sizeof(int));
-    if (plan->target == TARGET_CGROUP) {
-        add_pids_of_cgroup(pids, target->scope->folder);
-    } else {
-        g_autoptr(GPtrArray) names = folder_names("/proc");
-        add_pids(pids, (char *const *)names->pdata, names->len);
-    }
+    add_pids_of_cgroup(pids, target->scope->folder);
     return pids;
 }
 
@@ -89,16 +79,12 @@ static char *thread_file(ThreadKey thread, const char *name)
 
 bool peek_state(ThreadKey thread, bool *is_blocked, uint32_t *cpu)
 {
-    // Fields by their numbers in proc(5). The name before them may hold anything, a bracket too.
-    enum { STATE = 3, PROCESSOR = 39 };
     g_autofree char *text = thread_file(thread, "stat");
-    char *at = text ? strrchr(text, ')') : NULL;
-    if (!at || strlen(at) < strlen(") S") || at[2] == 'Z' || at[2] == 'X')
+    ProcStatus status;
+    if (!proc_parse_status(text, &status) || status.is_zombie)
         return false;
-    *is_blocked = at[2] != 'R';
-    at += strlen(") S");
-    for (int number = STATE + 1; number <= PROCESSOR; number++)
-        *cpu = (uint32_t)strtoull(at, &at, 10);
+    *is_blocked = !status.is_runnable;
+    *cpu = (uint32_t)status.cpu;
     return true;
 }
 
@@ -106,9 +92,10 @@ bool peek_delay_ns(ThreadKey thread, uint64_t *delay_ns)
 {
     // "RUNNING RUNNABLE SLICES"
     g_autofree char *text = thread_file(thread, "schedstat");
-    if (text)
-        *delay_ns = strtoull(strchrnul(text, ' '), NULL, 10);
-    return text;
+    uint64_t times_ns[2];
+    kernel_numbers(text, times_ns, G_N_ELEMENTS(times_ns));
+    *delay_ns = times_ns[1];
+    return *delay_ns != ABSENT;
 }
 
 // The file is "running", or ends in the stack pointer and the program counter.
@@ -128,7 +115,7 @@ static bool read_registers(ThreadKey thread, uint64_t sp_and_pc[2])
 static Id user_stack(ThreadKey thread, Converter *converter)
 {
     // Their numbers in the kernel's <asm/perf_regs.h>: the program counter follows the stack pointer.
-    enum { SP = OWN_ARCHITECTURE == ARCHITECTURE_X86_64 ? 7 : 31 };
+    static const int sp_numbers[] = { [ARCHITECTURE_X86_64] = 7, [ARCHITECTURE_AARCH64] = 31 };
     uint64_t registers[2];
     if (!read_registers(thread, registers))
         return 0;
@@ -144,7 +131,7 @@ static Id user_stack(ThreadKey thread, Converter *converter)
         .time_ns = monotonic_ns(),
         .sample = { .ip = registers[1],
                     .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                    .register_mask = UINT64_C(3) << SP,
+                    .register_mask = UINT64_C(3) << sp_numbers[OWN_ARCHITECTURE],
                     .registers = cursor_over(registers, sizeof registers),
                     .stack = cursor_over(copy, (size_t)MAX(size, 0)) },
     };

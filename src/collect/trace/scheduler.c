@@ -46,10 +46,17 @@ typedef struct {
         census_ns; // when the last was over. Until then, a thread that is met may have been there all along
 } Scheduler;
 
-#define TRACKS_FOR_EACH(track, all, scheduler)       \
-    GHashTableIter all;                              \
-    g_hash_table_iter_init(&all, scheduler->tracks); \
-    for (Track * track; g_hash_table_iter_next(&all, NULL, (void **)&track);)
+// Those of the threads that have not ended.
+static GPtrArray *live_tracks(const Scheduler *scheduler)
+{
+    GPtrArray *tracks = g_ptr_array_new();
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, scheduler->tracks);
+    for (Track *track; g_hash_table_iter_next(&all, NULL, (void **)&track);)
+        if (!track->has_ended)
+            g_ptr_array_add(tracks, track);
+    return tracks;
+}
 
 static Track *find(const Scheduler *scheduler, uint32_t tid)
 {
@@ -109,9 +116,10 @@ static void take_census(Scheduler *scheduler)
         if (!scheduler->traces_all_wakeups || scheduler->is_contained)
             add_delay_peek(scheduler, *key);
     }
-    TRACKS_FOR_EACH(track, all, scheduler)
-    if (track->state == SPAN_UNKNOWN && !track->has_ended)
-        add_state_peek(scheduler, track->key);
+    g_autoptr(GPtrArray) tracks = live_tracks(scheduler);
+    POINTERS_FOR_EACH(Track, track, tracks)
+        if (track->state == SPAN_UNKNOWN)
+            add_state_peek(scheduler, track->key);
     scheduler->needs_census = false;
     scheduler->census_ns = now_ns(scheduler);
 }
@@ -149,10 +157,9 @@ static void use_peeks(Scheduler *scheduler, uint64_t until_ns, uint64_t time_ns)
 
 static void forget_states(Scheduler *scheduler, uint64_t time_ns)
 {
-    TRACKS_FOR_EACH(track, all, scheduler)
-    {
-        if (!track->has_ended)
-            track_turn(track, &scheduler->book, time_ns, END_NONE, SPAN_UNKNOWN);
+    g_autoptr(GPtrArray) tracks = live_tracks(scheduler);
+    POINTERS_FOR_EACH(Track, track, tracks) {
+        track_turn(track, &scheduler->book, time_ns, END_NONE, SPAN_UNKNOWN);
         track->knows_kernels_delay = track->has_run = false;
     }
 }
@@ -181,8 +188,7 @@ static void take_gap(Tracer *tracer, uint64_t from_ns, uint64_t to_ns)
 static void end_track(Scheduler *scheduler, Track *track, uint64_t time_ns)
 {
     track->thread = 0;
-    if (!track->has_ended)
-        track_turn(track, &scheduler->book, time_ns, END_EXITS, SPAN_UNKNOWN);
+    track_turn(track, &scheduler->book, time_ns, END_EXITS, SPAN_UNKNOWN);
     track->has_ended = true;
 }
 
@@ -203,9 +209,10 @@ static void take_exec(Scheduler *scheduler, const TaskEvent *event)
 {
     Track *track = find(scheduler, event->tid);
     if (track && track->has_ended) {
-        TRACKS_FOR_EACH(other, all, scheduler)
-        if (other->key.pid == event->pid)
-            end_track(scheduler, other, event->time_ns);
+        g_autoptr(GPtrArray) tracks = live_tracks(scheduler);
+        POINTERS_FOR_EACH(Track, other, tracks)
+            if (other->key.pid == event->pid)
+                end_track(scheduler, other, event->time_ns);
     }
     if (!track || track->has_ended)
         track = add(scheduler, (ThreadKey){ event->pid, event->tid }, event->time_ns);
@@ -308,14 +315,10 @@ static void advance(Tracer *tracer, uint64_t time_ns)
     if (scheduler->needs_census)
         take_census(scheduler);
     // From a random one on, so that each gets its turn where there is no time for all.
-    guint count;
-    g_autofree void **tids = g_hash_table_get_keys_as_array(scheduler->tracks, &count);
+    g_autoptr(GPtrArray) tracks = live_tracks(scheduler);
     uint64_t end_ns = monotonic_ns() + PEEKING_NS_MAX;
-    for (guint i = 0, first = g_random_int() >> 1; i < count && monotonic_ns() < end_ns; i++) {
-        Track *track = find(scheduler, GPOINTER_TO_UINT(tids[(first + i) % count]));
-        if (!track->has_ended)
-            peek_at(scheduler, track, time_ns);
-    }
+    for (guint i = 0, first = g_random_int() >> 1; i < tracks->len && monotonic_ns() < end_ns; i++)
+        peek_at(scheduler, tracks->pdata[(first + i) % tracks->len], time_ns);
 }
 
 // No record tells that a thread has been moved out of a cgroup.
@@ -326,24 +329,38 @@ static bool has_left(const Scheduler *scheduler, const Track *track, uint64_t ti
            scope_has_lost(scheduler->target->scope, (pid_t)track->key.pid);
 }
 
+static gboolean is_long_over(G_GNUC_UNUSED void *tid, void *value, void *time_ns)
+{
+    const Track *track = value;
+    return track->has_ended && *(const uint64_t *)time_ns > track->since_ns + ENDED_LINGERS_NS;
+}
+
+// No record is to come, so what /proc says now must do for the end.
+static void conclude(Scheduler *scheduler, uint64_t time_ns)
+{
+    if (scheduler->needs_census && time_ns)
+        take_census(scheduler);
+    g_autoptr(GPtrArray) tracks = live_tracks(scheduler);
+    POINTERS_FOR_EACH(Track, track, tracks)
+        if (track->unsplit_ns && now_ns(scheduler) < time_ns + SPAN_LONG_NS)
+            add_delay_peek(scheduler, track->key);
+    use_peeks(scheduler, UINT64_MAX, time_ns);
+}
+
 static void flush(Tracer *tracer, uint64_t time_ns, bool is_last)
 {
     Scheduler *scheduler = (Scheduler *)tracer;
     catch_up(scheduler, time_ns);
-    if (is_last && !scheduler->is_in_gap) {
-        if (scheduler->needs_census && time_ns)
-            take_census(scheduler);
-        use_peeks(scheduler, UINT64_MAX, time_ns);
-    }
-    TRACKS_FOR_EACH(track, all, scheduler)
-    {
-        bool is_over = track->has_ended ? time_ns > track->since_ns + ENDED_LINGERS_NS
-                                        : has_left(scheduler, track, time_ns);
-        if (is_over)
-            g_hash_table_iter_remove(&all);
-        else if (!track->has_ended)
+    if (is_last && !scheduler->is_in_gap)
+        conclude(scheduler, time_ns);
+    g_autoptr(GPtrArray) tracks = live_tracks(scheduler);
+    POINTERS_FOR_EACH(Track, track, tracks) {
+        if (has_left(scheduler, track, time_ns))
+            g_hash_table_remove(scheduler->tracks, GUINT_TO_POINTER(track->key.tid));
+        else
             track_cut(track, &scheduler->book, time_ns);
     }
+    g_hash_table_foreach_remove(scheduler->tracks, is_long_over, &time_ns);
 }
 
 static void start(Tracer *tracer, const TraceTarget *target)
@@ -351,6 +368,8 @@ static void start(Tracer *tracer, const TraceTarget *target)
     Scheduler *scheduler = (Scheduler *)tracer;
     scheduler->target = target;
     scheduler->book.tracing = target->tracing;
+    if (scheduler->needs_census && !scheduler->book.plan->delay_ns)
+        take_census(scheduler);
 }
 
 static void destroy(Tracer *tracer)

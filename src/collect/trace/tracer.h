@@ -83,7 +83,7 @@ struct Tracer {
     Tracepoint points[TRACEPOINTS_MAX]; // until one with no name. Any needs NEED_TRACEPOINTS
     bool wants_switches;                // which need no privilege
 
-    // On the main thread, before all the rest.
+    // On the main thread, before all the rest. Unless there is a delay, collection has just started.
     void (*start)(Tracer *tracer, const TraceTarget *target);
     void (*hit)(Tracer *tracer, const Hit *hit);
     void (*task)(Tracer *tracer, const TaskEvent *event);

@@ -52,8 +52,10 @@ void track_cut(Track *track, const TrackBook *book, uint64_t time_ns)
 void track_run(Track *track, const TrackBook *book, uint64_t time_ns, uint32_t cpu)
 {
     SpanEnd end = END_RUNS;
-    if (track->state == SPAN_RUNNING) {
-        // A record is missing, or /proc had it running while it waited.
+    if (track->state == SPAN_RUNNING && !track->has_run) {
+        track->state = SPAN_RUNNABLE;
+    } else if (track->state == SPAN_RUNNING) {
+        // A record is missing.
         track->state = SPAN_UNKNOWN;
         end = END_NONE;
     } else if (track->state != SPAN_RUNNABLE && track->sees_wakeups) {

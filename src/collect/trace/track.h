@@ -22,7 +22,7 @@ typedef struct {
     uint64_t since_ns, earlier_ns;
     uint32_t cpu, moved_from;
     Id stack;
-    bool has_run;
+    bool has_run; // unless it has, a state of running is from /proc, and may be one of waiting for a CPU
     bool was_peeked_at; // for its stack
 
     // For what the kernel's own sum of its delays adds to those that were seen.

@@ -143,7 +143,7 @@ static void add_span(const SpanRecord *span, uint64_t start_ns, uint64_t end_ns,
     Schedule *schedule = sums->schedule;
     Thread *thread = thread_of(sums, span->thread, start_ns);
     if (span->state == SPAN_HIDDEN_DELAY) {
-        thread->hidden_delay_ns += span->length_ns;
+        thread->times.hidden_delay_ns += span->length_ns;
         return;
     }
     thread->spans++;
@@ -167,6 +167,7 @@ void times_add(Times *sum, const Times *times)
     sum->voluntary += times->voluntary;
     sum->forced += times->forced;
     sum->unseen_wakeups += times->unseen_wakeups;
+    sum->hidden_delay_ns += times->hidden_delay_ns;
     sum->cpu_moves += times->cpu_moves;
     sum->node_moves += times->node_moves;
     delays_merge(&sum->delays, &times->delays);
@@ -191,7 +192,7 @@ static void conclude(Sums *sums)
         thread->home_ns = MAX(thread->home_ns, slot->value);
     }
     POINTERS_FOR_EACH(Thread, thread, schedule->threads) {
-        uint64_t hidden_ns = MIN(thread->hidden_delay_ns, thread->times.ns[SPAN_BLOCKED]);
+        uint64_t hidden_ns = MIN(thread->times.hidden_delay_ns, thread->times.ns[SPAN_BLOCKED]);
         thread->times.ns[SPAN_BLOCKED] -= hidden_ns;
         thread->times.ns[SPAN_RUNNABLE] += hidden_ns;
         if (is_shown(schedule, thread))

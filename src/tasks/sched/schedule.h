@@ -14,6 +14,7 @@ typedef struct {
     uint64_t ns[STATE_COUNT];
     uint64_t voluntary, forced;
     uint64_t unseen_wakeups;
+    uint64_t hidden_delay_ns; // the kernel's sum of the delays after those
     uint64_t cpu_moves, node_moves;
     Delays delays;
 } Times;
@@ -26,7 +27,6 @@ typedef struct {
     uint64_t first_ns, last_ns;
     uint64_t spans;
     bool has_ended;
-    uint64_t hidden_delay_ns;
     double busy_ns[ACTIVITY_BINS];
     uint64_t home_ns; // its running time on the node where it ran most
     // Blocked time in short waits, whose stacks may be only a sample; and the part of it that has stacks.

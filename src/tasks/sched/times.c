@@ -73,9 +73,9 @@ static void fill_figures(const Schedule *schedule, const Times *times, Cell cell
     // Of the delays after wakeups that were not seen, only the sum is known.
     const Delays *delays = &times->delays;
     bool has_delays = times->unseen_wakeups * 100 <= delays->count;
+    double all_s = times->hidden_delay_ns ? seconds_of(times->ns[SPAN_RUNNABLE]) : NAN;
     cells[MEAN_DELAY] = cell_number(has_delays ? delays_mean_s(delays)
-                                               : seconds_of(times->ns[SPAN_RUNNABLE]) /
-                                                     (double)(delays->count + times->unseen_wakeups));
+                                               : all_s / (double)(delays->count + times->unseen_wakeups));
     cells[P99_DELAY] = cell_number(has_delays ? delays_quantile_s(delays, 0.99) : NAN);
     cells[MAX_DELAY] = cell_number(has_delays ? delays_longest_s(delays) : NAN);
     cells[CPU_MOVES] = cell_count(times->cpu_moves);

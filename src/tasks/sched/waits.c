@@ -87,7 +87,7 @@ Tallies blocked_by_stack(const Schedule *schedule)
     g_autofree double *factors = g_new0(double, schedule->threads->len + 1);
     POINTERS_FOR_EACH(const Thread, thread, shown) {
         double blocked_ns = (double)thread->times.ns[SPAN_BLOCKED];
-        factors[thread->index] = blocked_ns / fmax(blocked_ns + (double)thread->hidden_delay_ns, 1);
+        factors[thread->index] = blocked_ns / fmax(blocked_ns + (double)thread->times.hidden_delay_ns, 1);
         if (thread->short_ns && !thread->short_known_ns)
             tallies_add(&stacks, 0, (double)thread->short_ns * factors[thread->index], 0);
     }
