@@ -136,17 +136,46 @@ static bool fill_report(const Query *query, Tree *tree, Panel *panel, const Read
     return query->extent != EXTENT_FULL || !has_tree || add_timeline_table(query, tree, panel, report, error);
 }
 
+// It takes longer to make than a sub-report does.
+typedef struct {
+    Panel *panel;
+    Tree *tree;
+} Setup;
+
+static void setup_free(void *pointer)
+{
+    Setup *setup = pointer;
+    tree_free(setup->tree);
+    panel_free(setup->panel);
+    g_free(setup);
+}
+
+// Sub-reports take that of the report or sub-report before them, whose options are the same.
+static const Setup *setup_for(const Query *query, GError **error)
+{
+    Setup *setup = g_datalist_get_data(&query->recording->kept, top_down_task.name);
+    if (setup && query->extent == EXTENT_BRIEF)
+        return setup;
+    g_autoptr(Panel) panel = counting_panel(query, error);
+    Tree *tree =
+        panel ? tree_new(panel_catalogue(panel), args_text(query->args, "profile-level"), error) : NULL;
+    if (!tree)
+        return NULL;
+    setup = g_new(Setup, 1);
+    *setup = (Setup){ g_steal_pointer(&panel), tree };
+    g_datalist_set_data_full(&query->recording->kept, top_down_task.name, setup, setup_free);
+    return setup;
+}
+
 static bool top_down_report(const Query *query, Report *report, GError **error)
 {
     if (args_kind(query->args) == ARGS_OF_REPORT &&
         (args_given(query->args, "pid") || args_given(query->args, "cpu")))
         return fail_usage(error, "a tree is of the whole target: give --pid or --cpu when recording");
-    g_autoptr(Panel) panel = counting_panel(query, error);
-    g_autoptr(Tree) tree =
-        panel ? tree_new(panel_catalogue(panel), args_text(query->args, "profile-level"), error) : NULL;
+    const Setup *setup = setup_for(query, error);
     g_autoptr(Readings) readings =
-        tree ? readings_sum(query->recording, query->from_ns, query->to_ns, error) : NULL;
-    return readings && fill_report(query, tree, panel, readings, report, error);
+        setup ? readings_sum(query->recording, query->from_ns, query->to_ns, error) : NULL;
+    return readings && fill_report(query, setup->tree, setup->panel, readings, report, error);
 }
 
 const Task top_down_task = {
