@@ -118,8 +118,8 @@ def test_a_busy_thread_is_not_blocked_when_collection_starts(user_sonde, waits):
                                for path in Path(f"/proc/{process.pid}/task").glob("*/comm")) == 2)
         report = user_sonde.record("sched", "--pid", process.pid, "--duration", "100ms")
     workers = report.row("names", name="worker")
-    assert workers["blocked_s"] == workers["unknown_s"] == 0
-    assert workers["running_s"] + workers["runnable_s"] == approx(0.2)
+    assert workers["blocked_s"] == 0
+    assert all_seconds(workers) == approx(0.2) and workers["unknown_s"] < 0.1
 
 
 @noisy

@@ -42,8 +42,8 @@ typedef struct {
     bool is_in_gap;
     uint64_t gap_end_ns; // 0 before any, as the start is like the end of one
     bool needs_census;
-    uint64_t
-        census_ns; // when the last was over. Until then, a thread that is met may have been there all along
+    // When the last was over. Until then, a thread that is met may have been there all along.
+    uint64_t census_ns;
 } Scheduler;
 
 // Those of the threads that have not ended.

@@ -51,25 +51,20 @@ void track_cut(Track *track, const TrackBook *book, uint64_t time_ns)
 
 void track_run(Track *track, const TrackBook *book, uint64_t time_ns, uint32_t cpu)
 {
-    SpanEnd end = END_RUNS;
-    if (track->state == SPAN_RUNNING && !track->has_run) {
-        track->state = SPAN_RUNNABLE;
-    } else if (track->state == SPAN_RUNNING) {
-        // A record is missing.
-        track->state = SPAN_UNKNOWN;
-        end = END_NONE;
+    if (track->state == SPAN_RUNNING) {
+        // If it has run, the record of its leaving is missing.
+        track->state = track->has_run ? SPAN_UNKNOWN : SPAN_RUNNABLE;
     } else if (track->state != SPAN_RUNNABLE && track->sees_wakeups) {
         // It was woken before it had left its CPU, or before its records began.
         track->state = SPAN_RUNNABLE;
         track->earlier_ns = 0;
-    } else if (track->state != SPAN_RUNNABLE) {
-        track->state = SPAN_BLOCKED;
+    } else if (track->state == SPAN_BLOCKED) {
         track->unsplit_ns += time_ns - MIN(time_ns, track_start_ns(track));
     }
     uint32_t last_cpu = track->cpu;
     if (track->state == SPAN_RUNNABLE || last_cpu == SAMPLE_CPU_UNKNOWN)
         track->cpu = cpu;
-    track_turn(track, book, time_ns, end, SPAN_RUNNING);
+    track_turn(track, book, time_ns, track->state == SPAN_UNKNOWN ? END_NONE : END_RUNS, SPAN_RUNNING);
     track->moved_from = track->has_run && cpu != last_cpu ? last_cpu + 1 : 0;
     track->cpu = cpu;
     track->has_run = true;

@@ -120,7 +120,7 @@ bool schedule_add_flame_tables(const Schedule *schedule, Report *report, GError 
 
     add_blocked(wall, &blocked);
     add_stand_in(wall, "[waiting for a CPU]", (double)schedule->all.ns[SPAN_RUNNABLE]);
-    add_stand_in(wall, "[records lost]", (double)schedule->all.ns[SPAN_UNKNOWN]);
+    add_stand_in(wall, "[unknown]", (double)schedule->all.ns[SPAN_UNKNOWN]);
     if (!add_running(schedule, wall, error))
         return false;
     add_flame(wall, "stacks", "Wall-clock flame graph", "All the threads' time, running or not.", report);

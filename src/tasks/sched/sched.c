@@ -86,12 +86,15 @@ static void add_notes(const Schedule *schedule, Report *report)
             ". Of the delays after them only the kernel's sum is known, so p99 and largest delays may be "
             "missing. In timelines, and in a thread's last tenth of a second, they count as blocked.",
             all->unseen_wakeups);
-    if (all->ns[SPAN_UNKNOWN])
+    if (lost_records(schedule))
         report_add_note(
             report,
             "Records were lost, so %.3g s of the threads' time is in no state, and its switches are not "
             "counted. Leave Sonde a CPU of its own, or raise 'ulimit -l'.",
             seconds_of(all->ns[SPAN_UNKNOWN]));
+    else if (has_much_unknown(schedule))
+        report_add_note(report,
+                        "Threads were switched before their states had been read, so some time is unknown.");
 }
 
 static bool sched_report(const Query *query, Report *report, GError **error)

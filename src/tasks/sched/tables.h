@@ -29,6 +29,18 @@ bool schedule_add_timelines(const Schedule *schedule, Report *report, GError **e
 // like those of them that have stacks.
 Tallies blocked_by_stack(const Schedule *schedule);
 
+// A few milliseconds are usual: a thread may be switched before its first state has been read.
+static inline bool has_much_unknown(const Schedule *schedule)
+{
+    const Times *all = &schedule->all;
+    return all->ns[SPAN_UNKNOWN] * 100 > times_wanted_ns(all) + all->ns[SPAN_BLOCKED];
+}
+
+static inline uint64_t lost_records(const Schedule *schedule)
+{
+    return recording_totals(schedule->query->recording, schedule->from_ns, schedule->to_ns).lost;
+}
+
 static inline bool has_several_nodes(const Schedule *schedule)
 {
     return topology_count(schedule->topology, offsetof(CpuPlace, node)) > 1;

@@ -28,7 +28,7 @@ static const Column figure_columns[FIGURE_COUNT] = {
     [BLOCKED] = { "blocked_s", "Blocked", UNIT_SECONDS, METHOD_COUNTED,
         .meaning = "Time spent asleep: waiting for a timer, a lock, input or output." },
     [UNKNOWN] = { "unknown_s", "Unknown", UNIT_SECONDS, METHOD_COUNTED,
-        .meaning = "Time in which records were lost, and which is in none of the three states." },
+        .meaning = "Time in none of the three states: records were lost, or a thread's first state was not seen." },
     [SWITCHES] = { "switches", "Switches", UNIT_COUNT, METHOD_COUNTED,
         .meaning = "How often a thread left its CPU." },
     [VOLUNTARY] = { "voluntary_switches", "Voluntary", UNIT_COUNT, METHOD_COUNTED, .detail = true,
@@ -51,7 +51,7 @@ static const Column figure_columns[FIGURE_COUNT] = {
 static Column figure_column(const Schedule *schedule, int figure)
 {
     Column column = figure_columns[figure];
-    column.detail |= (figure == UNKNOWN && !schedule->all.ns[SPAN_UNKNOWN]) ||
+    column.detail |= (figure == UNKNOWN && !has_much_unknown(schedule) && !lost_records(schedule)) ||
                      (figure == NODE_MOVES && !has_several_nodes(schedule));
     // With no tracepoint, the mean is all that is known of most threads.
     if (!json_is_string(schedule_option(schedule, "wakeups")) && figure >= MEAN_DELAY && figure <= MAX_DELAY)
@@ -96,7 +96,7 @@ void schedule_add_time_facts(const Schedule *schedule, Report *report)
         report_add_fact(report, figure == UNKNOWN ? FACT_TRUST : FACT_HEADLINE, column, cells[figure]);
     }
 
-    uint64_t lost = recording_totals(schedule->query->recording, schedule->from_ns, schedule->to_ns).lost;
+    uint64_t lost = lost_records(schedule);
     report_add_fact(report, FACT_TRUST,
                     (Column){ "lost_records", "Records lost", UNIT_COUNT, METHOD_COUNTED, .detail = !lost,
                               .meaning = "Records that the kernel had no room for." },
