@@ -1,6 +1,6 @@
-// contend THREADS ROUNDS [WORK]: threads that only take a mutex, count to WORK and release it. With no threads,
-// the first one does it, for which glibc needs no atomic instruction. It prints the nanoseconds that a round
-// took.
+// contend THREADS ROUNDS [WORK]: threads that only take a mutex, count to WORK and release it. With no
+// threads, the first one does it, for which glibc needs no atomic instruction. It prints the nanoseconds that
+// a round took.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
