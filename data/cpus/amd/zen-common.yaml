@@ -1,6 +1,5 @@
 # What Zen 2 to Zen 5 have in common. Events and metrics go by the names of perf's latest table that has them,
 # and by its earlier names under `also`. Each generation defines the other events that these formulas name.
-checked: tables
 
 pmus:
   core:

@@ -1,4 +1,5 @@
 title: AMD Zen 2
+checked: tables
 include: zen2-3
 
 pmus:

@@ -1,4 +1,5 @@
 title: AMD Zen 3
+checked: counts
 include: [zen2-3, zen3-on]
 
 events:

@@ -1,6 +1,5 @@
 # What Zen 4 and Zen 5 have in common.
 include: [zen-common, zen3-on, zen4-5-fabric]
-checked: counts
 
 events:
   de_no_dispatch_per_slot.no_ops_from_frontend: { code: "core/event=0x1a0,umask=0x01/", must_count: true }

@@ -1,4 +1,5 @@
 title: AMD Zen 5
+checked: counts
 include: zen4-5
 
 events:
