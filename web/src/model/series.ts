@@ -37,12 +37,17 @@ function hasValues({ values }: Line): boolean {
     return values.some((value) => typeof value === "number");
 }
 
-/** A number is named by its column, and a key that is the same in every line says nothing. */
+/** As few keys as tell the lines apart. A number is named by its column. */
 function labelsOf(keys: Column[], groups: Group[]): (group: Group) => string {
     const varying = keys.filter((key) => new Set(groups.map(({ rows }) => cellAt(key, rows[0]))).size > 1);
+    const last = varying.slice(-1);
+    const isEnough = last.some(
+        (key) =>
+            isText(key) && new Set(groups.map(({ rows }) => cellAt(key, rows[0]))).size === groups.length,
+    );
     const named = (key: Column, row: number) => (isText(key) ? "" : `${key.title} `) + labelOf([key], row);
     return ({ rows: [row] }) =>
-        (varying.length ? varying : keys)
+        (isEnough ? last : varying.length ? varying : keys)
             .filter((key) => cellAt(key, row) !== null)
             .map((key) => named(key, row))
             .join(" · ") || "All";

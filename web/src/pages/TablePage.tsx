@@ -31,13 +31,18 @@ const WIDGETS: Record<View, { Widget: ComponentType<Props>; plain?: ComponentTyp
     timeline: { Widget: TimelineView, plain: TableView },
 };
 
-/** The tables that share this one's page: listings stand side by side. */
+/** The tables that share this one's page: listings stand side by side, and a table's history behind a switch. */
 export function pageTables(report: Report, table: Table): Table[] {
-    return table.view === "listing" ? listingTables(report, eventOf(table)) : [table];
+    if (table.view === "listing") return listingTables(report, eventOf(table));
+    const whole = table.id.replace(/_over_time$/, "");
+    return [whole, `${whole}_over_time`].flatMap(
+        (wanted) => report.tables.find(({ id }) => id === wanted) ?? [],
+    );
 }
 
 export function pageTitle(report: Report, table: Table): string {
     return pageTables(report, table)
+        .filter(({ view }, index) => index === 0 || view === "listing")
         .map(({ title }) => title)
         .join(" & ");
 }
@@ -47,7 +52,8 @@ export function TablePage({ report, table }: Props) {
     const { Widget, plain } = WIDGETS[table.view];
     const Shown = place.as && plain ? plain : Widget;
     const narrowed = useMemo(() => withMissesAs(table, Boolean(place.mpki)), [table, place.mpki]);
-    const isEmpty = pageTables(report, table).every(({ rowCount }) => rowCount === 0);
+    const tables = pageTables(report, table);
+    const isEmpty = tables.every(({ rowCount }) => rowCount === 0);
     return (
         <main class="fitted" tabIndex={-1}>
             <header>
@@ -69,6 +75,16 @@ export function TablePage({ report, table }: Props) {
                         options={["Chart", "Table"]}
                         chosen={place.as ? 1 : 0}
                         onChoose={(index) => go({ as: index ? "table" : undefined })}
+                    />
+                )}
+                {table.view !== "listing" && tables.length > 1 && (
+                    <Switch
+                        label="Time"
+                        options={["In all", "Over time"]}
+                        chosen={tables.indexOf(table)}
+                        onChoose={(index) =>
+                            go({ table: tables[index]?.id, row: undefined, sort: undefined })
+                        }
                     />
                 )}
             </header>

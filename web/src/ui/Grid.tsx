@@ -8,6 +8,8 @@ export interface GridColumn {
     /** In pixels. The columns that `grow` share the rest of the room in that proportion. */
     width: number;
     grow: number;
+    /** Where there is room, one that does not grow widens to this. */
+    most?: number;
     numeric: boolean;
     sorted?: "ascending" | "descending";
     cell: (row: number) => ComponentChildren;
@@ -77,7 +79,7 @@ export function Grid(props: Props) {
 
     const layout = {
         "--columns": columns
-            .map(({ width, grow }) => (grow ? `minmax(${width}px, ${grow}fr)` : `${width}px`))
+            .map(({ width, grow, most = width }) => `minmax(${width}px, ${grow ? `${grow}fr` : `${most}px`})`)
             .join(" "),
         "--row-height": `${rowHeight}px`,
         minWidth: columns.reduce((sum, column) => sum + column.width, 0),

@@ -25,6 +25,7 @@ export interface Sorting {
 export const CHARACTER_WIDTH = 7.6;
 export const CELL_PADDING = 24;
 const BAR_WIDTH = 116;
+const SPARE_CHARACTERS = 4;
 const SAMPLED_ROWS = 200;
 
 export function orderOf(table: Table, sort: string | undefined): Order | undefined {
@@ -85,7 +86,12 @@ export function gridColumn(table: Table, column: Column, sorting?: Sorting): Gri
     return {
         header: <Header column={column} sorting={sorting} />,
         width: Math.max(hasBar ? BAR_WIDTH : 0, Math.ceil(least * CHARACTER_WIDTH) + CELL_PADDING),
-        grow: text ? clamp(length, 8, column.unit === "text" || column.unit === "path" ? 24 : 70) : 0,
+        // A short label that took all the spare room would lie far from its figures.
+        grow: text && column.unit !== "text" ? clamp(length, 8, column.unit === "path" ? 24 : 70) : 0,
+        most:
+            column.unit === "text"
+                ? Math.ceil((length + SPARE_CHARACTERS) * CHARACTER_WIDTH) + CELL_PADDING
+                : undefined,
         numeric: !text,
         sorted: order?.column === column ? (order.descending ? "descending" : "ascending") : undefined,
         cell: hasBar ? withBar : value,

@@ -54,7 +54,7 @@ function optionsOf(chart: Chart, width: number, span: Span | undefined, palette:
             { ...axis, size: 30, space: 80, values: (_, ticks) => ticks.map((tick) => `${tick} s`) },
             {
                 ...axis,
-                size: 72,
+                size: 80,
                 incrs: unit === "bytes" ? BINARY_STEPS : undefined,
                 values: (_, ticks) => ticks.map((tick) => formatTick(tick, unit)),
             },
@@ -75,7 +75,12 @@ function Plot({ times, chart }: { times: number[]; chart: Chart }) {
                 go({ zoom: zoomOf([plot.posToVal(left, "x"), plot.posToVal(left + selected, "x")]) });
         };
         const options = {
-            ...optionsOf(chart, width, spanOf(place.zoom), palette),
+            ...optionsOf(
+                chart,
+                width,
+                spanOf(place.zoom) ?? (times.length === 1 ? [times[0]!, times[0]! + 1] : undefined),
+                palette,
+            ),
             hooks: { setSelect: [setSelect] },
         };
         const plot = new uPlot(options, [times, ...chart.lines.map((line) => line.values)], ref.current!);
