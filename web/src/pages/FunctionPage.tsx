@@ -28,13 +28,19 @@ function gather(report: Report, name: FunctionName, event: string) {
         .filter(({ rows }) => rows.length > 0);
     const own = mentions.find(({ table, rows }) => rows.length === 1 && hasRowPerFunction(table));
 
-    const flame = tables.find((table) => table.view === "flame");
-    const isFunction = flame && functionTest(flame, name);
-    const calls = isFunction && [Calls.of(flame).callers(isFunction), Calls.of(flame).callees(isFunction)];
+    const flames = tables.filter((table) => table.view === "flame");
+    const holding = flames.filter((table) => flames.length === 1 || allRows(table).some(functionTest(table, name)));
+    const calls = holding.map((flame) => {
+        const isFunction = functionTest(flame, name);
+        return [Calls.of(flame).callers(isFunction), Calls.of(flame).callees(isFunction)].map((table) => ({
+            table: flames.length > 1 ? { ...table, title: `${table.title} (${flame.title})` } : table,
+            rows: allRows(table),
+        }));
+    });
     return {
         own: own && { table: own.table, row: own.rows[0]! },
-        flame,
-        calls: calls?.map((table) => ({ table, rows: allRows(table) })) ?? [],
+        flame: holding[0],
+        calls,
         listings: listingsOf(report, event, name),
         mentions: mentions.filter((mention) => mention !== own),
     };
@@ -101,13 +107,13 @@ export function FunctionPage({ report }: { report: Report }) {
                     )}
                 />
             )}
-            {calls.length > 0 && (
+            {calls.map((pair) => (
                 <div class="pair">
-                    {calls.map((excerpt) => (
+                    {pair.map((excerpt) => (
                         <Excerpt {...excerpt} />
                     ))}
                 </div>
-            )}
+            ))}
             {listings.length ? (
                 <Code listings={listings} />
             ) : (

@@ -1,14 +1,15 @@
 // The first page: the answer, what to do about it, and how far to trust it.
 import { useMemo } from "preact/hooks";
 import { formatCount } from "../model/format";
-import type { Finding, Report, Table } from "../model/report";
+import { findColumn, numberAt, type Finding, type Report, type Table } from "../model/report";
 import { allRows } from "../model/rows";
 import { FigureCards, FigureList } from "../ui/figures";
 import { useNavigation } from "../ui/place";
 import { TableExcerpt } from "../views/TableView";
 import { isWorthShowing, Notes } from "./Information";
 
-const LEADING_ROWS = 8;
+const LEADING_ROWS = 10;
+const MOST_EMPTY_CARDS = 2;
 
 function FindingCard({ report, finding }: { report: Report; finding: Finding }) {
     const { href } = useNavigation();
@@ -35,7 +36,12 @@ function FindingCard({ report, finding }: { report: Report; finding: Finding }) 
 
 function LeadingRows({ table }: { table: Table }) {
     const { href } = useNavigation();
-    const rows = useMemo(() => allRows(table).slice(0, LEADING_ROWS), [table]);
+    const [top, rows] = useMemo(() => {
+        const depth = findColumn(table, "depth");
+        const columns = table.columns.filter(({ id }) => id !== "depth" && id !== "parent");
+        const roots = allRows(table).filter((row) => !(numberAt(depth, row) > 0));
+        return [{ ...table, columns }, roots.slice(0, LEADING_ROWS)];
+    }, [table]);
     return (
         <section>
             <header>
@@ -44,15 +50,20 @@ function LeadingRows({ table }: { table: Table }) {
                     {table.rowCount > rows.length ? `All ${formatCount(table.rowCount, "row")}` : "Open"} →
                 </a>
             </header>
-            <TableExcerpt table={table} rows={rows} />
+            <TableExcerpt table={top} rows={rows} />
         </section>
     );
 }
 
 export function Overview({ report }: { report: Report }) {
     const facts = report.facts.filter((fact) => !fact.detail && isWorthShowing(fact));
+    const headlines = facts.filter((fact) => fact.group === "headline");
+    const missing = headlines.filter((fact) => fact.value === null);
+    const absent = missing.length > MOST_EMPTY_CARDS ? missing : [];
     const trust = facts.filter((fact) => fact.group === "trust");
-    const leading = report.tables.find((table) => table.view === "table" && table.rowCount > 0);
+    const leading = report.tables.find(
+        (table) => ["table", "tree"].includes(table.view) && table.rowCount > 0,
+    );
     return (
         <main tabIndex={-1}>
             {report.summary && <p class="summary">{report.summary}</p>}
@@ -64,7 +75,10 @@ export function Overview({ report }: { report: Report }) {
                     ))}
                 </section>
             )}
-            <FigureCards figures={facts.filter((fact) => fact.group === "headline")} />
+            <FigureCards figures={headlines.filter((fact) => !absent.includes(fact))} />
+            {absent.length > 0 && (
+                <p class="meaning">Not measured: {absent.map(({ title }) => title).join(", ")}.</p>
+            )}
             {leading && <LeadingRows table={leading} />}
             {trust.length > 0 && (
                 <section>

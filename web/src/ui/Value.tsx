@@ -83,7 +83,8 @@ function CallPath({ path, table }: { path: string; table: Table }) {
 
 export function Value({ table, column, row }: { table: Table; column: Column; row: number }) {
     const cell = cellAt(column, row);
-    if (cell === null) return <Missing />;
+    // A column with no title holds marks, which most rows lack.
+    if (cell === null) return column.title.trim() ? <Missing /> : null;
 
     if (typeof cell === "string") {
         if (column.unit === "call_path") return <CallPath path={cell} table={table} />;

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { filterTest } from "../model/filters";
 import { formatCount } from "../model/format";
-import { isText, type Table } from "../model/report";
+import { isText, type Cell, type Table } from "../model/report";
 import { allRows, rowComparison, searchTest } from "../model/rows";
 import { gridColumn, orderOf, shownColumns, type Sorting } from "../ui/columns";
 import { DetailsSwitch, Filters, Search, Toolbar } from "../ui/controls";
@@ -9,6 +9,8 @@ import { Details } from "../ui/Details";
 import { figuresAt } from "../ui/figures";
 import { Grid } from "../ui/Grid";
 import { rowOf, useNavigation } from "../ui/place";
+
+const SHORT_TEXT = 40;
 
 interface RowsProps extends Sorting {
     table: Table;
@@ -49,11 +51,12 @@ export function TableExcerpt({ table, rows }: { table: Table; rows: Uint32Array 
 /** The names in the selected row, unshortened. Its height is fixed, so that rows do not move under a click. */
 export function RowTexts({ table, row }: { table: Table; row: number | undefined }) {
     const texts = table.columns.filter(isText);
-    if (texts.every((column) => column.unit === "text")) return null;
+    const isLong = (cell: Cell) => typeof cell === "string" && cell.length > SHORT_TEXT;
+    if (texts.every((column) => column.unit === "text" && !column.cells().values.some(isLong))) return null;
     return (
         <div class="selection">
             {row === undefined ? (
-                "Select a row to see its names in full."
+                "Select a row to see its texts in full."
             ) : (
                 <Details figures={figuresAt(texts, row)} />
             )}

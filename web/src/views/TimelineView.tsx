@@ -8,7 +8,7 @@ import { Details } from "../ui/Details";
 import { figuresAt, HeatScale, Swatch } from "../ui/figures";
 import { rowOf, spanOf, useNavigation, zoomOf, type Span } from "../ui/place";
 import { fillTextWithin, Surface, type Point } from "../ui/Surface";
-import { hatching, heat, usePalette } from "../ui/theme";
+import { CATEGORY_COUNT, hatching, heat, usePalette, type Palette } from "../ui/theme";
 import { clamp, useViewport } from "../ui/viewport";
 
 const LABELS = 190;
@@ -17,13 +17,35 @@ const HEADER = 30;
 const LANE_HEIGHT = 26;
 const BAR_HEIGHT = 20;
 const TICK_SPACE = 110;
+const MAX_SWATCHES = 2 * CATEGORY_COUNT;
+
+/** A thread's states look the same in every report, and sleeping recedes. */
+function threadStateColours({ categories, neutral }: Palette): Map<Cell, string | undefined> {
+    return new Map([
+        ["running", categories[2]],
+        ["runnable", categories[1]],
+        ["blocked", neutral],
+    ]);
+}
 
 /** Stretches are coloured by their state if they have one, and otherwise by their value. */
 function useColours(state: Column | undefined, value: Column | undefined) {
     const palette = usePalette();
     return useMemo(() => {
         const states: Cell[] = state?.cells().values.filter((cell) => cell !== null) ?? [];
-        const stateColour = (cell: Cell) => palette.categories[states.indexOf(cell)] ?? palette.neutral;
+        const fixed = threadStateColours(palette);
+        const hues = [...palette.categories, ...palette.fills];
+        const colours = states.every((cell) => fixed.has(cell))
+            ? fixed
+            : new Map(states.map((cell, index) => [cell, hues[index % hues.length]]));
+        const stateColour = (cell: Cell) => colours.get(cell) ?? palette.neutral;
+        const swatches = states
+            .slice(0, MAX_SWATCHES)
+            .map((cell) => <Swatch colour={stateColour(cell)}>{cell}</Swatch>);
+        if (states.length > MAX_SWATCHES)
+            swatches.push(
+                <span>The colours repeat for {states.length - MAX_SWATCHES} more: point at a stretch.</span>,
+            );
         const maximum = value?.unit === "ratio" ? Math.max(1, maximumOf(value)) : maximumOf(value);
         const missing = hatching(palette);
         const valueColour = (amount: number) =>
@@ -31,9 +53,7 @@ function useColours(state: Column | undefined, value: Column | undefined) {
         return {
             colourOf: (row: number) =>
                 state ? stateColour(cellAt(state, row)) : valueColour(numberAt(value, row)),
-            legend: state
-                ? states.map((cell) => <Swatch colour={stateColour(cell)}>{cell}</Swatch>)
-                : value && <HeatScale column={value} maximum={maximum} />,
+            legend: state ? swatches : value && <HeatScale column={value} maximum={maximum} />,
         };
     }, [state, value, palette]);
 }

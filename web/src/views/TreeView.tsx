@@ -1,6 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
 import { formatCount } from "../model/format";
-import { isText, maximumOf, measuredColumns, numberAt, type Table } from "../model/report";
+import { cellAt, findColumn, isAllMissing, isText, maximumOf, measuredColumns, numberAt, type Table } from "../model/report";
 import { rowComparison, searchTest } from "../model/rows";
 import { TOP, Tree } from "../model/tree";
 import { gridColumn, orderOf, shownColumns } from "../ui/columns";
@@ -13,6 +13,8 @@ const INDENT = 14;
 const LABEL_WIDTH = 260;
 /** A tree of more rows starts with only its heavy branches open. */
 const SMALL_TREE = 200;
+/** One that marks a path starts with only that open, if it has more rows than this. */
+const SCREENFUL = 16;
 const HEAVY_SHARE = 0.2;
 /** Beyond this depth the labels go last, where they cannot push the figures off the screen. */
 const SHALLOW = 8;
@@ -21,6 +23,9 @@ function startsOpen(table: Table, tree: Tree, linkedRow: number | undefined): (r
     const [main] = measuredColumns(table);
     const heavy = maximumOf(main) * HEAVY_SHARE;
     const above = new Set(tree.path(linkedRow ?? TOP).slice(0, -1));
+    const mark = findColumn(table, "mark");
+    if (mark && !isAllMissing(mark) && table.rowCount > SCREENFUL)
+        return (row) => above.has(row) || cellAt(mark, row) !== null;
     return (row) => table.rowCount <= SMALL_TREE || above.has(row) || numberAt(main, row) >= heavy;
 }
 
