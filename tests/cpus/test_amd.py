@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 import vendor_tables as tables
+from harness import Report
 
 ZENS = ["zen2", "zen3", "zen4", "zen5"]
 KINDS = {None: "core", "L3PMC": "l3", "DFPMC": "df", "UMCPMC": "umc"}
@@ -62,11 +63,13 @@ def metrics_of(sonde, model, counts, seconds):
     return {row["metric"]: row["value"] for row in sonde.report(file, "--cpu-model", model).rows("metrics")}
 
 
+LINKS_OUT = "cross_socket_outbound_data_bandwidth_for_local_socket"
+NEED_CLOCKS = {"utilization", "effective_frequency"}
 # Totals in the older tables, which are rates here as they are in Zen 5's.
 RATE_OF_TOTAL = {
     "nps1_die_to_dram": ("dram_bandwidth", 64),
-    "all_remote_links_outbound": ("cross_socket_outbound_data_bandwidth_for_local_socket", 32),
-    "local_socket_outbound_data_from_all_links": ("cross_socket_outbound_data_bandwidth_for_local_socket", 64),
+    "all_remote_links_outbound": (LINKS_OUT, 32),
+    "local_socket_outbound_data_from_all_links": (LINKS_OUT, 64),
     **{f"dram_{way}_data_for_{side}_processor": (f"dram_{way}_bandwidth_for_{side}_socket", 64)
        for way in ("read", "write") for side in ("local", "remote")},
     **{f"{side}_socket_upstream_dma_{way}_data": (f"upstream_dma_{way}_bandwidth_for_{side}_socket", 64)
@@ -86,7 +89,8 @@ def test_metrics_agree_with_linuxs_formulas(sonde, corpus, model, least):
     by_code = {code: seeded.randrange(10**8, 10**9) for code in [*theirs.values(), *ours.values()]}
     values = {name: by_code[code] for name, code in (ours | theirs).items()} | {"duration_time": SECONDS}
     # Under perf's names, where it has one.
-    names = {code: name for name, code in ours.items()} | {ours[name]: name for name in ours.keys() & theirs.keys()}
+    names = {code: name for name, code in ours.items()}
+    names |= {ours[name]: name for name in ours.keys() & theirs.keys()}
     got = metrics_of(sonde, model, {name: by_code[code] for code, name in names.items()}, SECONDS)
     assert {name for name, value in got.items() if value is None and name in defined(model)} <= NEED_CLOCKS
 
@@ -110,9 +114,6 @@ def test_metrics_agree_with_linuxs_formulas(sonde, corpus, model, least):
     assert {name: got[name] for name in expected} == pytest.approx(expected, rel=1e-7)
 
 
-NEED_CLOCKS = {"utilization", "effective_frequency"}
-
-
 def defined(model):
     metrics = tables.own_config(model)["metrics"]
     return {name for block in ("core", "l3", "df", "umc") for name in metrics[block]}
@@ -128,7 +129,8 @@ def test_recorded_counts_give_what_perf_printed(sonde, corpus):
     assert len(rows) >= 12
     for name, row in rows.items():
         counts = {event: int(count) for event, count in (pair.split("=") for pair in row["inputs"].split())}
-        counts = {re.sub(r"(.*),cmask(\d)", r"cpu/\1,cmask=0x\2/", event): count for event, count in counts.items()}
+        counts = {re.sub(r"(.*),cmask(\d)", r"cpu/\1,cmask=0x\2/", event): count
+                  for event, count in counts.items()}
         seconds = counts.pop("duration_ns", 10**9) / 1e9
         got = metrics_of(sonde, row["cpu"][:4].lower(), counts, seconds)
         for metric, printed, unit in re.findall(r"(\w+)=([\d.]+)(%|MB/s)", row["printed"]):
@@ -170,10 +172,52 @@ def test_recorded_counts_give_what_likwid_printed(sonde, corpus, name):
         tsc_hz = max(2.445e9, aperf[0] / unhalted[1]), min(2.455e9, aperf[1] / unhalted[0])
         # perf gives times in whole nanoseconds, which is too coarse for 15 microseconds.
         low, high = (metrics_of(sonde, "zen3", {event: round(1000 * count) for event, count in {
-            "cycles": cycles[end], "instructions": instructions[1 - end], "fp_ret_sse_avx_ops.all": flops[end],
-            "msr/aperf/": aperf[end], "msr/mperf/": mperf[1 - end], "msr/tsc/": tsc_hz[end] * seconds[1 - end],
-            "task-clock": 1e9 * seconds[1 - end]}.items()}, 1000 * seconds[1 - end]) for end in (0, 1))
+            "cycles": cycles[end], "instructions": instructions[1 - end],
+            "fp_ret_sse_avx_ops.all": flops[end], "msr/aperf/": aperf[end], "msr/mperf/": mperf[1 - end],
+            "msr/tsc/": tsc_hz[end] * seconds[1 - end], "task-clock": 1e9 * seconds[1 - end],
+        }.items()}, 1000 * seconds[1 - end]) for end in (0, 1))
         for row, metric, unit in (("CPI", "cpi", 1), ("DP [MFLOP/s]", "flops", 1e6),
                                   ("Clock [MHz]", "effective_frequency", 1e6)):
             least, most = ends_of(thread[row])
-            assert low[metric] / unit <= most and least <= high[metric] / unit, (row, low[metric], high[metric])
+            assert low[metric] / unit <= most and least <= high[metric] / unit, row
+
+
+# From the table of supported parts in AMD's uProf User Guide, with Linux's generations.
+PARTS = [
+    (0x17, [0x30, 0x3f], "Zen 2", "core l3 df"),
+    (0x17, [0x60, 0x6f], "Zen 2", "core"),
+    (0x19, [0x00, 0x0f], "Zen 3", "core l3 df"),
+    (0x19, [0x20, 0x2f], "Zen 3", "core"),
+    (0x19, [0x10, 0x1f, 0xa0, 0xaf], "Zen 4", "core l3 df umc"),
+    (0x19, [0x60, 0x7f], "Zen 4", "core l3"),
+    (0x19, [0x90, 0x9f], "Zen 4", "core l3 df"),
+    (0x1a, [0x00, 0x2f, 0x40, 0x4f, 0x70], "Zen 5", "core l3 df umc"),
+    (0x1a, [0x60, 0x63], "Zen 5", "core l3"),
+]
+FOLDERS = {"core": "cpu", "l3": "amd_l3", "df": "amd_df", "umc": "amd_umc_0"}
+
+
+@pytest.mark.parametrize("family, models, title, blocks", PARTS)
+def test_each_part_counts_on_the_blocks_that_it_has(sonde, family, models, title, blocks):
+    """Its machine shows every PMU, as Linux does even where their events are unknown."""
+    config = title.lower().replace(" ", "")
+    pmus = tables.own_config(config)["pmus"]
+    files = {"sys/devices/system/cpu/online": "0", "proc/sys/kernel/perf_event_paranoid": "-1"}
+    for number, (block, name) in enumerate(FOLDERS.items()):
+        own = {f"format/{term}": bits for term, bits in pmus[block]["format"].items()}
+        own |= {"type": 4} if block == "core" else {"type": 10 + number, "cpumask": 0}
+        files |= {f"sys/bus/event_source/devices/{name}/{path}": text for path, text in own.items()}
+    for model in models:
+        files["proc/cpuinfo"] = f"vendor_id\t: AuthenticAMD\ncpu family\t: {family}\nmodel\t\t: {model}"
+        for path, text in files.items():
+            (sonde.folder / "machine" / path).parent.mkdir(parents=True, exist_ok=True)
+            (sonde.folder / "machine" / path).write_text(f"{text}\n")
+        plan = Report(sonde.run("counters", "--config", "core,l3,df,umc", "-a", "--dry-run",
+                                "--machine", "machine", "--format", "json").stdout)
+        used = {row["pmu"] for row in plan.rows("events")} - {"software"}
+        assert used == {FOLDERS[name] for name in blocks.split()}
+        # The event that counts all floating-point operations.
+        flops = {"Zen 4": 0x1f03, "Zen 5": 0x0f03}.get(title, 0xff03)
+        configs = {int(row["config"], 16) for row in plan.rows("events", pmu="cpu")}
+        assert configs & {0x1f03, 0x0f03, 0xff03} == {flops}
+        assert (0x20000078f in configs) == (title != "Zen 2")  # the op cache's accesses

@@ -1,6 +1,7 @@
-"""The set `memory` of every CPU: its uncore codes against the vendors' tables, and its figures by arithmetic."""
+"""The set `memory` of every CPU: its codes and formulas against the vendors' tables."""
 
 import random
+import re
 
 import pytest
 
@@ -11,13 +12,15 @@ SECONDS = 2
 
 
 def uncore_events(model):
-    codes = {name: tables.terms_of_code(event["code"]) for name, event in tables.own_config(model)["events"].items()}
+    codes = {name: tables.terms_of_code(event["code"])
+             for name, event in tables.own_config(model)["events"].items()}
     return {name: terms for name, (kind, terms) in codes.items() if kind != "core"}
 
 
 @pytest.mark.parametrize("model", XEON)
 def test_xeon_uncore_has_intels_codes(corpus, model):
-    theirs = {name: tables.terms_of_entry(entry) for name, entry in tables.intel_events(corpus, model, "uncore").items()}
+    theirs = {name: tables.terms_of_entry(entry)
+              for name, entry in tables.intel_events(corpus, model, "uncore").items()}
     ours = uncore_events(model)
     assert len(ours) >= 6 and ours == {name: theirs[name] for name in ours}
 
@@ -37,18 +40,19 @@ def memory_report(sonde, model, counts):
 def random_counts(model):
     """Misses are fewer than accesses."""
     seeded = random.Random(model)
-    return {name: seeded.randrange(10**6, 10**7) if any(word in name for word in ("miss", "refill", "replacement"))
-            else seeded.randrange(10**8, 10**9) for name in tables.own_config(model)["events"]}
+    return {name: seeded.randrange(10**6, 10**7) * (1 if re.search("miss|refill|replacement", name) else 100)
+            for name in tables.own_config(model)["events"]}
 
 
 def test_neoverse_misses_are_arms(sonde, corpus):
     counts = random_counts("neoverse-v2")
     report, formulas = memory_report(sonde, "neoverse-v2", counts), tables.arm_metrics(corpus, "neoverse-v2")
-    arms = {"L1D": "l1d_cache", "L1I": "l1i_cache", "L2": "l2_cache", "L3": "ll_cache_read", "L1D TLB": "l1d_tlb",
-            "L1I TLB": "l1i_tlb", "L2 TLB": "l2_tlb"}
+    arms = {"L1D": "l1d_cache", "L1I": "l1i_cache", "L2": "l2_cache", "L3": "ll_cache_read",
+            "L1D TLB": "l1d_tlb", "L1I TLB": "l1i_tlb", "L2 TLB": "l2_tlb"}
     for cache, name in arms.items():
         row = report.row("misses", cache=cache)
-        expected = [tables.evaluate(formulas[f"{name}_{figure}"], counts) for figure in ("miss_ratio", "mpki")]
+        expected = [tables.evaluate(formulas[f"{name}_{figure}"], counts)
+                    for figure in ("miss_ratio", "mpki")]
         assert [row["miss_share"], row["mpki"]] == pytest.approx(expected), cache
     row = report.row("ddr")
     assert row["bytes_per_s"] == pytest.approx(64 * counts["hnf_mc_reqs"] / SECONDS)
@@ -66,8 +70,8 @@ def test_xeon_figures_are_intels(sonde, corpus, model):
 
     facts = [report.facts[f"ddr_{way}_bytes_per_s"] / 1e6 for way in ("read", "write")]
     assert facts == pytest.approx([intel("memory_bandwidth_read"), intel("memory_bandwidth_write")])
-    names = {"L1D": "l1d_mpi", "L1I": "l1_i_code_read_misses_with_prefetches_per_instr", "L2I": "l2_demand_code_mpi",
-             "L2I TLB": "itlb_2nd_level_mpi"}
+    names = {"L1D": "l1d_mpi", "L1I": "l1_i_code_read_misses_with_prefetches_per_instr",
+             "L2I": "l2_demand_code_mpi", "L2I TLB": "itlb_2nd_level_mpi"}
     for cache, name in names.items():
         assert report.row("misses", cache=cache)["mpki"] == pytest.approx(1000 * intel(name)), cache
     walks = intel("dtlb_2nd_level_load_mpi") + intel("dtlb_2nd_level_store_mpi")
@@ -78,9 +82,11 @@ def test_xeon_figures_are_intels(sonde, corpus, model):
 
 def test_zen3_has_a_row_for_each_channel(sonde):
     beats = [4 * 10**8, 10**8, 10**8, 0, 0, 0, 0, 0]
-    report = memory_report(sonde, "zen3", {f"dram_channel_data_controller_{i}": n for i, n in enumerate(beats)})
+    report = memory_report(sonde, "zen3",
+                           {f"dram_channel_data_controller_{i}": n for i, n in enumerate(beats)})
     assert [row["bytes_per_s"] for row in report.rows("ddr")] == [64 * n / SECONDS for n in beats]
-    assert "channel0 carried 2.00 times the mean of the 3 controllers" in report.findings["uneven-channels"]["evidence"]
+    evidence = report.findings["uneven-channels"]["evidence"]
+    assert "channel0 carried 2.00 times the mean of the 3 controllers" in evidence
 
 
 def test_impossible_hit_rate_is_left_out_and_said(sonde):
@@ -92,7 +98,9 @@ def test_impossible_hit_rate_is_left_out_and_said(sonde):
 def test_a_further_cpu_is_data(sonde):
     (sonde.folder / "mine.yaml").write_text("""
         events: { stack_reads: hbm_ctl/event=1/ }
-        metrics: { memory: { hbm_read_bandwidth: { unit: bytes_per_second, formula: 32 * stack_reads / duration_time } } }
+        metrics:
+          memory:
+            hbm_read_bandwidth: { unit: bytes_per_second, formula: 32 * stack_reads / duration_time }
     """)
     file = tables.write_counts(sonde.folder / "counts.csv", {"stack_reads": 1000, "duration_time": 10**9})
     report = sonde.report(file, "--task", "memory", "--config", "mine.yaml", "-m", "4")

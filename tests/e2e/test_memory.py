@@ -26,7 +26,8 @@ def test_pages_of_a_program(sonde, program, ordinary):
 
 def test_intervals_formats_and_comparison(sonde, program):
     pages = program("touch_pages.c")
-    before, after = (sonde.record("memory", "-P", "50", "-i", "100ms", "--", pages, mib, 0.2) for mib in (8, 32))
+    before, after = (sonde.record("memory", "-P", "50", "-i", "100ms", "--", pages, mib, 0.2)
+                     for mib in (8, 32))
     assert "Memory Summary Report-2" in sonde.run("report", "-i", before.recording).stdout
     text = sonde.run("report", "-i", after.recording, "--format", "csv", "--table", "processes").stdout
     assert "touch_pages" in {row.get("command") for row in csv.DictReader(text.splitlines())}

@@ -25,7 +25,8 @@ def modules(guest, folder, undo):
     def fit(count, megatransfers):
         (folder / "DMI").write_bytes(smbios(count, megatransfers))
         undo("umount /sys/firmware")
-        guest.run(f"mount -t tmpfs none /sys/firmware; mkdir -p /sys/firmware/dmi/tables; cp {folder}/DMI /sys/firmware/dmi/tables")
+        guest.run("mount -t tmpfs none /sys/firmware; mkdir -p /sys/firmware/dmi/tables; "
+                  f"cp {folder}/DMI /sys/firmware/dmi/tables")
 
     return fit
 
@@ -45,7 +46,8 @@ def test_kunpeng_920_dram(sonde, hardware, modules):
     assert len(report.rows("ddr")) == 16
     for node, die in enumerate(KUNPENG_DIES):
         row = report.row("ddr", node=node, controller=f"hisi_sccl{die}_ddrc0")
-        assert (row["read_bytes_per_s"], row["write_bytes_per_s"]) == about(((18 if die == 3 else 1) * GB, 0.5 * GB))
+        read = (18 if die == 3 else 1) * GB
+        assert (row["read_bytes_per_s"], row["write_bytes_per_s"]) == about((read, 0.5 * GB))
     assert report.facts["ddr_read_bytes_per_s"] == about((4 * 18 + 11 + 5) * GB)
     assert report.facts["ddr_max_bytes_per_s"] == pytest.approx(16 * 8 * 2933e6)
     busy = report.row("ddr_nodes", node=1)
@@ -55,9 +57,11 @@ def test_kunpeng_920_dram(sonde, hardware, modules):
     assert series and series == about([74 * GB] * len(series))
 
     row = report.row("locality", node=2)
-    assert [row[f"{origin}_per_s"] for origin in ("total", "local", "cross_die", "cross_chip")] == about([200e6, 100e6, 40e6, 60e6])
+    rates = [row[f"{origin}_per_s"] for origin in ("total", "local", "cross_die", "cross_chip")]
+    assert rates == about([200e6, 100e6, 40e6, 60e6])
 
-    places = {name: report.findings[name].get("where") for name in ("memory-saturated", "uneven-nodes", "uneven-channels")}
+    places = {name: report.findings[name].get("where")
+              for name in ("memory-saturated", "uneven-nodes", "uneven-channels")}
     assert places == {"memory-saturated": "node1", "uneven-nodes": "node1", "uneven-channels": "node3"}
     assert "remote-memory" in report.findings
 
@@ -71,11 +75,13 @@ def test_kunpeng_920_caches(sonde, hardware):
     report = sonde.record("memory", "-m", "cache", "--cpu", "5", "-d", "1")
 
     row = report.row("caches", cache="L3 (uncore)", scope="node2")
-    assert (row["bytes_per_s"], row["hit_share"], row["hit_bytes_per_s"]) == about((64 * 20e6, 0.8, 64 * 16e6))
+    assert (row["bytes_per_s"], row["hit_bytes_per_s"]) == about((64 * 20e6, 64 * 16e6))
+    assert row["hit_share"] == about(0.8)
     row = report.row("misses", cache="L1D")
     assert (row["miss_share"], row["mpki"]) == pytest.approx((0.05, 10), rel=0.02)
     # The cores' counts are divided by the time between ticks, which a busy host makes uncertain.
-    assert report.row("cpu_caches", cache="L1D", scope="cpu5")["bytes_per_s"] == pytest.approx(64 * 600e6, rel=0.6)
+    row = report.row("cpu_caches", cache="L1D", scope="cpu5")
+    assert row["bytes_per_s"] == pytest.approx(64 * 600e6, rel=0.6)
 
 
 @on(KUNPENG)
@@ -109,12 +115,14 @@ def test_epyc(sonde, hardware, spinner):
     assert report.facts["ddr_max_bytes_per_s"] == 2 * 460 * GB
     assert report.facts["ddr_used_share"] == about(96 / 920)
     reads, both = (report.row("locality", node=1, access=kind) for kind in ("read", "all"))
-    assert (reads["local_per_s"], reads["cross_chip_per_s"], both["total_per_s"]) == about((90e6, 10e6, 150e6))
+    assert (reads["local_per_s"], reads["cross_chip_per_s"]) == about((90e6, 10e6))
+    assert both["total_per_s"] == about(150e6)
     assert reads["cross_die_per_s"] is None
     assert report.facts["l3_hit_share"] == pytest.approx(0.75, rel=0.02)
     process = report.row("traffic", pid=busy.pid)
     assert process["bytes_per_s"] == pytest.approx(process["share"] * report.facts["ddr_bytes_per_s"])
-    assert not {"memory-saturated", "uneven-channels", "uneven-nodes", "remote-memory"} & report.findings.keys()
+    assert report.findings.keys().isdisjoint(
+        ["memory-saturated", "uneven-channels", "uneven-nodes", "remote-memory"])
 
 
 @on(EPYC)

@@ -56,3 +56,14 @@ spell("the flame graph agrees with the table of functions", "table=stacks", asyn
     await reader.click("button", "Inverted");
     await reader.seesFrame(1, 0.01, new RegExp(`^edit_distance .* On this path ${percent(self_share)}`));
 });
+
+sonde("memory", "-P", "50", "--output", "memory", "--", "sleep", "0.3");
+sonde("report", "-i", "memory", "--format", "html", "--output-file", "memory.html");
+const memory = testsOf(pathToFileURL(join(folder, "memory.html")).href);
+
+memory("a table and its history share a page", "table=paging", async (reader) => {
+    await reader.click("button", "Over time");
+    await reader.sees(".chart figcaption", /^Available/);
+    await reader.sees("nav [aria-current]", "The machine's paging");
+    assert.doesNotMatch((await reader.texts("nav"))[0], /over time/);
+});

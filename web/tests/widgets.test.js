@@ -129,7 +129,7 @@ views("series: gives the values under the pointer, and zooms", "table=traffic", 
     const values = () => reader.texts(".u-value");
     await reader.point(".u-over", 0.2, 50);
     await soon(values, ["2.00 s", "2.00 MiB", "3.00 MiB"]);
-    await reader.drag(".u-over", 0.4, 0.6, 50);
+    await reader.drag(".u-over", 0.4, 0.62, 50);
     await reader.reopen();
     await reader.point(".u-over", 0.9, 50);
     await soon(values, ["6.00 s", "6.00 MiB", "3.00 MiB"]);

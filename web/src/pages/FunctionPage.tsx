@@ -29,7 +29,9 @@ function gather(report: Report, name: FunctionName, event: string) {
     const own = mentions.find(({ table, rows }) => rows.length === 1 && hasRowPerFunction(table));
 
     const flames = tables.filter((table) => table.view === "flame");
-    const holding = flames.filter((table) => flames.length === 1 || allRows(table).some(functionTest(table, name)));
+    const holding = flames.filter(
+        (table) => flames.length === 1 || allRows(table).some(functionTest(table, name)),
+    );
     const calls = holding.map((flame) => {
         const isFunction = functionTest(flame, name);
         return [Calls.of(flame).callers(isFunction), Calls.of(flame).callees(isFunction)].map((table) => ({

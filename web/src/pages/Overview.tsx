@@ -37,6 +37,7 @@ function FindingCard({ report, finding }: { report: Report; finding: Finding }) 
 function LeadingRows({ table }: { table: Table }) {
     const { href } = useNavigation();
     const [top, rows] = useMemo(() => {
+        if (table.view !== "tree") return [table, allRows(table).slice(0, LEADING_ROWS)];
         const depth = findColumn(table, "depth");
         const columns = table.columns.filter(({ id }) => id !== "depth" && id !== "parent");
         const roots = allRows(table).filter((row) => !(numberAt(depth, row) > 0));

@@ -1,6 +1,15 @@
 import { useMemo, useState } from "preact/hooks";
 import { formatCount } from "../model/format";
-import { cellAt, findColumn, isAllMissing, isText, maximumOf, measuredColumns, numberAt, type Table } from "../model/report";
+import {
+    cellAt,
+    findColumn,
+    isAllMissing,
+    isText,
+    maximumOf,
+    measuredColumns,
+    numberAt,
+    type Table,
+} from "../model/report";
 import { rowComparison, searchTest } from "../model/rows";
 import { TOP, Tree } from "../model/tree";
 import { gridColumn, orderOf, shownColumns } from "../ui/columns";
