@@ -214,6 +214,8 @@ def day(bench: Bench) -> Iterator[Figure]:
 def system(bench: Bench) -> Iterator[Figure]:
     """Watch the whole system once a second, also with thousands of threads."""
     return system_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 def watching(bench: Bench) -> Iterator[Figure]:
     """turbostat, memory and top-down on the whole system, at intervals of a second."""
     yield from watching_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
@@ -222,6 +224,8 @@ def watching(bench: Bench) -> Iterator[Figure]:
 def sched(bench: Bench) -> Iterator[Figure]:
     """Trace a storm of context switches, beside perf's scheduler tracepoints."""
     return switching_figures(bench.runner, bench.sonde.binary, bench.perf, bench.scale, bench.rounds)
+
+
 def locks(bench: Bench) -> Iterator[Figure]:
     """Time locks that are free, and locks that are only contended."""
     return locks_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)

@@ -19,7 +19,8 @@ def counting_figures(runner: Runner, sonde: Sonde, perf: Perf, rounds: int, scal
         def count() -> Usage:
             shutil.rmtree(recording, ignore_errors=True)
             return runner.time([sonde.binary, "counters", "-o", recording, *ours])
-        return interleave(repeats * rounds, count, lambda: runner.time([*perf.command, "stat", "-e", EVENTS, *theirs]))
+        stat = [*perf.command, "stat", "-e", EVENTS, *theirs]
+        return interleave(repeats * rounds, count, lambda: runner.time(stat))
 
     for title, options in [("the set os", ["--config", "os"]), ("the default metrics", [])]:
         ours, theirs = race(15, [*options, "true"], ["true"])
@@ -27,9 +28,9 @@ def counting_figures(runner: Runner, sonde: Sonde, perf: Perf, rounds: int, scal
                     (run.elapsed_s for run in theirs), 2)
 
     nap = ["sleep", f"{5 * scale:g}"]
-    for title, target in [("a program", []), ("the whole system", ["-a"])]:
+    for title, target, by_cpu in [("a program", [], []), ("the whole system", ["-a"], ["-A"])]:
         ours, theirs = race(1, ["--config", "os", "-I", "10", "-T", *target, *nap],
-                            ["-I", "10", "-x,", "-o", "series.csv", *target, *(["-A"] if target else []), *nap])
+                            ["-I", "10", "-x,", "-o", "series.csv", *target, *by_cpu, *nap])
         yield ratio(f"Count {title} every 10 ms for {nap[1]} s, to a CSV series: CPU time", seconds,
                     (run.cpu_s for run in ours), (run.cpu_s for run in theirs), 2)
 
@@ -44,7 +45,8 @@ def long_report_figures(runner: Runner, sonde: Sonde) -> Iterator[Figure]:
 
     tenth, day = report(DAY_S // 10), report(DAY_S)
     growth = day.peak_bytes / tenth.peak_bytes
-    yield Figure("Report a day of 1 s intervals on 384 CPUs, with its series: peak memory", size(day.peak_bytes),
-                 f"a tenth of the day {size(tenth.peak_bytes)}", f"{growth:.2f}x", "no growth", growth < 1.05)
+    yield Figure("Report a day of 1 s intervals on 384 CPUs, with its series: peak memory",
+                 size(day.peak_bytes), f"a tenth of the day {size(tenth.peak_bytes)}",
+                 f"{growth:.2f}x", "no growth", growth < 1.05)
     yield Figure("The same: time", seconds(day.elapsed_s), f"a tenth of the day {seconds(tenth.elapsed_s)}",
                  f"{day.elapsed_s / tenth.elapsed_s:.1f}x")

@@ -166,7 +166,8 @@ static Metric metric_of(const Reader *reader, const char *set, const char *name,
     };
 }
 
-static void define_metric(Catalogue *catalogue, Metric definition)
+// A name alone means the metric of the first set that it is given for.
+static void define_metric(Catalogue *catalogue, Metric definition, bool is_first)
 {
     char *key = metric_key(definition.set, definition.name);
     Metric *metric = g_hash_table_lookup(catalogue->by_name, key);
@@ -176,7 +177,8 @@ static void define_metric(Catalogue *catalogue, Metric definition)
         g_ptr_array_add(catalogue->metrics, metric = g_new(Metric, 1));
     *metric = definition;
     g_hash_table_insert(catalogue->by_name, key, metric);
-    g_hash_table_insert(catalogue->by_name, metric_key(NULL, definition.name), metric);
+    if (is_first)
+        g_hash_table_insert(catalogue->by_name, metric_key(NULL, definition.name), metric);
 }
 
 static bool add_metrics(const Reader *reader, const json_t *sets)
@@ -191,7 +193,8 @@ static bool add_metrics(const Reader *reader, const json_t *sets)
             if (!document_string(keys, "formula"))
                 return fail_at(reader, value, name, "has no formula");
             for (char **set = names; *set; set++)
-                define_metric(reader->catalogue, metric_of(reader, g_strstrip(*set), name, keys));
+                define_metric(reader->catalogue, metric_of(reader, g_strstrip(*set), name, keys),
+                              set == names);
         }
     }
     return true;

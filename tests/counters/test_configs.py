@@ -25,7 +25,10 @@ Metrics:
   Core:
     Share: { Formula: "taken / 0x4300C2", Unit: Ratio }
 """
-JSON = '{\n\t"events": {"taken": "core\\/event=0xc4\\/"},\n\t"metrics": {"core": {"Share": {"formula": "TAKEN / 0x4300C2", "most": 1}}}\n}'
+JSON = """{
+\t"events": {"taken": "core\\/event=0xc4\\/"},
+\t"metrics": {"core": {"Share": {"formula": "TAKEN / 0x4300C2", "most": 1}}}
+}"""
 INI = '; A café\n[Core]\nTaken = 0x4300C4\n\nShare = "taken / 0x4300C2" ; of branches\n'
 
 
@@ -70,21 +73,24 @@ def test_a_formula_takes_its_events_from_one_group(report):
 
 
 def test_counts_are_summed_before_they_are_divided(report):
-    counts = "CPU0,100,,r76,9,100.00\nCPU1,300,,r76,9,100.00\nCPU0,400,,rc0,9,100.00\nCPU1,300,,rc0,9,100.00\n"
+    counts = "CPU0,100,,r76\nCPU1,300,,r76\nCPU0,400,,rc0\nCPU1,300,,rc0\n"
     made = report("-m", "ipc", counts=counts)
     assert {row["scope"]: row["value"] for row in made.rows("metrics")} == {"cpu0": 4, "cpu1": 1}
     assert made.row("totals")["value"] == 1.75
 
 
 def test_an_impossible_value_is_flagged(report, folder):
-    (folder / "mine.yaml").write_text("metrics: {core: {over: {formula: rc0/r76, unit: ratio}, under: {formula: r76/rc0, unit: ratio}}}")
+    (folder / "mine.yaml").write_text(
+        "metrics: {core: {over: {formula: rc0/r76, unit: ratio}, under: {formula: r76/rc0, unit: ratio}}}")
     made = report("--config", "mine.yaml")
-    assert [(row["metric"], row["impossible"]) for row in made.rows("metrics")] == [("over", True), ("under", False)]
+    flags = {row["metric"]: row["impossible"] for row in made.rows("metrics")}
+    assert flags == {"over": True, "under": False}
     assert any("Impossible" in note and "over" in note for note in made.notes)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("name, text", [("a.yaml", YAML), ("a.json", JSON), ("a.INI", INI)], ids=["yaml", "json", "ini"])
+@pytest.mark.parametrize("name, text", [("a.yaml", YAML), ("a.json", JSON), ("a.INI", INI)],
+                         ids=["yaml", "json", "ini"])
 def test_files_read_the_same_from_windows(report, folder, name, text, encoding):
     (folder / name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert report("--config", name).row("metrics", metric="Share")["value"] == pytest.approx(4 / 7)
@@ -98,10 +104,13 @@ def test_a_config_includes_its_neighbour(report, folder):
 
 
 @pytest.mark.parametrize("text, message", [
-    ("metrics:\n  core:\n    a: 1\n    b: a + nope\n", "bad.yaml:4: in core/b: unknown name 'nope' at column 5"),
-    ("metrics:\n  core:\n    a: b\n    b: 2 * a\n", "bad.yaml:3: in core/a: the formulas form a cycle: a -> b -> a"),
+    ("metrics:\n  core:\n    a: 1\n    b: a + nope\n",
+     "bad.yaml:4: in core/b: unknown name 'nope' at column 5"),
+    ("metrics:\n  core:\n    a: b\n    b: 2 * a\n",
+     "bad.yaml:3: in core/a: the formulas form a cycle: a -> b -> a"),
     ("metrics:\n  core:\n    a: a + 1\n", "cycle: a -> a"),
-    ("metrics:\n  core:\n    a: (1 + \n", "bad.yaml:3: in core/a: syntax error: expected a number or a name at column 5"),
+    ("metrics:\n  core:\n    a: (1 + \n",
+     "bad.yaml:3: in core/a: syntax error: expected a number or a name at column 5"),
     ("metrics:\n  core:\n    a: {formla: 1}\n", "bad.yaml:3: 'a' has no formula"),
     ("metrics:\n  a: page-faults\n", "bad.yaml:2: 'a' must be a set"),
     ("metrics:\n  core:\n    a: {formula: 1, unit: furlongs}\n", "there is no unit 'furlongs'"),
@@ -113,7 +122,8 @@ def test_a_config_includes_its_neighbour(report, folder):
     ("metrics:\n\tcore: {}\n", "bad.yaml:2:1:"),
     ("", "is empty"),
     ("[cores]\nA=1\n", "bad.yaml:1: there is no set 'cores'"),
-    ("a0: &a0 x\n" + "".join(f"a{i}: &a{i} [{f'*a{i - 1}, ' * 10}]\n" for i in range(1, 12)), "over 1000000 values"),
+    ("a0: &a0 x\n" + "".join(f"a{i}: &a{i} [{f'*a{i - 1}, ' * 10}]\n" for i in range(1, 12)),
+     "over 1000000 values"),
 ])
 def test_errors_name_the_place_and_the_cause(sonde, text, message):
     (sonde.folder / "bad.yaml").write_text(text)

@@ -35,7 +35,8 @@ def test_faults_and_switches_are_counted_for_any_user(request, who, how, known):
     report = request.getfixturevalue(who).record("counters", known, PAGES, SLEEPS, *how)
     assert PAGES <= value(report, "page_faults") <= PAGES + OTHER_FAULTS
     assert SLEEPS <= value(report, "context_switches") <= 2 * SLEEPS
-    assert value(report, "cpus_busy") == pytest.approx(value(report, "cpu_time") / report.facts["elapsed_s"], rel=0.05)
+    busy = value(report, "cpu_time") / report.facts["elapsed_s"]
+    assert value(report, "cpus_busy") == pytest.approx(busy, rel=0.05)
     for row in report.rows("metrics", value=None):
         assert row["note"]
 
@@ -56,7 +57,7 @@ def test_no_inherit_leaves_out_what_the_target_starts(sonde, known, how):
 def test_attaches_to_a_process_or_a_thread(sonde, known, whom, faults):
     with running(known, PAGES, 0, "wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as target:
         worker = int(target.stdout.readline())
-        option = ["-p", target.pid] if whom == "process" else ["-t", worker if whom == "worker" else target.pid]
+        option = ["-p" if whom == "process" else "-t", worker if whom == "worker" else target.pid]
         with sonde.start("collect", *option, "-I", 10, "-o", "run") as collector:
             records = sonde.folder / "run/records"
             wait_until(lambda: records.exists() and records.stat().st_size > 8)
@@ -84,7 +85,8 @@ def test_amds_files_and_time_series(sonde, known):
     faults = [float(row["page_faults"]) for row in intervals]
     assert len(faults) > 1 and sum(faults) == float(totals["page_faults"]["workload"])
     assert [row["time_s"] for row in (least, most, mean)] == ["MIN", "MAX", "AVG"]
-    assert float(least["page_faults"]) == min(faults) < float(mean["page_faults"]) < float(most["page_faults"]) == max(faults)
+    assert (float(least["page_faults"]), float(most["page_faults"])) == (min(faults), max(faults))
+    assert min(faults) < float(mean["page_faults"]) < max(faults)
     with zipfile.ZipFile(sonde.folder / "all.zip") as archive:
         assert {"all/all.ses", "all/records", "all/all_os.csv"} < set(archive.namelist())
         assert b"page-faults" in archive.read("all/session.log")
@@ -103,7 +105,8 @@ def test_no_command_word_is_needed_and_the_workload_keeps_its_status(sonde):
 
 
 def test_delay_is_in_milliseconds(sonde):
-    plan = json.loads(sonde.run("-D", 1500, "-I", 20, "-d", 3, "--dry-run", "-f", "json", "true").stdout)["facts"]
+    shown = sonde.run("-D", 1500, "-I", 20, "-d", 3, "--dry-run", "-f", "json", "true").stdout
+    plan = json.loads(shown)["facts"]
     assert (plan["delay_s"], plan["poll_s"], plan["duration_s"]) == (1.5, 0.02, 3)
 
 
@@ -115,7 +118,8 @@ def test_nothing_runs_when_nothing_can_be_measured(sonde):
 
 def test_prometheus_file_is_replaced_whole_at_each_interval(sonde):
     file = sonde.folder / "sonde.prom"
-    with sonde.start("-s", "os", "-I", 20, "-f", "prometheus", "--output-file", file, "cat", stdin=subprocess.PIPE) as run:
+    options = ["-s", "os", "-I", 20, "-f", "prometheus", "--output-file", file]
+    with sonde.start(*options, "cat", stdin=subprocess.PIPE) as run:
         wait_until(file.exists)
         with file.open() as first:
             wait_until(lambda: file.stat().st_ino != os.fstat(first.fileno()).st_ino)
@@ -126,7 +130,8 @@ def test_prometheus_file_is_replaced_whole_at_each_interval(sonde):
 
 
 def test_only_the_full_config_reports_an_obfuscated_recording(sonde, known):
-    (sonde.folder / "full.yaml").write_text("metrics: {secret: {hidden_name: 31337 * page-faults / task-clock * task-clock}}")
+    (sonde.folder / "full.yaml").write_text(
+        "metrics: {secret: {hidden_name: 31337 * page-faults / task-clock * task-clock}}")
     sonde.run("obfuscate", "--config", "full.yaml", "-o", "raw.json")
     assert "exists" in sonde.run("obfuscate", "--config", "full.yaml", "-o", "full.yaml", status=125).stderr
     sonde.run("collect", "--obfuscation", "--config", "raw.json", "-o", "run", known, PAGES, 0)
@@ -135,8 +140,9 @@ def test_only_the_full_config_reports_an_obfuscated_recording(sonde, known):
 
     assert "obfuscated" in sonde.run("report", "-i", "run", status=2).stderr
     assert "none of these" in sonde.run("report", "-i", "run", "-m", "os/X=major-faults", status=2).stderr
-    assert PAGES <= value(sonde.report("run", "--config", "full.yaml"), "hidden_name") / 31337 <= PAGES + OTHER_FAULTS
-    assert "raw config" in sonde.run("collect", "--obfuscation", "--config", "full.yaml", "true", status=2).stderr
+    report = sonde.report("run", "--config", "full.yaml")
+    assert PAGES <= value(report, "hidden_name") / 31337 <= PAGES + OTHER_FAULTS
+    assert "raw config" in sonde.run("collect", "--obfuscation", "-s", "full.yaml", "true", status=2).stderr
 
 
 def test_a_redacted_package_keeps_the_counts(sonde, known):

@@ -19,7 +19,8 @@ def test_any_part_is_found_grouped_and_scaled(sonde):
         report = sonde.report(recording, "--from", start, "--to", end, "-G", "package")
         one = 2 * sum(10**9 + second for second in range(start, end))
         assert {row["scope"]: row["value"] for row in report.rows("metrics", metric="cycle_count")} == {
-            "package0": pytest.approx((1 + 2) * one, rel=1e-12), "package1": pytest.approx((3 + 4) * one, rel=1e-12)}
+            "package0": pytest.approx((1 + 2) * one, rel=1e-12),
+            "package1": pytest.approx((3 + 4) * one, rel=1e-12)}
         assert {(row["value"], row["coverage"]) for row in report.rows("metrics", metric="ipc")} == {(2, 0.5)}
     assert len(report.rows("series")) == 1000
 
