@@ -1,4 +1,4 @@
-# What the Kunpeng 920 and 920B share. Each defines, under names of its own or these:
+# What the Kunpeng 920 and 920B share. Each defines these:
 #
 #   width                                          slots a cycle
 #   fetch_bubble, ooo_flush_count, nuke_flush_count, static_flush_count, mem_stall_anyload, mem_stall_anystore,
