@@ -12,4 +12,4 @@ typedef struct {
 } Dimms;
 
 Dimms dimms_read(const Machine *machine);
-Dimms dimms_parse(const void *table, size_t size);
+Dimms dimms_parse(const void *bytes, size_t size);

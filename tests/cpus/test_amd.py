@@ -174,7 +174,7 @@ def test_recorded_counts_give_what_likwid_printed(sonde, corpus, name):
         low, high = (metrics_of(sonde, "zen3", {event: round(1000 * count) for event, count in {
             "cycles": cycles[end], "instructions": instructions[1 - end],
             "fp_ret_sse_avx_ops.all": flops[end], "msr/aperf/": aperf[end], "msr/mperf/": mperf[1 - end],
-            "msr/tsc/": tsc_hz[end] * seconds[1 - end], "task-clock": 1e9 * seconds[1 - end],
+            "msr/tsc/": tsc_hz[end] / 1000,  # write_counts() says that each was counted for a second
         }.items()}, 1000 * seconds[1 - end]) for end in (0, 1))
         for row, metric, unit in (("CPI", "cpi", 1), ("DP [MFLOP/s]", "flops", 1e6),
                                   ("Clock [MHz]", "effective_frequency", 1e6)):

@@ -133,7 +133,7 @@ def test_amds_sets_by_package(sonde, hardware):
     hardware.rate("amd_l3", 0x104, 1e6, cpu=0)
     hardware.rate("amd_l3", 0x104, 3e6, cpu=2)
     hardware.rate("amd_umc_1[2-9]", 0x20a, 1e6)
-    metrics = "ipc,utilization,l3_miss_ratio,umc_mem_write_bandwidth"
+    metrics = "ipc,utilization,effective_frequency,l3_miss_ratio,umc_mem_write_bandwidth"
     report = system(sonde, "--config", "hsmp", "--metrics", metrics, group_by="package", seconds=0.5)
 
     def by_package(metric):
@@ -142,6 +142,7 @@ def test_amds_sets_by_package(sonde, hardware):
 
     assert by_package("ipc") == pytest.approx([1.5, 1], rel=0.05)
     assert by_package("utilization") == pytest.approx([0.5, 0.5], rel=0.01)
+    assert by_package("effective_frequency") == pytest.approx([3e9, 3e9], rel=0.01)
     assert by_package("l3_miss_ratio") == pytest.approx([0.25, 0.75], rel=1e-3)
     assert by_package("umc_mem_write_bandwidth") == pytest.approx([0, 8 * 64e6], rel=ROUGHLY)
     assert by_package("socket_power") == pytest.approx(devices.HSMP_WATTS)
@@ -154,6 +155,18 @@ def test_amds_sets_by_package(sonde, hardware):
     assert only(whole, "l3_miss_ratio") == pytest.approx(0.5, rel=0.05)
     # A Genoa does not answer that message.
     assert only(whole, "temperature") is None
+
+
+@on(EPYC)
+def test_a_cgroup_is_counted_only_while_it_runs(sonde, guest, spinner, undo):
+    undo("rmdir /sys/fs/cgroup/counted")
+    guest.run(f"mkdir counted; echo {spinner('inside').pid} >counted/cgroup.procs", cwd="/sys/fs/cgroup")
+    report = sonde.record("counters", "--cgroup", "counted", "-d", 0.5, "-G", "system", "--metrics",
+                          "cycle_count,cpu_time,cpus_busy,effective_frequency")
+    assert 0.5 < only(report, "cpus_busy") < 1 + ROUGHLY
+    cycles = devices.CYCLES_PER_S * only(report, "cpu_time")
+    assert only(report, "cycle_count") == pytest.approx(cycles, rel=ROUGHLY)
+    assert only(report, "effective_frequency") == pytest.approx(3e9, rel=ROUGHLY)
 
 
 @on(KUNPENG)

@@ -97,7 +97,7 @@ metrics:
       meaning: The mean clock while the CPU was not halted.
       unit: hertz
       default: true
-      formula: aperf / mperf * tsc / (cpu-time / 1e9)
+      formula: aperf / mperf * tsc / time_enabled(tsc)
 
     branches_pti:
       topic: Branches

@@ -83,7 +83,7 @@ static Plan *memory_plan(const Args *args, const Machine *machine, GError **erro
 
     json_t *details = json_pack("{si so}", "parts", parts, "ddr", describe_modules(machine));
     json_object_set_new(plan->details, MEMORY_SET, details);
-    if (parts & PART_DDR)
+    if (measurable && parts & PART_DDR)
         memory_plan_traffic(catalogue, machine, plan, details);
     if (parts == PART_ALL || !measurable)
         memory_plan_pages(plan);
@@ -162,20 +162,30 @@ static bool add_counted(const Study *study, Parts parts, GError **error)
            (!(parts & PART_HBM) || memory_add_bandwidth(study, "hbm", error));
 }
 
+// With no counters, a sub-report need not pay for reading the CPU's config.
+static bool report_pages_alone(const Query *query, Report *report, GError **error)
+{
+    g_autoptr(Readings) readings = readings_sum(query->recording, query->from_ns, query->to_ns, error);
+    return readings && memory_add_pages(&(Study){ query, .readings = readings, .report = report }, error);
+}
+
 static bool memory_report(const Query *query, Report *report, GError **error)
 {
+    const json_t *details = json_object_get(query->recording->session->details, MEMORY_SET);
+    bool is_uncounted = json_object_get(details, "obstacle");
+    if (is_uncounted && query->extent == EXTENT_BRIEF)
+        return report_pages_alone(query, report, error);
     g_autoptr(Panel) panel = counting_panel(query, error);
     g_autoptr(Readings) readings =
         panel ? readings_sum(query->recording, query->from_ns, query->to_ns, error) : NULL;
     if (!readings)
         return false;
-    const json_t *details = json_object_get(query->recording->session->details, MEMORY_SET);
     Study study = { query, panel, readings, details, report };
     Parts parts = chosen_parts(query->args) &
                   (details ? json_integer_value(json_object_get(details, "parts")) : PART_ALL);
     if (!parts)
         return fail_usage(error, "the recording was made with another --metric, and does not have this one");
-    if (!add_counted(&study, parts, error))
+    if (!is_uncounted && !add_counted(&study, parts, error))
         return false;
     bool has_counts = report->tables->len;
     if (!((parts & PART_DDR) == 0 || memory_add_traffic(&study, error)) || !memory_add_pages(&study, error) ||
@@ -190,9 +200,10 @@ static bool memory_report(const Query *query, Report *report, GError **error)
         counting_add_facts(panel, report);
         add_least_coverage(report);
     }
-    if (!json_object_get(details, "obstacle"))
+    if (!is_uncounted) {
         counting_note_missing(panel, metrics, readings, report);
-    note_impossible(&study, metrics);
+        note_impossible(&study, metrics);
+    }
     if (args_kind(query->args) == ARGS_OF_REPORT &&
         (args_given(query->args, "pid") || args_given(query->args, "cpu")))
         report_add_note(report, "--pid and --cpu choose only the rows of processes and of CPUs. The rest is "
