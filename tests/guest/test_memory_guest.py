@@ -132,6 +132,7 @@ def test_epyc_falls_back_on_its_fabric_and_then_on_the_kernel(sonde, hardware):
     report = sonde.record("memory", "-m", "ddr", "-d", "1")
     assert [row["read_bytes_per_s"] for row in report.rows("ddr")] == about([5 * GB] * 2)
 
-    report = sonde.as_ordinary_user().record("memory", "-d", "0.3")
+    report = sonde.as_ordinary_user().record("memory", "-m", "ddr", "-d", "0.3")
     assert "ddr" not in report.json["tables"] and "ddr_bytes_per_s" not in report.facts
+    assert "were not measured" in report.json["summary"]
     assert all(row["free_bytes"] > 0 for row in report.rows("nodes")) and len(report.rows("nodes")) == 2

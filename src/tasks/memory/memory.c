@@ -83,12 +83,14 @@ static Plan *memory_plan(const Args *args, const Machine *machine, GError **erro
 
     json_t *details = json_pack("{si so}", "parts", parts, "ddr", describe_modules(machine));
     json_object_set_new(plan->details, MEMORY_SET, details);
-    if (measurable && parts & PART_DDR)
+    // The firmware may tell the maximum where nothing can be counted.
+    bool counts = plan->counter_groups->len;
+    if (counts && parts & PART_DDR)
         memory_plan_traffic(catalogue, machine, plan, details);
-    if (parts == PART_ALL || !measurable)
+    if (parts == PART_ALL || !counts)
         memory_plan_pages(plan);
     const char *no_pmu = machine_obstacle(machine, NEED_HARDWARE_COUNTERS).cause;
-    if (!measurable)
+    if (!counts)
         json_object_set_new(details, "obstacle",
                             document_text(no_pmu ? no_pmu
                                           : counting_obstacle(plan)
