@@ -136,3 +136,14 @@ def test_epyc_falls_back_on_its_fabric_and_then_on_the_kernel(sonde, hardware):
     assert "ddr" not in report.json["tables"] and "ddr_bytes_per_s" not in report.facts
     assert "were not measured" in report.json["summary"]
     assert all(row["free_bytes"] > 0 for row in report.rows("nodes")) and len(report.rows("nodes")) == 2
+
+
+@on(EPYC)
+def test_a_program_has_its_own_caches_and_the_machines_dram(sonde, hardware, busy):
+    hardware.rate("amd_umc_*", 0x10a, 1 * GB / 64)
+    hardware.rate("cpu", 0x729, 100e6)  # loads and stores
+    hardware.rate("cpu", 0xe860, 4e6)  # their misses
+    report = sonde.record("memory", "--", "timeout", "0.5", busy, "ticks", 1000000, status=None)
+    assert report.row("caches", cache="L1D", scope="workload")["hit_share"] == about(0.96)
+    assert report.facts["ddr_read_bytes_per_s"] == about(24 * GB)
+    assert report.rows("traffic") and all(row["bytes_per_s"] is None for row in report.rows("traffic"))
