@@ -70,6 +70,8 @@ def test_an_ordinary_user_gets_times_that_add_up(user_sonde, waits):
         assert sum(part[fact] for part in parts) == approx(report.facts[fact])
     assert sum(map(all_seconds, parts)) == approx(all_seconds(report.facts))
 
+    user_sonde.run("report", "-i", report.recording, "-g")
+    assert list(user_sonde.folder.rglob("*.html"))
     lanes = table(user_sonde, report, "thread_timeline")
     for row in report.rows("threads"):
         stretches = having(lanes, "thread", f"{row['name']} {row['tid']}")

@@ -115,8 +115,6 @@ bool schedule_add_flame_tables(const Schedule *schedule, Report *report, GError 
     add_blocked(off_cpu, &blocked);
     add_flame(off_cpu, "off_cpu_stacks", "Off-CPU flame graph", "Blocked time, by the stack that blocked.",
               report);
-    if (!schedule->query->recording->session->events->len)
-        return true;
 
     add_blocked(wall, &blocked);
     add_stand_in(wall, "[waiting for a CPU]", (double)schedule->all.ns[SPAN_RUNNABLE]);
