@@ -106,7 +106,8 @@ EPYC = Machine(
     "epyc", "amd64", "EPYC-Rome,family=25,model=17,stepping=1,model-id=AMD EPYC 9654 96-Core Processor",
     cpus=4, layout="sockets=2,cores=2", memory_mib=512,
     packages=("ipmitool", "linux-perf"), modules=("ipmi_si", "ipmi_devintf"),
-    kernel_arguments=("initcall_blacklist=msr_init",),
+    # The emulated CPUs share one TSC. If the kernel doubts that, perf's clock stands still at times.
+    kernel_arguments=("initcall_blacklist=msr_init", "tsc=reliable"),
     qemu_arguments=tuple(numa(EPYC_SOCKETS, ((10, 32), (32, 10)))),
     bmc_records=in_band_records(),
     devices=(devices.amd_core(), *devices.amd_uncore(EPYC_SOCKETS, EPYC_SOCKETS), devices.msr(),
