@@ -49,6 +49,14 @@ void index_note_made(uintptr_t address, uintptr_t caller, bool guards)
         STORE(origin->address, 0);
 }
 
+void index_note_signals(uintptr_t address)
+{
+    const Origin *origin = find_origin(address);
+    uintptr_t made_by = origin ? LOAD(origin->made_by) : 0;
+    if (made_by & GUARDS)
+        index_note_made(address, made_by & ~GUARDS, false);
+}
+
 // A lock that is made again and again in one place keeps its entry.
 static Lock *revive(uint32_t at, uintptr_t address, Kind kind, uintptr_t made_by)
 {

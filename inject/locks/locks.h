@@ -27,10 +27,11 @@ typedef struct {
     bool is_drawn; // to be timed
 } Taking;
 
-enum { TAKING_BITS = 4 };
+enum { TAKING_BITS = 4, UNPOSTED_MAX = 4 };
 
 typedef struct {
-    Taking takings[1 << TAKING_BITS]; // the latest, by hash
+    Taking takings[1 << TAKING_BITS];   // the latest, by hash
+    const void *unposted[UNPOSTED_MAX]; // semaphores that it has taken
     uint64_t random;
     Lock *_Atomic awaited;
     Waiter *waiter; // NULL if Sonde cannot see the thread's waits before they end
@@ -87,6 +88,8 @@ INLINE Lock *index_find(const volatile void *address)
 Lock *index_enter(uintptr_t address, Kind kind, uintptr_t caller);
 // `caller` is 0 for a lock that is destroyed.
 void index_note_made(uintptr_t address, uintptr_t caller, bool guards);
+// From now on, this semaphore is no lock.
+void index_note_signals(uintptr_t address);
 void index_clear(void);
 
 // waits.c

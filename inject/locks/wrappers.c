@@ -76,24 +76,14 @@ INLINE int try_mutex(void *lock)
     return NEXT(pthread_mutex_trylock)(lock);
 }
 
-static int try_semaphore(void *lock, bool may_cancel)
-{
-    if (may_cancel)
-        pthread_testcancel();
-    int before = errno, result = sem_trywait(lock);
-    errno = before;
-    return result;
-}
-
-#define TAKE(name, kind, is_valid, attempt)                                         \
-    EXPORT(name)                                                                    \
-    {                                                                               \
-        if (!(is_valid))                                                            \
-            return REAL(name)(lock, b, c);                                          \
-        int result = attempt;                                                       \
-        return __builtin_expect(is_taken(result), true)                             \
-                   ? kind_has_holds(kind) ? note_taken(lock, kind, result) : result \
-                   : wait_for(lock, b, c, REAL(name), kind, CALLER);                \
+#define TAKE(name, kind, is_valid, attempt)                                                               \
+    EXPORT(name)                                                                                          \
+    {                                                                                                     \
+        if (!(is_valid))                                                                                  \
+            return REAL(name)(lock, b, c);                                                                \
+        int result = attempt;                                                                             \
+        return __builtin_expect(is_taken(result), true) ? note_taken(lock, kind, result)                  \
+                                                        : wait_for(lock, b, c, REAL(name), kind, CALLER); \
     }
 
 #define TRY(name, kind)                                        \
@@ -159,12 +149,80 @@ TAKE(pthread_spin_lock, KIND_SPIN, true, NEXT(pthread_spin_trylock)(lock))
 TRY(pthread_spin_trylock, KIND_SPIN)
 RELEASE(pthread_spin_unlock, false)
 
-MAKE(sem_init, (unsigned)c > 0)
-DESTROY(sem_destroy)
-TAKE(sem_wait, KIND_SIGNAL, true, try_semaphore(lock, true))
-TAKE(sem_timedwait, KIND_SIGNAL, is_time(b), try_semaphore(lock, true))
-TAKE(sem_clockwait, KIND_SIGNAL, is_clock(b) && is_time(c), try_semaphore(lock, false))
-RELEASE(sem_post, false)
+// Its place among the semaphores that this thread has taken and not posted, or NULL.
+static const void **find_unposted(const void *semaphore)
+{
+    for (size_t i = 0; i < UNPOSTED_MAX; i++)
+        if (this_thread.unposted[i] == semaphore)
+            return &this_thread.unposted[i];
+    return NULL;
+}
+
+static int note_unposted(const void *semaphore, int result)
+{
+    if (result == 0 && !find_unposted(semaphore)) {
+        const void **place = find_unposted(NULL);
+        *(place ? place : &this_thread.unposted[random_bits() % UNPOSTED_MAX]) = semaphore;
+    }
+    return result;
+}
+
+static void forget_unposted(const void *semaphore)
+{
+    const void **place = find_unposted(semaphore);
+    if (place)
+        *place = NULL;
+}
+
+INLINE int take_semaphore(void *lock, long b, long c, LockFunction *take, bool may_cancel)
+{
+    if (may_cancel)
+        pthread_testcancel();
+    int before = errno, result = NEXT(sem_trywait)(lock);
+    errno = before;
+    if (result == 0)
+        return note_unposted(lock, result);
+    // No thread waits for a lock that it holds. This one counts on another to post, as a producer does.
+    if (find_unposted(lock))
+        index_note_signals((uintptr_t)lock);
+    return note_unposted(lock, wait_for(lock, b, c, take, KIND_SIGNAL, CALLER));
+}
+
+#define TAKE_SEMAPHORE(name, is_valid, may_cancel)                                                       \
+    EXPORT(name)                                                                                         \
+    {                                                                                                    \
+        return (is_valid) ? take_semaphore(lock, b, c, REAL(name), may_cancel) : REAL(name)(lock, b, c); \
+    }
+
+TAKE_SEMAPHORE(sem_wait, true, true)
+TAKE_SEMAPHORE(sem_timedwait, is_time(b), true)
+TAKE_SEMAPHORE(sem_clockwait, is_clock(b) && is_time(c), false)
+
+EXPORT(sem_destroy)
+{
+    forget_unposted(lock);
+    index_note_made((uintptr_t)lock, 0, false);
+    return REAL(sem_destroy)(lock, b, c);
+}
+
+EXPORT(sem_init)
+{
+    forget_unposted(lock);
+    index_note_made((uintptr_t)lock, CALLER, (unsigned)c > 0);
+    return REAL(sem_init)(lock, b, c);
+}
+
+EXPORT(sem_trywait)
+{
+    return note_unposted(lock, REAL(sem_trywait)(lock, b, c));
+}
+
+EXPORT(sem_post)
+{
+    forget_unposted(lock);
+    Lock *marked = hold_find_marked(lock, false);
+    return marked ? release_marked(lock, REAL(sem_post), marked) : REAL(sem_post)(lock, b, c);
+}
 
 MAKE(pthread_barrier_init, false)
 DESTROY(pthread_barrier_destroy)

@@ -101,6 +101,21 @@ def test_idle_waiting_is_kept_apart(kinds):
     assert all(row["longest_wait_s"] <= row["wait_s"] * 1.01 for row in kinds.rows("idle"))
 
 
+def test_a_producer_that_waits_for_room_is_idle(sonde, waits):
+    report = sonde.record("locks", "--", waits, "queue")
+    assert (report.rows("locks"), report.findings) == ([], {})
+    assert report.row("idle", object="free_slots")["waits"] > 0
+
+
+def test_a_python_thread_that_waits_for_work_is_in_no_deadlock(sonde):
+    script = ("import queue, threading, time\n"
+              "threading.Thread(target=queue.Queue().get, daemon=True).start()\n"
+              "time.sleep(0.5)")
+    report = sonde.record("locks", "--", "/usr/bin/python3", "-S", "-c", script)
+    assert "stuck-on-lock" not in report.findings
+    assert max(row["longest_wait_s"] for row in report.rows("idle", kind="wake-up")) > 0.4
+
+
 def test_intervals_add_up_and_a_later_report_can_choose(sonde, kinds):
     parts = [part["facts"] for part in kinds.json["intervals"]]
     assert len(parts) > 2

@@ -355,6 +355,31 @@ static void family(void)
     usleep(600000);
 }
 
+// A bounded queue whose consumer is the slower side. Neither semaphore is a lock.
+sem_t free_slots, full_slots;
+
+static void *consume(void *unused)
+{
+    for (long i = 0; i < rounds; i++) {
+        sem_wait(&full_slots);
+        usleep(HOLD_US);
+        sem_post(&free_slots);
+    }
+    return unused;
+}
+
+static void queue(void)
+{
+    sem_init(&free_slots, 0, 2);
+    sem_init(&full_slots, 0, 0);
+    pthread_t consumer = start(consume, NULL);
+    for (long i = 0; i < rounds; i++) {
+        sem_wait(&free_slots);
+        sem_post(&full_slots);
+    }
+    pthread_join(consumer, NULL);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -364,6 +389,7 @@ int main(int count, char **arguments)
         { "one", one_lock },        { "kinds", all_kinds },     { "futex", futex_operations },
         { "mutex", mutex_counter }, { "atomic", atomic_count }, { "crowd", crowd },
         { "stalls", stalls },       { "deadlock", deadlock },   { "family", family },
+        { "queue", queue },
     };
     rounds = count > 2 ? strtol(arguments[2], NULL, 10) : rounds;
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
