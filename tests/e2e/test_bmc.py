@@ -7,6 +7,7 @@ import pty
 import select
 import socket
 import termios
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -173,6 +174,26 @@ def test_a_silent_bmc_costs_only_its_own_rows(ask):
         assert "Readings of the BMC are missing" in bmc_notes(report)
         assert report.facts["inlet_celsius"] is None and report.facts["busy_share"] is not None
         assert (report.facts["elapsed_s"], len(report.json["intervals"])) == (0.6, 3)
+
+
+def test_a_bmc_that_hangs_after_an_answer_says_so(ask_redfish):
+    released = threading.Event()
+
+    class AnsweredOnce(dict):
+        answers = 0
+
+        def get(self, path, *rest):
+            self.answers += path.endswith("/Power")
+            if self.answers > 1:
+                released.wait(TIMEOUT_S)
+            return super().get(path, *rest)
+
+    try:
+        report, _ = ask_redfish(AnsweredOnce(SIMPLE), time=("-d", "4"))
+    finally:
+        released.set()
+    assert report.facts["server_watts"] == 312 and report.facts["server_joules"] is None
+    assert "only a part of the time" in bmc_notes(report)
 
 
 @pytest.mark.parametrize("scheme, tool", [("", "ipmitool"), ("https://", "curl")])

@@ -148,13 +148,15 @@ Source *bmc_source_new(const SourceParts *parts, GError **error)
     Bmc *bmc = g_new0(Bmc, 1);
     bmc->client = (login->is_redfish ? redfish_client_new : ipmi_client_new)(login);
     bmc->topology = topology_from_json(json_object_get(parts->plan->details, "topology"));
-    Surveyor surveyor = { .take = take,
-                          .free = bmc_free,
-                          .context = bmc,
-                          .least_period_ns = NS_PER_S,
-                          .patience_ns = 3 * NS_PER_S,
-                          .overdue =
-                              "Readings of the BMC are missing. It had not finished 3 s after collection "
-                              "ended: check its address, or record for longer." };
+    Surveyor surveyor = {
+        .take = take,
+        .free = bmc_free,
+        .context = bmc,
+        .least_period_ns = NS_PER_S,
+        .patience_ns = 3 * NS_PER_S,
+        .overdue = "Readings of the BMC are missing. It had not finished 3 s after collection "
+                   "ended: check its address, or record for longer.",
+        .gapped = "The BMC was slow or fell silent, so its figures are of only a part of the time."
+    };
     return survey_source_new(parts, surveyor, error);
 }

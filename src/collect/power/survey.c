@@ -32,7 +32,8 @@ struct Survey {
     GPtrArray *states; // of State *, in the order in which they came
     GStringChunk *texts;
     GPtrArray *notes;
-    bool has_surveyed, has_ended;
+    uint64_t late_ns; // when the survey under way will have left a gap; 0 between surveys
+    bool has_surveyed, has_ended, was_late;
 };
 
 static void survey_clear(void *pointer)
@@ -119,6 +120,15 @@ static bool sleep_until(Survey *survey, uint64_t due_ns)
     return !events[0].revents;
 }
 
+// Sets the time at which the survey that begins now is late, or 0 as one ends. Returns whether any has been.
+static bool expect_by(Survey *survey, uint64_t late_ns)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
+    survey->was_late |= survey->late_ns && monotonic_ns() > survey->late_ns;
+    survey->late_ns = late_ns;
+    return survey->was_late;
+}
+
 static void *run(void *pointer)
 {
     Survey *survey = pointer;
@@ -127,7 +137,10 @@ static void *run(void *pointer)
     if (surveyor->begin)
         surveyor->begin(survey, surveyor->context);
     for (bool goes_on = true; goes_on && sleep_until(survey, due_ns);) {
+        expect_by(survey,
+                  monotonic_ns() + (survey->has_surveyed ? survey->period_ns : surveyor->patience_ns));
         goes_on = surveyor->take(survey, surveyor->context);
+        expect_by(survey, 0);
         raise_flag(survey, &survey->has_surveyed);
         for (uint64_t now_ns = monotonic_ns(); due_ns <= now_ns;)
             due_ns += survey->period_ns;
@@ -152,6 +165,17 @@ static void record_fresh(Survey *survey, const Tick *tick)
     g_ptr_array_set_size(survey->notes, 0);
 }
 
+static void conclude(Survey *survey, Writer *writer)
+{
+    const Surveyor *surveyor = &survey->surveyor;
+    if (!wait_for_flag(survey, &survey->has_surveyed, 0))
+        eventfd_write(survey->hurry_fd, 1);
+    if (!wait_for_flag(survey, &survey->has_surveyed, surveyor->patience_ns))
+        writer_note(writer, "%s", surveyor->overdue);
+    else if (surveyor->gapped && expect_by(survey, 0))
+        writer_note(writer, "%s", surveyor->gapped);
+}
+
 static void poll_survey(Source *source, const Tick *tick)
 {
     Survey *survey = (Survey *)source;
@@ -160,11 +184,8 @@ static void poll_survey(Source *source, const Tick *tick)
         survey->has_thread = true;
         return;
     }
-    if (tick->is_last && !wait_for_flag(survey, &survey->has_surveyed, 0)) {
-        eventfd_write(survey->hurry_fd, 1);
-        if (!wait_for_flag(survey, &survey->has_surveyed, survey->surveyor.patience_ns))
-            writer_note(tick->writer, "%s", survey->surveyor.overdue);
-    }
+    if (tick->is_last)
+        conclude(survey, tick->writer);
     record_fresh(survey, tick);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t least_period_ns;
     uint64_t patience_ns; // how long the end waits for a first survey
     const char *overdue;  // the note for when that was in vain
+    const char *gapped;   // the note for when a survey outlasted its period; it may be NULL
 } Surveyor;
 
 Source *survey_source_new(const SourceParts *parts, Surveyor surveyor, GError **error);
