@@ -60,6 +60,12 @@ def test_doubtful_figures_give_no_advice(sonde, counts, running_percent, cause):
     assert report.row("tree", node="Backend Bound")["impossible"] == (cause == "impossible")
 
 
+def test_a_blocked_count_of_instructions_is_no_bottleneck(sonde):
+    report = sonde.report(*arguments(sonde, kunpeng(retiring=0, wasted=0, frontend=0)))
+    assert not path(report) and not report.findings
+    assert "nothing retired" in report.json["summary"]
+
+
 def test_poor_coverage_below_level_1_only_shortens_the_path(sonde):
     running_percent = {"mem_stall_l2miss": 2, "inst_spec": 33}
     report = sonde.report(*arguments(sonde, kunpeng(), running_percent=running_percent))

@@ -17,6 +17,7 @@ def test_the_threads_time_needs_no_perf_events(optimised_sonde, program):
 
     times = time_s(report)
     assert list(times) == ["User", "Kernel", "Waiting for a CPU", "Blocked", "Stolen"]
+    assert report.row("time", state="Kernel")["how"] == "sampled"
     assert times["User"] + times["Kernel"] == pytest.approx(0.3, abs=0.1)
     # The shell waits throughout, and so does sleep while it lives.
     assert 1.1 < times["Blocked"] < report.facts["elapsed_s"] + 1

@@ -36,3 +36,8 @@ def test_only_the_chosen_cpus_are_recorded(sonde):
     assert report.facts["mhz_source"] != "timed chain"
     refused = sonde.run("report", "-i", report.recording, "-c", CPUS[0] + 1, status=2)
     assert "was not recorded" in refused.stderr
+
+
+def test_a_time_too_short_for_the_kernels_ticks_has_no_busy_share(sonde):
+    report = sonde.record("turbostat", "-d", "20ms", "--no-chain")
+    assert report.facts["busy_source"] != "/proc/stat" or report.facts["elapsed_s"] >= 0.05

@@ -40,7 +40,7 @@ static Plan *top_down_plan(const Args *args, const Machine *machine, GError **er
     bool can_count = plan->counter_groups->len;
     if (!can_count)
         json_object_set_new(plan->details, no_counters_key, document_text(counting_obstacle(plan)));
-    thread_time_plan(plan);
+    thread_time_plan(machine, plan);
     return locate_plan(args, machine, catalogue, tree, can_count, plan, error) ? g_steal_pointer(&plan)
                                                                                : NULL;
 }
@@ -107,6 +107,7 @@ static bool fill_report(const Query *query, Tree *tree, Panel *panel, const Read
     const Session *session = query->recording->session;
     const char *no_counters = document_string(session->details, no_counters_key);
     bool has_tree = tree_read(tree, panel, readings), is_brief = query->extent == EXTENT_BRIEF;
+    tree->doubt = thread_time_doubt(readings);
     const Node *verdict = verdict_reach(tree, readings->span_ns, report);
     add_totals(tree, report);
     add_tree_table(tree, has_tree, report);

@@ -28,6 +28,7 @@ typedef struct {
     GPtrArray *totals;     // of Node *: cycles, instructions and their quotient
     bool is_narrowed;      // to a branch
     const char *unmatched; // the branch that --profile-level numbers, if this CPU has none; or NULL
+    const char *doubt;     // why all that was last read says nothing of the work, as a clause; or NULL
     json_t *glossary;
 } Tree;
 

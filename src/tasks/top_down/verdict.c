@@ -64,6 +64,8 @@ static Siblings weigh_siblings(const Tree *tree, const Node *first, uint64_t spa
     if (!first->parent && !siblings.doubt && (are_whole ? fabs(rest) : -rest) > SUM_ERROR_MAX)
         siblings.doubt =
             report_printf(report, "level 1 adds up to %s, which is impossible", percent(report, 1 - rest));
+    if (!first->parent && siblings.useful && siblings.useful->figure.value == 0)
+        siblings.doubt = "nothing retired, which is impossible. A hypervisor may block the event";
     return siblings;
 }
 
@@ -130,6 +132,8 @@ static const Node *mark_path(Tree *tree, const Node *first_root, uint64_t span_n
     Siblings roots = weigh_siblings(tree, first_root, span_ns, report);
     if (!roots.largest && !roots.useful && !roots.doubt)
         return NULL;
+    if (tree->doubt)
+        roots.doubt = tree->doubt;
     const Node *end = NULL;
     for (Node *node = choose_root(&roots); node; node = dominant_child(tree, node, span_ns, report)) {
         node->is_on_path = true;
@@ -153,6 +157,8 @@ static double excess(const Node *rate, uint64_t span_ns)
 // With a `finding`, only among the rates that give that one. NULL if none is high.
 static const Node *highest_rate(const Tree *tree, const char *finding, uint64_t span_ns)
 {
+    if (tree->doubt)
+        return NULL;
     const Node *highest = NULL;
     POINTERS_FOR_EACH(const Node, rate, tree->rates)
         if ((!finding || g_strcmp0(node_text(rate, "finding"), finding) == 0) &&

@@ -3,6 +3,7 @@
 #include "base/parse.h"
 
 // The kernel gives busy time in steps of 10 ms, and a CPU that idles by polling counts cycles too.
+#define LEAST_SPAN_NS (50 * NS_PER_MS)
 #define LEAST_BUSY_S 0.2
 #define LEAST_BUSY_SHARE 0.2
 
@@ -10,7 +11,7 @@ static CpuState read_cpu(const Meters *meters, const Subject *times, CpuPlace pl
 {
     CpuState state = { place, meters_read(meters, readings, CPU_FREQUENCY, place.cpu),
                        meters_read(meters, readings, BUSY_SHARE, place.cpu), NAN };
-    if (times) {
+    if (times && readings->span_ns >= LEAST_SPAN_NS) {
         CpuShares shares = cpu_shares(readings, times, 1);
         state.stolen = shares.stolen;
         if (!state.busy.source && !isnan(shares.busy))

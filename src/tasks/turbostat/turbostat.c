@@ -1,6 +1,7 @@
 #include "tasks/turbostat/turbostat.h"
 
 #include "base/parse.h"
+#include "machine/shared_cycles.h"
 #include "tasks/counting/counting.h"
 #include "tasks/target.h"
 #include "tasks/turbostat/bmc_options.h"
@@ -30,7 +31,7 @@ static bool plan_counters(const Args *args, const Machine *machine, bool has_ape
     if (!catalogue_add_builtin(catalogue, "turbostat", error))
         return false;
     g_autoptr(GPtrArray) metrics = catalogue_metrics(catalogue, "turbostat");
-    if (has_aperf || !machine_has_core_pmu(machine))
+    if (has_aperf || !machine_has_core_pmu(machine) || idle_threads_count_cycles(machine))
         g_ptr_array_remove(metrics, (void *)catalogue_metric(catalogue, "turbostat", "cycle_rate"));
     guint measurable;
     return counting_plan(args, machine, catalogue, metrics, plan, &measurable, error);

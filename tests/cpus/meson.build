@@ -1,0 +1,1 @@
+executable('idle_recording', 'idle_recording.c', dependencies: core_dependency)
