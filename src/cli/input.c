@@ -59,7 +59,7 @@ static bool holds_text(int fd)
                         !g_strstr_len(head, (gssize)size, "\"sonde_format\""));
 }
 
-static bool is_text_file(const char *path)
+bool input_is_text(const char *path)
 {
     bool may_be = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_suffix(path, SESSION_SUFFIX);
     auto_close int fd = may_be ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -69,7 +69,7 @@ static bool is_text_file(const char *path)
 // NULL if `path` is something else. With --kcore or --threads, perf makes a folder.
 static char *find_foreign(const char *path)
 {
-    if (g_str_equal(path, "-") || is_stream(path) || perf_file_is_at(path) || is_text_file(path))
+    if (g_str_equal(path, "-") || is_stream(path) || perf_file_is_at(path) || input_is_text(path))
         return g_strdup(path);
     g_autofree char *within = g_build_filename(path, "data", NULL);
     return perf_file_is_at(within) ? g_steal_pointer(&within) : NULL;

@@ -8,3 +8,6 @@
 // Those are converted, and the result has no `folder` and leaves nothing on disk, unless `args` have
 // --output. They may be NULL.
 Recording *input_open(const char *path, const Args *args, GError **error);
+
+// Whether it is a file that can only be the output of perf stat.
+bool input_is_text(const char *path);

@@ -7,6 +7,8 @@
 #include "report/spreadsheet.h"
 #include "report/stacks.h"
 
+#include <sys/stat.h>
+
 // clang-format off
 const ParamGroup output_params = { "Output", (const Param[]){
     { "format", 0, PARAM_CHOICE, "text|json|csv|html|xlsx|xls|prometheus|folded|pprof",
@@ -69,6 +71,30 @@ static const char *named_file(const Args *args)
     return args_is(args, "output-file", "-") ? NULL : args_text(args, "output-file");
 }
 
+static bool is_among(const struct stat *file, char **paths)
+{
+    struct stat other;
+    for (; *paths; paths++)
+        if (stat(*paths, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino)
+            return true;
+    return false;
+}
+
+static bool is_an_input(const char *path, const Args *args)
+{
+    static const char *const options[] = { "input", "input-file", "config", "ini" };
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        const char *text = args_given(args, options[i]) ? args_text(args, options[i]) : "";
+        g_auto(GStrv) paths = g_strsplit(text, ",", g_str_equal(options[i], "config") ? -1 : 1);
+        if (is_among(&file, paths))
+            return true;
+    }
+    return args_kind(args) == ARGS_OF_REPORT && is_among(&file, args_rest(args));
+}
+
 bool output_check(const Args *args, GError **error)
 {
     if (format_of(args)->is_stacks && (args_given(args, "function") || args_given(args, "table")))
@@ -89,6 +115,8 @@ bool output_check(const Args *args, GError **error)
         return fail_usage(error, "--output-file takes a file, and %s is a folder", path);
     if (exists && folder_owns_file(path))
         return fail_usage(error, "%s is a package or part of a recording, which is never overwritten", path);
+    if (is_an_input(path, args))
+        return fail_usage(error, "%s is an input of this command, and is not overwritten", path);
     return access(exists ? path : folder, W_OK) == 0 || fail_errno(error, "cannot write %s", path);
 }
 

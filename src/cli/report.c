@@ -59,7 +59,7 @@ static bool report_recording(Recording *recording, const char *input, char **wor
 {
     const Task *task = task_of_recording(recording, error);
     g_autoptr(Args) args = task ? parse_for(task, words, error) : NULL;
-    if (!args)
+    if (!args || !output_check(args, error))
         return false;
     if (args_given(args, "task") && !args_is(args, "task", task->name))
         return fail_usage(error, "the recording is of the task %s, and not of %s", task->name,
@@ -77,9 +77,20 @@ static bool report_recording(Recording *recording, const char *input, char **wor
            task_files_write(task, recording, args, error) && export_session(task, recording, args, error);
 }
 
-int run_report(char **words, GError **error)
+// A letter means what the task makes it mean, and an import must know that before it starts.
+static Args *parse_before_opening(char **words, GError **error)
 {
     g_autoptr(Args) args = parse_for_any_task(parse_for, words, error);
+    const char *input = args ? input_of(args, NULL) : NULL;
+    const char *name = args && args_given(args, "task") ? args_text(args, "task")
+                       : input && input_is_text(input)  ? "counters"
+                                                        : "";
+    return task_find(name) ? parse_for(task_find(name), words, error) : g_steal_pointer(&args);
+}
+
+int run_report(char **words, GError **error)
+{
+    g_autoptr(Args) args = parse_before_opening(words, error);
     if (args && (args_given(args, "help") || args_given(args, "help-all"))) {
         const Task *task = args_given(args, "task") ? task_find(args_text(args, "task")) : NULL;
         g_autoptr(GPtrArray) groups = command_params(&input_params, task ? task : tasks[0], ARGS_OF_REPORT);

@@ -28,7 +28,18 @@ static FILE *open_file(const FileMaker *maker, const char *suffix, GError **erro
     return finish_file(files, error) && (files->draft = draft_new(path, error)) ? files->draft->out : NULL;
 }
 
-// NULL if no files are wanted.
+// An obfuscated recording is whole only with its config.
+static bool is_of_a_part(const Recording *recording, const Args *args)
+{
+    static const char *const filters[] = { "config", "metrics", "cpu", "from", "to", "delay", "duration" };
+    bool needs_config = json_is_true(json_object_get(recording->session->details, "obfuscated"));
+    for (size_t i = needs_config; i < G_N_ELEMENTS(filters) && args_kind(args) == ARGS_OF_REPORT; i++)
+        if (args_given(args, filters[i]))
+            return true;
+    return false;
+}
+
+// NULL if no files are wanted. Those of a part do not replace those of the whole.
 static char *prefix_of(const Recording *recording, const Args *args)
 {
     const char *named = args_text(args, "output-file");
@@ -42,7 +53,10 @@ static char *prefix_of(const Recording *recording, const Args *args)
     if (!recording->folder || access(recording->folder, W_OK) != 0)
         return is_asked ? g_strdup(recording->session->task) : NULL;
     g_autofree char *folder = g_canonicalize_filename(recording->folder, NULL);
-    return is_asked || is_usual ? g_build_filename(recording->folder, text_basename(folder), NULL) : NULL;
+    bool is_part = is_of_a_part(recording, args);
+    return is_asked || (is_usual && !is_part)
+               ? g_strconcat(recording->folder, "/", text_basename(folder), is_part ? "_part" : "", NULL)
+               : NULL;
 }
 
 bool task_files_write(const Task *task, Recording *recording, const Args *args, GError **error)

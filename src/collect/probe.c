@@ -50,9 +50,13 @@ static int try_cycles(const Machine *machine)
         ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
         // Other events may hold every counter until the kernel rotates them.
         enum { PATIENCE_MS = 10 };
-        for (uint64_t end_ns = monotonic_ns() + PATIENCE_MS * NS_PER_MS; !counted && monotonic_ns() < end_ns;)
+        uint64_t end_ns = monotonic_ns() + PATIENCE_MS * NS_PER_MS;
+        // The last read is after the time is up, all of which this thread may have spent off its CPU.
+        for (bool is_last = false; !counted && !is_last;) {
+            is_last = monotonic_ns() >= end_ns;
             if (read(fd, &counted, sizeof counted) < 0)
                 return errno;
+        }
     }
     return counted ? 0 : ENODATA;
 }

@@ -143,6 +143,9 @@ static bool apply_term(const Pmu *pmu, const char *term, EventCode *code, GError
 
 char *event_alias(const Pmu *pmu, const char *name)
 {
+    for (const char *const *alias = pmu->aliases; alias && *alias; alias += 2)
+        if (same_name(*alias, name))
+            return g_strdup(alias[1]);
     if (!pmu->path || strchr(name, '='))
         return NULL;
     g_autoptr(GPtrArray) aliases = folder_names("%s/events", pmu->path);

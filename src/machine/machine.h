@@ -6,13 +6,14 @@
 
 typedef struct {
     char *name;
-    uint32_t type;    // perf_event_attr.type
-    GArray *cpus;     // of int: the online CPUs that it serves
-    int counters;     // how many work at once, if that was probed; or else 0
-    bool is_core;     // counts what a CPU runs, so it can be sampled by task
-    bool has_cpumask; // it counts for a part of the machine, on one CPU of each
-    char *path;       // its folder in sysfs
-    json_t *format;   // each field's bits, as far as they have been read
+    uint32_t type;              // perf_event_attr.type
+    GArray *cpus;               // of int: the online CPUs that it serves
+    int counters;               // how many work at once, if that was probed; or else 0
+    bool is_core;               // counts what a CPU runs, so it can be sampled by task
+    bool has_cpumask;           // it counts for a part of the machine, on one CPU of each
+    char *path;                 // its folder in sysfs
+    json_t *format;             // each field's bits, as far as they have been read
+    const char *const *aliases; // if it has no `path`: names and their terms in turn, ending with NULL
 } Pmu;
 
 // What only a trial can tell (collect/probe.h). A snapshot is taken to allow all that it has.

@@ -3,6 +3,16 @@
 #include "base/common.h"
 #include "base/resource.h"
 
+#include <math.h>
+
+static const char pmu_keys[] = "names counters scope format absent core_type";
+static const char event_keys[] = "code also must_count counters fits leader precise";
+static const char metric_keys[] =
+    "formula title meaning topic unit least most default whole_cpus guess verify sample "
+    // The tasks' own.
+    "node parent of_parent approximate core_type advice finding only_without_tree controller channel "
+    "all_channels overlaps";
+
 struct Catalogue {
     json_t *texts, *pmus, *events; // by their names in lower case
     json_t *builtins;              // the names of those that were added
@@ -107,10 +117,27 @@ static json_t *definition_of(json_t *value, const char *main)
     return keys;
 }
 
+// Only of a user's file: a later release's recording may have keys that this one lacks.
+static bool check_definition(const Reader *reader, const json_t *keys, const char *known)
+{
+    g_auto(GStrv) names = g_strsplit(reader->lines ? known : "", " ", -1);
+    DOCUMENT_FOR_EACH(key, value, (reader->lines ? keys : NULL)) {
+        bool is_number =
+            g_strv_contains((const char *const[]){ "least", "most", "counters", "fits", NULL }, key);
+        if (!g_strv_contains((const char *const *)names, key))
+            return fail_at(reader, value, key, "is not a key of such a definition: see docs/configs.md");
+        if (is_number && isnan(document_number(keys, key, NAN)))
+            return fail_at(reader, value, key, "must be a number, as in 1.5");
+    }
+    return true;
+}
+
 static bool add_pmus(const Reader *reader, const json_t *pmus)
 {
     DOCUMENT_FOR_EACH(name, value, pmus) {
         g_autoptr(json_t) keys = definition_of(value, "names");
+        if (!check_definition(reader, keys, pmu_keys))
+            return false;
         g_auto(GStrv) names = document_names(json_object_get(keys, "names"));
         g_autofree char *list = g_strjoinv(",", names);
         if (*list)
@@ -138,6 +165,8 @@ static bool add_events(const Reader *reader, const json_t *events)
         g_autoptr(json_t) keys = definition_of(value, "code");
         if (!document_string(keys, "code"))
             return fail_at(reader, value, name, "has no code, as in core/event=0x76/");
+        if (!check_definition(reader, keys, event_keys))
+            return false;
 
         name_event(reader->catalogue, name, keys);
         g_auto(GStrv) others = document_names(json_object_get(keys, "also"));
@@ -192,6 +221,8 @@ static bool add_metrics(const Reader *reader, const json_t *sets)
             g_autoptr(json_t) keys = definition_of(value, "formula");
             if (!document_string(keys, "formula"))
                 return fail_at(reader, value, name, "has no formula");
+            if (!check_definition(reader, keys, metric_keys))
+                return false;
             for (char **set = names; *set; set++)
                 define_metric(reader->catalogue, metric_of(reader, g_strstrip(*set), name, keys),
                               set == names);

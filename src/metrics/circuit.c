@@ -68,7 +68,7 @@ static void add_inputs(Builder *builder, const Term *term, const Company *compan
     if (!found && reason)
         builder->circuit->missing = reason;
     if (!found) {
-        set_missing(builder, g_strdup_printf("%s was not counted", event->name));
+        set_missing(builder, g_strdup_printf("the recording has no counts of %s", event->name));
         return;
     }
     GArray *inputs = builder->circuit->inputs;
@@ -116,8 +116,10 @@ static guint add_step(Builder *builder, const Term *term, const Company *company
         guint index = add_step(builder, operand->term, is_free ? NULL : company);
         g_array_append_val(step.operands, index);
     }
-    if (term->event)
+    if (term->event) {
         add_inputs(builder, term, company);
+        step.why_unread = tapes_why_missing(builder->tapes, term->event);
+    }
     if (term->kind == TERM_CONSTANT && isnan(term->constant))
         set_missing(builder, g_strdup_printf("%s is not known; give it as in --metrics 'helper/%s=1'",
                                              term->name, term->name));
@@ -160,7 +162,7 @@ typedef struct {
     double value;
     double enabled_ns, running_ns;
     double unseen_ns; // the part of `enabled_ns` of those that never ran
-    guint sources;
+    guint sources, unread;
     bool is_level;
 } Sum;
 
@@ -168,6 +170,7 @@ static void add_input(Sum *sum, const Readings *readings, Id series)
 {
     const SeriesSum *read = &readings->sums[series];
     double value = readings_value(readings, series);
+    sum->unread += !read->count;
     if (!read->count)
         return;
     sum->sources++;
@@ -178,14 +181,26 @@ static void add_input(Sum *sum, const Readings *readings, Id series)
     sum->is_level = recording_series(readings->recording, series)->kind == SERIES_LEVEL;
 }
 
-static double settle(const Sum *sum, TermKind kind, Figure *figure)
+// A sum that lacks some of its places would pass for the whole.
+static const char *why_no_sum(const Sum *sum, const Step *step)
 {
+    if (sum->unread && step->why_unread)
+        return step->why_unread;
+    if (sum->unread || !sum->sources)
+        return sum->sources ? "an event was not counted on every CPU or PMU"
+                            : "nothing was read in this time";
+    bool never_ran = sum->unseen_ns > 0 && sum->unseen_ns >= sum->enabled_ns;
+    return never_ran ? "its counters never got a turn: other events held them, or the time was too short"
+                     : NULL;
+}
+
+static double settle(const Sum *sum, const Step *step, Figure *figure)
+{
+    TermKind kind = step->term->kind;
     if (sum->enabled_ns > 0)
         figure->coverage = MIN(figure->coverage, sum->running_ns / sum->enabled_ns);
-    if (!sum->sources || (sum->unseen_ns > 0 && sum->unseen_ns >= sum->enabled_ns)) {
-        figure->missing =
-            sum->sources ? "its counters never got a turn: other events held them, or the time was too short"
-                         : "nothing was read in this time";
+    if (why_no_sum(sum, step)) {
+        figure->missing = why_no_sum(sum, step);
         return NAN;
     }
     if (kind != TERM_EVENT)
@@ -244,7 +259,7 @@ Figure circuit_run(const Circuit *circuit, const GArray *inputs, const Readings 
         const Step *step = &g_array_index(circuit->steps, Step, i);
         term = step->term;
         if (term->event)
-            figure.value = settle(&sums[i], term->kind, &figure);
+            figure.value = settle(&sums[i], step, &figure);
         else if (term->kind == TERM_DURATION)
             figure.value = readings->span_ns ? duration_ns(circuit, sums, readings) / NS_PER_S : NAN;
         else

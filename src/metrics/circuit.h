@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     const Term *term;
-    GArray *operands; // of guint: the step of each of the term's operands
+    GArray *operands;       // of guint: the step of each of the term's operands
+    const char *why_unread; // what the recording says of its event being missing, or NULL
 } Step;
 
 typedef struct {

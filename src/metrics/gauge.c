@@ -106,6 +106,16 @@ bool panel_was_asked_for(Panel *panel, const Metric *metric)
     return term && term->events->len;
 }
 
+bool panel_keep_cpus(Panel *panel, const GArray *cpus)
+{
+    return tapes_keep_cpus(panel->tapes, cpus);
+}
+
+bool panel_is_of_user_mode(const Panel *panel)
+{
+    return tapes_are_of_user_mode(panel->tapes);
+}
+
 bool panel_has_hardware_counts(const Panel *panel)
 {
     return tapes_have_hardware(panel->tapes);
@@ -119,33 +129,19 @@ static Circuit *circuit_of(Panel *panel, const Metric *metric)
                 : circuit_new_broken(g_string_chunk_insert(panel->texts, error->message));
 }
 
-static const EventSpec *event_of(const Circuit *circuit, const Input *input)
-{
-    return g_array_index(circuit->steps, Step, input->step).term->event;
-}
-
-// A config that does not know a PMU cannot say what it counts for.
-static Grouping finest_of(const Panel *panel, const EventSpec *event)
-{
-    static const char *const by_cpu[] = { KIND_CORE, KIND_KERNEL, "software", "cpu_core", "cpu_atom", NULL };
-    const char *scope = document_string(catalogue_pmu(panel->catalogue, event->kind), "scope");
-    return grouping_named(scope, g_strv_contains(by_cpu, event->kind) ? BY_CPU : BY_PACKAGE);
-}
-
 static bool is_uncore(const Panel *panel, const Circuit *circuit)
 {
     ARRAY_FOR_EACH(const Input, input, circuit->inputs)
-        if (input->tape.cpu < 0 || finest_of(panel, event_of(circuit, input)) == BY_CPU)
+        if (input->tape.cpu < 0 || input->tape.part == BY_CPU)
             return false;
     return !panel->recording->session->is_imported;
 }
 
 static Grouping possible_grouping(const Panel *panel, const Circuit *circuit, Grouping by)
 {
-    const EventSpec *last = NULL;
+
     ARRAY_FOR_EACH(const Input, input, circuit->inputs) {
-        if (event_of(circuit, input) != last)
-            by = MIN(by, finest_of(panel, last = event_of(circuit, input)));
+        by = MIN(by, input->tape.part);
         if (input->tape.cpu < 0)
             return BY_SYSTEM;
     }

@@ -42,6 +42,11 @@ bool panel_check(Panel *panel, const Metric *metric, GError **error);
 // Whether the recording has each of its events, or says why not.
 bool panel_was_asked_for(Panel *panel, const Metric *metric);
 bool panel_has_hardware_counts(const Panel *panel);
+// Whether its counts are perf's, and of user mode alone.
+bool panel_is_of_user_mode(const Panel *panel);
+
+// Before any gauge is made: leaves out the other CPUs' own counts. False if none of these was counted.
+bool panel_keep_cpus(Panel *panel, const GArray *cpus);
 
 // Of Gauge, owned by the panel, in the order of their places. Never empty: a metric that was not measured has
 // one gauge, whose figures say why. A metric is never split more finely than its events are counted: BY_CPU

@@ -71,7 +71,7 @@ bool models_add_named(Catalogue *catalogue, const char *name, GError **error)
     return fail_usage(error, "there is no CPU model '%s', only %s", name, list->str);
 }
 
-static void imagine_pmu(Machine *machine, const char *name, bool is_core, bool is_uncore)
+static Pmu *imagine_pmu(Machine *machine, const char *name, bool is_core, bool is_uncore)
 {
     Pmu *pmu = g_new(Pmu, 1);
     *pmu = (Pmu){ g_strdup(name), is_core ? PERF_TYPE_RAW : PERF_TYPE_MAX + machine->pmus->len,
@@ -79,6 +79,7 @@ static void imagine_pmu(Machine *machine, const char *name, bool is_core, bool i
     if (is_uncore)
         g_array_set_size(pmu->cpus, 1);
     g_ptr_array_add(machine->pmus, pmu);
+    return pmu;
 }
 
 // perf takes the wildcards in a PMU's name too. Most servers have the watchdog on.
@@ -86,7 +87,7 @@ void models_imagine(const Catalogue *catalogue, Machine *machine)
 {
     for (guint i = machine->pmus->len; i-- > 0;) {
         const Pmu *pmu = machine->pmus->pdata[i];
-        if (pmu->is_core || pmu->has_cpumask)
+        if (pmu->is_core || pmu->has_cpumask || g_str_equal(pmu->name, "msr"))
             g_ptr_array_remove_index(machine->pmus, i);
     }
     DOCUMENT_FOR_EACH(kind, keys, catalogue_pmus(catalogue)) {
@@ -98,6 +99,11 @@ void models_imagine(const Catalogue *catalogue, Machine *machine)
     }
     if (!machine_has_core_pmu(machine))
         imagine_pmu(machine, "cpu", true, false);
+    static const char *const clocks[] = { "tsc",      "config=0", "aperf",    "config=1", "mperf",
+                                          "config=2", "irperf",   "config=6", NULL };
+    // Arm has no clock registers of this kind, and no counter mask.
+    if (json_object_get(json_object_get(catalogue_pmu(catalogue, "core"), "format"), "cmask"))
+        imagine_pmu(machine, "msr", false, false)->aliases = clocks;
     machine->can.cycles_errno = 0;
     machine->is_virtual = false;
     machine->has_watchdog = true;

@@ -117,7 +117,7 @@ static bool seat_coded(Placement *placement, const EventSpec *event, const Venue
         if (encode(event, venue->catalogue, pmu, &code, &error))
             add_seat(placement, event, pmu, &code);
         else
-            refuse(placement, "%s", error->message);
+            return refuse(placement, "%s", error->message);
     }
     if (placement->seats->len)
         g_clear_pointer(&placement->obstacle, g_free);
@@ -148,13 +148,15 @@ static bool choose_modes(Placement *placement, Seat *seat, const EventSpec *even
 {
     const Machine *machine = venue->machine;
     Counter *counter = &seat->counter;
+    bool names_mode = strpbrk(event->modes, "uk");
+    if (*event->modes && (pmu_is_uncore(seat->pmu) || g_str_equal(seat->pmu->name, "msr")))
+        return refuse(placement, "the PMU %s cannot tell one mode from another", seat->pmu->name);
     if (pmu_is_uncore(seat->pmu))
         return require(placement, machine, NEED_CPU_WIDE, "counters outside the cores need privilege, as ");
     if (g_str_equal(seat->pmu->name, "msr"))
         return require(placement, machine, NEED_KERNEL_SAMPLES, "the clock registers need privilege, as ");
 
     counter->must_count = seat->pmu->is_core && must_count(event, venue->catalogue);
-    bool names_mode = strpbrk(event->modes, "uk");
     counter->user = names_mode ? strchr(event->modes, 'u') != NULL : venue->user;
     counter->kernel = names_mode ? !counter->user : venue->kernel;
     // These happen only in the kernel, and a clock runs in both modes whatever it is told.
@@ -162,6 +164,8 @@ static bool choose_modes(Placement *placement, Seat *seat, const EventSpec *even
         is_software(counter, PERF_COUNT_SW_TASK_CLOCK) || is_software(counter, PERF_COUNT_SW_CPU_CLOCK);
     if (is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
         is_software(counter, PERF_COUNT_SW_CPU_MIGRATIONS)) {
+        if (names_mode && counter->user)
+            return refuse(placement, "switches and migrations happen only in the kernel");
         counter->user = counter->kernel = true;
     } else if (is_clock && names_mode) {
         return refuse(placement, "the kernel's clocks cannot tell user mode from its own");

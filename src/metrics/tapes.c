@@ -1,10 +1,26 @@
 #include "metrics/tapes.h"
 
+#include "base/parse.h"
+
+#define SOFTWARE_IDENTITY(config) KIND_KERNEL "/type=1,config=" #config "/"
+
 struct Tapes {
-    bool is_imported, has_hardware;
+    bool is_imported, has_hardware, has_user_mode, has_all_modes;
     GHashTable *by_event; // an event's key to its array of Tape
     GHashTable *reasons;  // the same to a text
 };
+
+static bool is_clock(const EventSpec *event)
+{
+    return g_str_equal(event->code, CPU_TIME_CODE) || g_str_equal(event->identity, SOFTWARE_IDENTITY(0x0)) ||
+           g_str_equal(event->identity, SOFTWARE_IDENTITY(0x1));
+}
+
+static bool happens_only_in_kernel(const EventSpec *event)
+{
+    return g_str_equal(event->identity, SOFTWARE_IDENTITY(0x3)) ||
+           g_str_equal(event->identity, SOFTWARE_IDENTITY(0x4));
+}
 
 static char *key_of(const EventSpec *event)
 {
@@ -13,9 +29,27 @@ static char *key_of(const EventSpec *event)
 
 static EventSpec *event_named(const Tapes *tapes, const Catalogue *catalogue, const char *name)
 {
+    if (!tapes->is_imported)
+        return event_spec_of_code(catalogue, name);
     bool is_guess;
-    return tapes->is_imported ? event_spec_new(catalogue, NULL, name, &is_guess)
-                              : event_spec_of_code(catalogue, name);
+    g_autoptr(EventSpec) event = event_spec_new(catalogue, NULL, name, &is_guess);
+    EventCode code;
+    if (!event->folder || !event_find_generic(event->terms, &code) ||
+        !(g_str_has_prefix(event->folder, "cpu") || g_str_equal(event->kind, KIND_CORE)))
+        return g_steal_pointer(&event);
+    // A generic event on one type of core, as in cpu_atom/instructions/.
+    g_autofree char *bare = g_strconcat(event->terms, *event->modes ? ":" : "", event->modes, NULL);
+    EventSpec *generic = event_spec_of_code(catalogue, bare);
+    generic->folder = g_steal_pointer(&event->folder);
+    return generic;
+}
+
+// A config that does not know a PMU cannot say what it counts for.
+static Grouping part_of(const Catalogue *catalogue, const EventSpec *event)
+{
+    static const char *const by_cpu[] = { KIND_CORE, KIND_KERNEL, "software", "cpu_core", "cpu_atom", NULL };
+    const char *scope = document_string(catalogue_pmu(catalogue, event->kind), "scope");
+    return grouping_named(scope, g_strv_contains(by_cpu, event->kind) ? BY_CPU : BY_PACKAGE);
 }
 
 static uint32_t number_for(IntMap *numbers, uint32_t first, uint32_t second)
@@ -54,6 +88,12 @@ static void add_series(Tapes *tapes, const Recording *recording, const Catalogue
                           g_ascii_isdigit(tape.instance[MAX(strlen(tape.instance), 1) - 1]) &&
                           strchr(tape.instance, '_');
         tape.is_merged = tapes->is_imported && !is_one_pmu && (tape.cpu < 0 || tape.instance);
+        tape.part = part_of(catalogue, event);
+        bool knows_modes =
+            !is_clock(event) &&
+            (g_str_equal(event->kind, KIND_KERNEL) ||
+             (g_str_equal(event->kind, KIND_CORE) && !g_str_has_suffix(event->terms, "_time")));
+        *(*event->modes == 'u' ? &tapes->has_user_mode : &tapes->has_all_modes) |= knows_modes;
         tape.site = number_for(&sites, number_for(&places, g_quark_from_string(tape.instance), series->cpu),
                                series->thread);
         tape.bundle = number_for(&bundles, tape.site, series->group);
@@ -73,8 +113,7 @@ Tapes *tapes_new(const Recording *recording, const Catalogue *catalogue)
     Tapes *tapes = g_new(Tapes, 1);
     *tapes = (Tapes){
         recording->session->is_imported,
-        false,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+        .by_event = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     add_series(tapes, recording, catalogue);
@@ -99,12 +138,13 @@ static void *look_up(const Tapes *tapes, GHashTable *table, const EventSpec *eve
     void *found = g_hash_table_lookup(table, key);
     if (found || !tapes->is_imported || *event->modes)
         return found;
-    const char *identity =
-        g_str_equal(event->code, CPU_TIME_CODE) ? KIND_KERNEL "/type=1,config=0x1/" : event->identity;
+    const char *identity = g_str_equal(event->code, CPU_TIME_CODE) ? SOFTWARE_IDENTITY(0x1) : event->identity;
     g_autofree char *in_user_mode = g_strconcat(identity, "u", NULL),
                     *in_host = g_strconcat(identity, "H", NULL);
     const char *const keys[] = { identity, in_host, in_user_mode };
-    for (size_t i = 0; i < G_N_ELEMENTS(keys) && !found; i++)
+    bool takes_user_mode =
+        is_clock(event) || (tapes_are_of_user_mode(tapes) && !happens_only_in_kernel(event));
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) - !takes_user_mode && !found; i++)
         found = g_hash_table_lookup(table, keys[i]);
     return found;
 }
@@ -131,4 +171,29 @@ const char *tapes_why_missing(const Tapes *tapes, const EventSpec *event)
 bool tapes_have_hardware(const Tapes *tapes)
 {
     return tapes->has_hardware;
+}
+
+bool tapes_are_of_user_mode(const Tapes *tapes)
+{
+    return tapes->is_imported && tapes->has_user_mode && !tapes->has_all_modes;
+}
+
+bool tapes_keep_cpus(Tapes *tapes, const GArray *cpus)
+{
+    bool has_any = false;
+    GHashTableIter events;
+    g_hash_table_iter_init(&events, tapes->by_event);
+    for (void *pointer; g_hash_table_iter_next(&events, NULL, &pointer);) {
+        GArray *list = pointer;
+        for (guint i = list->len; i-- > 0;) {
+            const Tape *tape = &g_array_index(list, Tape, i);
+            bool is_chosen = number_list_contains(cpus, tape->cpu);
+            has_any |= is_chosen;
+            if (tape->part == BY_CPU && !is_chosen)
+                g_array_remove_index(list, i);
+        }
+        if (!list->len)
+            g_hash_table_iter_remove(&events);
+    }
+    return has_any;
 }

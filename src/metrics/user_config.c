@@ -107,6 +107,7 @@ static bool add_ini(Catalogue *catalogue, const char *text, const char *path, GE
     for (guint i = 0; lines[i]; i++) {
         char *line = lines[i];
         line[strcspn(line, ";")] = '\0';
+        *(strstr(line, " # ") ? strstr(line, " # ") : strchr(line, '\0')) = '\0';
         if (!*g_strstrip(line) || *line == '#')
             continue;
         bool is_section = *line == '[' && g_str_has_suffix(line, "]");
@@ -170,6 +171,8 @@ static bool add_file(Catalogue *catalogue, const char *path, int depth, GError *
     g_autofree char *text = read_text(path, error), *lower = g_ascii_strdown(path, -1);
     if (!text)
         return false;
+    if (!text[strspn(text, " \t\r\n")])
+        return fail_usage(error, "%s is empty", path);
     if (g_str_has_suffix(lower, ".ini") ||
         g_regex_match_simple("\\A(\\s*+[;#].*\\R)*+\\s*\\[[\\w -]+\\]", text, 0, 0))
         return add_ini(catalogue, text, path, error);

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import Report
+from harness import ROOT, Report
 
 COUNTS = """\
 1000,,r76,100,100.00
@@ -29,7 +29,7 @@ JSON = """{
 \t"events": {"taken": "core\\/event=0xc4\\/"},
 \t"metrics": {"core": {"Share": {"formula": "TAKEN / 0x4300C2", "most": 1}}}
 }"""
-INI = '; A café\n[Core]\nTaken = 0x4300C4\n\nShare = "taken / 0x4300C2" ; of branches\n'
+INI = '; A café\n[Core]\nTaken = 0x4300C4 # raw\n\nShare = "taken / 0x4300C2" ; of branches\n'
 
 
 @pytest.fixture
@@ -114,6 +114,8 @@ def test_a_config_includes_its_neighbour(report, folder):
     ("metrics:\n  core:\n    a: {formla: 1}\n", "bad.yaml:3: 'a' has no formula"),
     ("metrics:\n  a: page-faults\n", "bad.yaml:2: 'a' must be a set"),
     ("metrics:\n  core:\n    a: {formula: 1, unit: furlongs}\n", "there is no unit 'furlongs'"),
+    ("metrics:\n  core:\n    a: {formula: 1, units: ratio}\n", "bad.yaml:3: 'units' is not a key"),
+    ("metrics:\n  core:\n    a: {formula: 1, most: '1,5'}\n", "'most' must be a number"),
     ("metric: {}\n", "bad.yaml:1: 'metric' is not known"),
     ("events:\n  a: {also: b}\n", "bad.yaml:2: 'a' has no code"),
     ("events: {a: r11}\n", "define no metric"),
@@ -166,3 +168,49 @@ def test_a_raw_config_plans_the_encodings_of_the_full_one(sonde, model):
 def test_the_clock_of_whole_cpus_is_not_cpu_time(report, place, cpu_s):
     counts = f"{place}500.00,msec,task-clock,500000000,100.00\n"
     assert report("-m", "cpu_time", counts=counts).row("metrics")["value"] == cpu_s
+
+
+def test_a_total_is_missing_if_one_of_its_places_is(report):
+    made = report("-m", "ipc", counts="CPU0,10,,rc0,9,100.00\nCPU1,90,,rc0,9,100.00\n"
+                                      "CPU0,10,,r76,9,100.00\nCPU1,<not supported>,,r76,0,100.00\n")
+    assert {row["scope"]: row["value"] for row in made.rows("metrics")} == {"cpu0": 1, "cpu1": None}
+    assert made.rows("totals") == []
+
+
+def test_user_mode_stands_in_only_where_it_can(report):
+    made = report("-m", "page_faults,context_switches", counts="7,,page-faults:u\n0,,context-switches:u\n")
+    assert [row["value"] for row in made.rows("metrics")] == [7, None]
+    assert any("user mode only" in note for note in made.notes)
+    assert report("-m", "ipc", counts="7,,cycles:u\n9,,instructions\n").row("metrics")["value"] is None
+
+
+def test_generic_events_of_two_types_of_core(sonde):
+    (sonde.folder / "counts.csv").write_text("40,,cpu_core/instructions/\n10,,cpu_atom/instructions/\n"
+                                             "10,,cpu_core/cycles/\n10,,cpu_atom/cycles/\n")
+    made = sonde.report("counts.csv", "-m", "ipc")
+    assert {row["scope"]: row["value"] for row in made.rows("metrics")} == {"cpu_core": 4, "cpu_atom": 1}
+    assert made.row("totals")["value"] == 2.5
+
+
+def test_a_report_overwrites_none_of_its_inputs(sonde):
+    (sonde.folder / "counts.csv").write_text(COUNTS)
+    (sonde.folder / "mine.yaml").write_text(YAML)
+    sonde.run("collect", "-o", "run", "true")
+    for victim, source in [("counts.csv", "counts.csv"), ("mine.yaml", "run"), ("run/run.ses", "run"),
+                           ("run/records", "run")]:
+        before = (sonde.folder / victim).read_bytes()
+        sonde.run("report", "-i", source, "--config", "mine.yaml", "-o", victim, status=2)
+        assert (sonde.folder / victim).read_bytes() == before
+    sonde.run("report", "-i", "counts.csv", "-o", "out.csv")
+    assert "page_faults" in (sonde.folder / "out.csv").read_text()
+
+
+def test_sondes_own_configs_pass_as_a_users(sonde):
+    files = [str(path) for path in (ROOT / "data/cpus").rglob("*.yaml") if path.name != "models.yaml"]
+    assert len(files) > 20
+    sonde.run("counters", "list", "--config", ",".join(files))
+
+
+@pytest.mark.parametrize("event", ["tsc:u", "context-switches:u", "task-clock:k"])
+def test_a_mode_that_cannot_be_told_is_refused(sonde, event):
+    sonde.run("-m", f"os/X={event}", "true", status=125)

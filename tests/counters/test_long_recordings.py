@@ -33,3 +33,14 @@ def test_memory_does_not_grow_with_length(optimised_sonde):
             assert sum(1 for _ in series) == 1 + 8 * (seconds + 3)
         return int(done.stderr.split()[-1])
     assert peak_kb(50000) < peak_kb(5000) + 600
+
+
+def test_a_report_of_some_cpus_has_their_totals_and_leaves_the_files_of_all(sonde):
+    recording = generate(sonde.folder, 4, 1)
+    sonde.run("report", "-i", recording)
+    whole = next(recording.glob("*_core.csv"))
+    before = whole.read_text()
+    assert sonde.report(recording, "-C", "1-2").row("totals", metric="cycle_count")["value"] == 2 * 5e9
+    sonde.run("report", "-i", recording, "-C", 1, "-T")
+    assert whole.read_text() == before
+    assert "no counts of CPU 7" in sonde.run("report", "-i", recording, "-C", 7, status=2).stderr

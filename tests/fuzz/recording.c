@@ -10,6 +10,7 @@
 #include "recording/writer.h"
 #include "report/disassembly.h"
 #include "report/render.h"
+#include "report/stacks.h"
 #include "tasks/hotspot.h"
 #include "tasks/sched/sched.h"
 
@@ -103,7 +104,7 @@ static void report_on(Recording *recording, uint8_t choice)
     g_autoptr(Report) report = task_report(task, recording, args, true, &error);
     g_assert_true(!report != !error);
     if (report)
-        render(report, choice / 8);
+        render(report, stacks_are_in(report) ? choice / 8 : choice / 8 % 3);
 }
 
 void fuzz_one(const uint8_t *bytes, size_t size)

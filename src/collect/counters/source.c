@@ -106,10 +106,7 @@ static bool add_copy(Bank *bank, const GArray *counters, Watch watch, int cpu, G
 {
     Copy copy = { group_open(counters, watch, cpu), .starts_itself = watch.from_exec };
     if (!copy.descriptors) {
-        int cause = errno;
-        g_autofree char *what = g_strdup_printf("the counter %s", g_array_index(counters, Counter, 0).name);
-        errno = cause;
-        return cause == ESRCH || cause == ENODEV || perf_fail_to_open(error, what);
+        return errno == ESRCH || errno == ENODEV || perf_fail_to_open(error, "the counters");
     }
     copy.last = g_new0(uint64_t, VALUES + counters->len);
     g_array_append_val(bank->copies, copy);
@@ -150,6 +147,34 @@ static GArray *threads_of(const SourceParts *parts)
     return tids;
 }
 
+// `parts` is of arrays of Counter.
+static bool has_counter(const GPtrArray *parts, const char *name)
+{
+    POINTERS_FOR_EACH(const GArray, counters, parts)
+        ARRAY_FOR_EACH(const Counter, counter, counters)
+            if (g_str_equal(counter->name, name))
+                return true;
+    return false;
+}
+
+// A counter that failed here and works on another PMU gets series with no readings, so that no sum goes
+// without it unawares.
+static void mark_gaps(CounterSource *source, const CounterGroup *group, const GPtrArray *own,
+                      const GPtrArray *all)
+{
+    bool is_by_cpu = group->is_uncore || !plan_follows_program(source->parts->plan);
+    g_autoptr(GArray) failed = g_array_new(false, false, sizeof(Counter));
+    ARRAY_FOR_EACH(const Counter, counter, group->counters) {
+        bool works_elsewhere = false;
+        for (guint i = 0; i < all->len && !works_elsewhere && !has_counter(own, counter->name); i++)
+            works_elsewhere = has_counter(all->pdata[i], counter->name);
+        if (works_elsewhere)
+            g_array_append_val(failed, *counter);
+    }
+    for (guint i = 0; failed->len && i < (is_by_cpu ? group->cpus->len : 1); i++)
+        add_bank(source, group, failed, 0, is_by_cpu ? g_array_index(group->cpus, int, i) : -1);
+}
+
 static bool open_groups(CounterSource *source, GError **error)
 {
     const SourceParts *parts = source->parts;
@@ -168,6 +193,7 @@ static bool open_groups(CounterSource *source, GError **error)
         POINTERS_FOR_EACH(const GArray, counters, (GPtrArray *)tried->pdata[i])
             if (!open_part(source, group, counters, ++number, tids, error))
                 return false;
+        mark_gaps(source, group, tried->pdata[i], tried);
     }
     return true;
 }

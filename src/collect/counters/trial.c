@@ -38,7 +38,9 @@ static bool run(const CounterGroup *group, const GArray *counters, GroupTotals *
     *totals = (GroupTotals){ 0 };
     group_enable(descriptors);
     uint64_t end_ns = monotonic_ns() + PATIENCE_NS;
-    for (int turns = 0; turns < PROVOCATIONS && (turns || monotonic_ns() < end_ns);) {
+    bool is_late = false;
+    for (int turns = 0; turns < PROVOCATIONS && (turns || !is_late);) {
+        is_late = monotonic_ns() >= end_ns;
         uint64_t ran_ns = totals->running_ns;
         if (!all_counted(counters, totals))
             known_work_provoke();

@@ -91,6 +91,31 @@ static bool choose_metrics(const Args *args, Catalogue *catalogue, Choice *choic
     return true;
 }
 
+static void drop_those_of_whole_cpus(Choice *choice, Plan *plan)
+{
+    for (guint i = choice->metrics->len; i-- > 0 && plan->target != TARGET_SYSTEM;) {
+        const Metric *metric = choice->metrics->pdata[i];
+        if (!document_flag(metric->keys, "whole_cpus"))
+            continue;
+        if (!choice->is_implied)
+            plan_add_note(plan, "Not measured: %s. Cause: it is of whole CPUs, as with -a or -C.",
+                          metric->name);
+        g_ptr_array_remove_index(choice->metrics, i);
+    }
+}
+
+static bool fail_unmeasurable(const Plan *plan, GError **error)
+{
+    g_autoptr(GString) causes = g_string_new(NULL);
+    DOCUMENT_FOR_EACH(event, cause, json_object_get(plan->details, "missing"))
+        if (!strstr(causes->str, json_string_value(cause)))
+            g_string_append_printf(causes, "%s%s", causes->len ? "; also, " : "", json_string_value(cause));
+    return fail(error, "none of these metrics can be measured here: %s",
+                causes->len        ? causes->str
+                : plan->notes->len ? (const char *)plan->notes->pdata[0]
+                                   : "there are none");
+}
+
 static Plan *counters_plan(const Args *args, const Machine *machine, GError **error)
 {
     g_autoptr(Plan) plan = target_plan(args, machine, error);
@@ -98,13 +123,13 @@ static Plan *counters_plan(const Args *args, const Machine *machine, GError **er
     g_auto(Choice) choice = { 0 };
     guint measurable;
     if (!catalogue || !choose_metrics(args, catalogue, &choice, plan, error) ||
-        !choose_target(args, machine, plan, error) ||
-        !counting_plan(args, machine, catalogue, choice.metrics, plan, &measurable, error))
+        !choose_target(args, machine, plan, error))
+        return NULL;
+    drop_those_of_whole_cpus(&choice, plan);
+    if (!counting_plan(args, machine, catalogue, choice.metrics, plan, &measurable, error))
         return NULL;
     if (!measurable && !args_given(args, "dry-run")) {
-        const char *obstacle = counting_obstacle(plan);
-        fail(error, "none of these metrics can be measured here: %s",
-             obstacle ? obstacle : "this CPU's config has no such set");
+        fail_unmeasurable(plan, error);
         return NULL;
     }
     // Metrics of constants and time alone need a clock all the same.

@@ -38,14 +38,13 @@ static Sheet sheet_of(const CountersView *view, const char *set)
     Sheet sheet = { view, g_ptr_array_new(), g_ptr_array_new(),
                     .decimals = (int)args_integer(view->query->args, "set-precision") };
     g_autoptr(GHashTable) columns = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     POINTERS_FOR_EACH(Metric, metric, view->choice.metrics) {
         if (metric->set != set)
             continue;
-        GPtrArray *gauges = counters_view_gauges(view, metric);
+
         g_ptr_array_add(sheet.metrics, metric);
-        g_ptr_array_add(rows, gauges);
-        POINTERS_FOR_EACH(const Gauge, gauge, gauges) {
+
+        ARRAY_FOR_EACH(const Gauge, gauge, panel_gauges(view->panel, metric, view->by)) {
             if (gauge->is_counted && !g_hash_table_contains(columns, gauge->scope)) {
                 g_hash_table_insert(columns, (void *)gauge->scope, GUINT_TO_POINTER(sheet.scopes->len));
                 g_ptr_array_add(sheet.scopes, (void *)gauge->scope);
@@ -53,8 +52,8 @@ static Sheet sheet_of(const CountersView *view, const char *set)
         }
     }
     sheet.slots = g_new0(Slot, (size_t)sheet.scopes->len * sheet.metrics->len);
-    for (guint metric = 0; metric < rows->len; metric++)
-        POINTERS_FOR_EACH(const Gauge, gauge, (GPtrArray *)rows->pdata[metric])
+    for (guint metric = 0; metric < sheet.metrics->len; metric++)
+        ARRAY_FOR_EACH(const Gauge, gauge, panel_gauges(view->panel, sheet.metrics->pdata[metric], view->by))
             if (gauge->is_counted)
                 *slot_at(&sheet, GPOINTER_TO_UINT(g_hash_table_lookup(columns, gauge->scope)), metric) =
                     (Slot){ gauge, NAN, NAN };

@@ -44,7 +44,7 @@ const ParamGroup counters_report_params = { "As in AMDuProfSys", (const Param[])
     { "interval", 'I', PARAM_TIME, "MS", "The step of a time series, if longer than the recording's",
       .least = NS_PER_MS, .most = TIME_MAX_NS, .in_ms = true },
     { "delay", 'D', PARAM_TIME, "MS", "Report from this time", .most = TIME_MAX_NS, .in_ms = true },
-    { "cpu", 'C', PARAM_NUMBERS, "LIST", "Only these CPUs' rows" },
+    { "cpu", 'C', PARAM_NUMBERS, "LIST", "Only these CPUs' own counts" },
     GROUP_PARAM,
     FORMAT_PARAM,
     { 0 },

@@ -104,8 +104,7 @@ static void add_metrics(const CountersView *view, Report *report)
     };
     Table *table = report_add_table(report, "metrics", "Metrics by place", VIEW_TABLE, columns);
     POINTERS_FOR_EACH(const Metric, metric, view->choice.metrics) {
-        g_autoptr(GPtrArray) gauges = counters_view_gauges(view, metric);
-        POINTERS_FOR_EACH(const Gauge, gauge, gauges) {
+        ARRAY_FOR_EACH(const Gauge, gauge, panel_gauges(view->panel, metric, view->by)) {
             Figure figure = gauge_read(gauge, view->readings);
             TABLE_ADD_ROW(table, cell_text(metric->name), cell_text(gauge->scope), cell_text(metric->set),
                           cell_text(metric->unit), value_cell(view, figure), cell_number(figure.coverage),

@@ -1,6 +1,5 @@
 #include "tasks/counters/view.h"
 
-#include "base/parse.h"
 #include "tasks/counting/counting.h"
 
 // perf's output may hold any events, and a config has hundreds of metrics that it has nothing for.
@@ -37,6 +36,10 @@ CountersView *counters_view_new(const Query *query, GError **error)
         view->choice = (Choice){ g_ptr_array_new(), g_ptr_array_new(), .is_implied = true };
 
     view->panel = panel_new(query->recording, g_steal_pointer(&catalogue));
+    if (is_later && args_given(args, "cpu") && !panel_keep_cpus(view->panel, args_numbers(args, "cpu"))) {
+        fail_usage(error, "the recording has no counts of CPU %s", args_text(args, "cpu"));
+        return NULL;
+    }
     POINTERS_FOR_EACH(const Metric, metric, view->choice.metrics)
         if (!panel_check(view->panel, metric, error))
             return NULL;
@@ -56,16 +59,6 @@ void counters_view_free(CountersView *view)
     choice_clear(&view->choice);
     g_clear_pointer(&view->panel, panel_free);
     g_free(view);
-}
-
-GPtrArray *counters_view_gauges(const CountersView *view, const Metric *metric)
-{
-    const GArray *cpus = args_numbers(view->query->args, "cpu");
-    GPtrArray *gauges = g_ptr_array_new();
-    ARRAY_FOR_EACH(Gauge, gauge, panel_gauges(view->panel, metric, view->by))
-        if (!cpus || gauge->by != BY_CPU || number_list_contains(cpus, gauge->place.cpu))
-            g_ptr_array_add(gauges, gauge);
-    return gauges;
 }
 
 const char *figure_note(Figure figure)

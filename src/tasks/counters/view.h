@@ -17,9 +17,6 @@ CountersView *counters_view_new(const Query *query, GError **error);
 void counters_view_free(CountersView *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountersView, counters_view_free)
 
-// Of const Gauge *: those of a metric as the options group and filter them.
-GPtrArray *counters_view_gauges(const CountersView *view, const Metric *metric);
-
 // Why the figure is missing or doubtful; NULL if it is neither.
 const char *figure_note(Figure figure);
 

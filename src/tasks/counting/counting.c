@@ -67,6 +67,17 @@ Catalogue *counting_catalogue(const Args *args, const Machine *machine, GError *
 bool counting_imagine_machine(const Args *args, Machine *machine, GError **error)
 {
     g_autoptr(Catalogue) catalogue = counting_catalogue(args, machine, error);
+    if (args_given(args, "cpu")) {
+        g_array_unref(machine->cpus);
+        machine->cpus = g_array_copy(args_numbers(args, "cpu"));
+        // One more, so that they are not taken for all.
+        g_array_append_vals(machine->cpus,
+                            &(int){ g_array_index(machine->cpus, int, machine->cpus->len - 1) + 1 }, 1);
+        POINTERS_FOR_EACH(Pmu, pmu, machine->pmus) {
+            g_array_unref(pmu->cpus);
+            pmu->cpus = g_array_copy(machine->cpus);
+        }
+    }
     if (catalogue)
         models_imagine(catalogue, machine);
     return catalogue;

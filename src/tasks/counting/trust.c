@@ -17,6 +17,8 @@ void counting_add_facts(const Panel *panel, Report *report)
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
         if (g_strcmp0(catalogue_text(catalogue, "checked"), checks[i].key) == 0)
             checked = checks[i].words;
+    if (panel_is_of_user_mode(panel))
+        report_add_note(report, "perf counted user mode only, and so no switches or migrations.");
     bool is_idle = !panel_has_hardware_counts(panel);
     report_add_fact(report, FACT_TRUST,
                     (Column){ "metrics_of", "Metrics of", UNIT_TEXT, .detail = is_idle,

@@ -201,6 +201,10 @@ static bool fail_no_such_event(const GArray *events, const char *name, GError **
 GArray *sampling_reported_events(const Query *query, GError **error)
 {
     const GArray *events = query->recording->session->events;
+    if (!events->len) {
+        fail(error, "the recording has no sampled events");
+        return NULL;
+    }
     g_autoptr(GArray) indexes = g_array_new(false, false, sizeof(uint32_t));
     bool chooses = args_kind(query->args) == ARGS_OF_REPORT && args_given(query->args, "event");
     g_autoptr(GPtrArray) names = event_split_list(chooses ? args_text(query->args, "event") : "");
