@@ -90,6 +90,7 @@ metrics:
       unit: ratio
       most: 1.01 # the two clocks are read one after the other
       default: true
+      whole_cpus: true # a task's tsc stands still while it sleeps
       formula: mperf / tsc
     effective_frequency:
       topic: Speed

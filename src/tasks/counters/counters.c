@@ -162,8 +162,10 @@ static bool counters_report(const Query *query, Report *report, GError **error)
     POINTERS_FOR_EACH(const char, note, view->choice.notes)
         report_add_note(report, "%s", note);
     counting_note_missing(view->panel, view->choice.metrics, view->readings, report);
-    if (query->recording->session->is_imported && !catalogue_text(panel_catalogue(view->panel), "checked") &&
-        !args_given(query->args, "config") && !args_given(query->args, "metrics"))
+    if (query->recording->session->is_imported &&
+        g_strcmp0(catalogue_text(panel_catalogue(view->panel), "model"), "generic") == 0 &&
+        !args_given(query->args, "cpu-model") && !args_given(query->args, "config") &&
+        !args_given(query->args, "metrics"))
         report_add_note(report, "For a CPU's own metrics, name it with --cpu-model.");
     const Metric *cpu_time = catalogue_metric(panel_catalogue(view->panel), "os", "cpu_time");
     if (query->recording->session->is_imported && cpu_time && panel_was_asked_for(view->panel, cpu_time))
