@@ -97,6 +97,7 @@ def test_idle_waiting_is_kept_apart(kinds):
         "all_done": ("barrier", "await_work"), "sleep in nap": ("sleep", "nap"),
         "sleep in slow_update": ("sleep", "slow_update"),
     }
+    assert any("getting its mutex back" in note for note in kinds.json["notes"])
     assert named(kinds, "idle", "object", "sleep in nap")["wait_s"] >= 0.09
     assert all(row["longest_wait_s"] <= row["wait_s"] * 1.01 for row in kinds.rows("idle"))
 
