@@ -36,11 +36,11 @@
 
 - id: oversubscribed
   severity: medium
-  when: elapsed_s >= 0.5 and busy_share + stolen_share >= 0.9 and runnable_threads >= 1.5 * cpu_count
-  evidence: "The CPUs were {busy_share} busy, with {runnable_threads} threads wanting to run on {cpu_count}."
+  when: shows_all_cpus and elapsed_s >= 0.5 and busy_share + stolen_share >= 0.9 and runnable_threads >= 1.5 * cpu_count
+  evidence: "The machine's CPUs were {busy_share} busy, with {runnable_threads} threads of all its programs wanting to run on {cpu_count}."
   advice: >-
-    Run fewer threads or less at once, or add CPUs. 'sonde hotspot -p PID' shows where the top process spends its
-    time.
+    Run fewer threads or less at once, or add CPUs. With no target, 'sonde system' shows which processes have them,
+    and 'sonde hotspot -p PID' where one spends its time.
 
 - id: stolen-time
   severity: medium
@@ -51,7 +51,7 @@
 - id: one-busy-thread
   severity: low
   table: threads
-  when: elapsed_s >= 0.5 and tid > 0 and cpu_share >= 0.9 and cpu_count >= 2 and busy_share * cpu_count < 1.3
+  when: shows_all_cpus and elapsed_s >= 0.5 and tid > 0 and cpu_share >= 0.9 and cpu_count >= 2 and busy_share * cpu_count < 1.3
   where: "{name} (thread {tid})"
   evidence: "It ran for {cpu_share} of the time, while the other CPUs were nearly idle."
   advice: "One thread sets the pace. Divide its work among more, or make it faster: sonde hotspot -p {pid}"
@@ -61,6 +61,12 @@
   when: is_program and elapsed_s >= 0.5 and cpu_s + runnable_s < 0.45 * elapsed_s and ended_cpu_s < 0.5 * cpu_s
   evidence: "The program ran for {cpu_s} in {elapsed_s}."
   advice: "Faster code would gain little. 'sonde sched' shows where it waits, and 'sonde locks' for which locks."
+
+- id: mostly-waiting
+  severity: medium
+  when: is_program and elapsed_s >= 0.5 and cpu_s == 0
+  evidence: "The program did not run at all in {elapsed_s}."
+  advice: "It is idle, stopped or stuck. 'sonde sched' shows where it waits, and 'sonde locks' finds a deadlock."
 
 - id: many-page-faults
   severity: medium
@@ -130,10 +136,11 @@
   evidence: "It ran at {used_share} of its speed: {received_bytes_per_s} in and {sent_bytes_per_s} out."
   advice: Send less, compress it, or use a faster link.
 
+# Frames of protocols that nothing here speaks, such as a switch's announcements, count as drops too.
 - id: packet-loss
   severity: medium
   table: links
-  when: errors + drops >= 10 and errors + drops >= 0.01 * elapsed_s * (received_packets_per_s + sent_packets_per_s)
+  when: errors + drops >= 10 and (errors >= 10 or drops >= 5 * elapsed_s) and errors + drops >= 0.01 * elapsed_s * (received_packets_per_s + sent_packets_per_s)
   where: "{link}"
   evidence: "It had {errors} errors and dropped {drops} packets."
   advice: "'ethtool -S {link}' gives the cause. Errors point to the cable or port, and drops to small rings (ethtool -G)."

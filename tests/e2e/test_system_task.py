@@ -91,7 +91,7 @@ def test_the_rules_name_only_what_reports_have(mixed):
             continue
         columns = {column["id"] for column in report.json["tables"][table[1]]["columns"]} if table else set()
         names = re.findall(r"[a-z_]+", re.search("when: (.*)", rule)[1]) + re.findall(r"{(\w+)}", rule)
-        assert set(names) - {"and"} <= columns | set(report.facts), rule
+        assert set(names) - {"and", "or"} <= columns | set(report.facts), rule
 
 
 @pytest.mark.parametrize("settings, findings", [
@@ -107,6 +107,20 @@ def test_settings_that_cost_speed(mixed, sonde, folder, settings, findings):
     file.write_text(json.dumps(session))
     found = sonde.report(file).findings
     assert {"power-saving", "slow-clock", "reclaim-by-node"} & set(found) == findings
+
+
+def test_one_cpu_is_not_given_the_queue_of_all(sonde, mixed):
+    whole = mixed[0]
+    part = sonde.report(whole.recording, "--cpu", whole.rows("cpus")[0]["cpu"])
+    assert whole.facts["shows_all_cpus"]
+    assert bool(part.facts["shows_all_cpus"]) == (len(whole.rows("cpus")) == 1)
+
+
+def test_a_process_that_never_runs_is_mostly_waiting(sonde):
+    with running("cat", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b"\n")
+        process.stdout.readline()
+        assert "mostly-waiting" in sonde.record("system", "--pid", process.pid, "--duration", "0.6").findings
 
 
 def test_settings_are_the_kernels(mixed):

@@ -41,7 +41,15 @@ static Plan *system_plan(const Args *args, const Machine *machine, GError **erro
     if (args_given(args, "syscalls"))
         syscalls_plan(plan, machine);
     json_object_set_new(plan->details, "settings", settings_read(machine));
+    json_object_set_new(plan->details, "system", json_pack("{si}", "cpus", (int)machine->cpus->len));
     return g_steal_pointer(&plan);
+}
+
+// With --cpu, the run queue and the processes are still those of all CPUs.
+static bool shows_all_cpus(const Survey *survey)
+{
+    const json_t *details = json_object_get(survey->query->recording->session->details, "system");
+    return survey->cpus->len >= json_integer_value(json_object_get(details, "cpus"));
 }
 
 static void add_machine_facts(const Survey *survey)
@@ -75,6 +83,9 @@ static void add_machine_facts(const Survey *survey)
                     (Column){ "cpu_count", "CPUs shown", UNIT_COUNT, .detail = true },
                     cell_count(survey->cpus->len));
     report_add_fact(survey->report, FACT_CONTEXT,
+                    (Column){ "shows_all_cpus", "All CPUs shown", UNIT_FLAG, .detail = true },
+                    cell_number(shows_all_cpus(survey)));
+    report_add_fact(survey->report, FACT_CONTEXT,
                     (Column){ "is_program", "One program", UNIT_FLAG, .detail = true },
                     cell_number(session->is_program));
     report_add_fact(survey->report, FACT_CONTEXT, (Column){ "tick_s", "Tick", UNIT_SECONDS, .detail = true },
@@ -95,8 +106,10 @@ static void summarise(const Survey *survey)
             format_cell(UNIT_FACTOR, cell_number(cpu_s.number / seconds_of(survey->readings->span_ns)));
         g_string_printf(text, "The target kept %s CPUs busy. ", cpus);
     }
-    g_string_append_printf(text, "The machine's CPUs were %s busy", share);
-    if (table_row_count(processes) > 1 && args_is(survey->query->args, "sort", "cpu") &&
+    g_string_append_printf(text, "The %s CPUs were %s busy", shows_all_cpus(survey) ? "machine's" : "chosen",
+                           share);
+    if (shows_all_cpus(survey) && table_row_count(processes) > 1 &&
+        args_is(survey->query->args, "sort", "cpu") &&
         table_cell(processes, 0, "cpu_s").number > 0.5 * cpu_s.number)
         g_string_append_printf(text, "; most of %s time went to %s",
                                survey->is_whole_system ? "that" : "the target's",
