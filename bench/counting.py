@@ -22,13 +22,16 @@ def counting_figures(runner: Runner, sonde: Sonde, perf: Perf, rounds: int, scal
         stat = [*perf.command, "stat", "-e", EVENTS, *theirs]
         return interleave(repeats * rounds, count, lambda: runner.time(stat))
 
-    for title, options in [("the set os", ["--config", "os"]), ("the default metrics", [])]:
+    choices: dict[str, list[str]] = {"the set os": ["--config", "os"], "the default metrics": []}
+    for title, options in choices.items():
         ours, theirs = race(15, [*options, "true"], ["true"])
         yield ratio(f"Count `true`, {title}: start to report", seconds, (run.elapsed_s for run in ours),
                     (run.elapsed_s for run in theirs), 2)
 
     nap = ["sleep", f"{5 * scale:g}"]
-    for title, target, by_cpu in [("a program", [], []), ("the whole system", ["-a"], ["-A"])]:
+    targets: dict[str, list[str]] = {"a program": [], "the whole system": ["-a"]}
+    for title, target in targets.items():
+        by_cpu = ["-A"] if target else []
         ours, theirs = race(1, ["--config", "os", "-I", "10", "-T", *target, *nap],
                             ["-I", "10", "-x,", "-o", "series.csv", *target, *by_cpu, *nap])
         yield ratio(f"Count {title} every 10 ms for {nap[1]} s, to a CSV series: CPU time", seconds,

@@ -6,11 +6,13 @@
 #include <sys/mman.h>
 #include <xlsxwriter.h>
 
-#define XLSX_FUNCTIONS(X)                                                                                    \
-    X(workbook_new_opt)                                                                                      \
-    X(workbook_add_worksheet) X(workbook_add_format) X(workbook_close) X(workbook_get_worksheet_by_name)     \
-        X(format_set_bold) X(format_set_num_format) X(worksheet_write_string) X(worksheet_write_rich_string) \
-            X(worksheet_write_number) X(worksheet_set_column) X(worksheet_freeze_panes) X(lxw_strerror)
+// clang-format off
+#define XLSX_FUNCTIONS(X) \
+    X(workbook_new_opt) X(workbook_add_worksheet) X(workbook_add_format) X(workbook_close) \
+    X(workbook_get_worksheet_by_name) X(format_set_bold) X(format_set_num_format) X(worksheet_write_string) \
+    X(worksheet_write_rich_string) X(worksheet_write_number) X(worksheet_set_column) \
+    X(worksheet_freeze_panes) X(lxw_strerror)
+// clang-format on
 
 typedef struct {
     XLSX_FUNCTIONS(LIBRARY_FUNCTION)

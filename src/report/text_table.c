@@ -29,10 +29,11 @@ typedef struct {
 typedef struct {
     const Table *table;
     const TextStyle *style;
-    GArray *rows;    // of guint
-    GArray *columns; // of Shown
-    int main_column; // in the table, or -1
-    Method method;   // of all its measured columns, if they agree
+    GArray *rows;       // of guint
+    GArray *columns;    // of Shown
+    int main_column;    // in the table, or -1
+    guint no_room_from; // the optional columns from this one on are left out
+    Method method;      // of all its measured columns, if they agree
 } Grid;
 
 void text_print_in(Ink ink, const char *text, const TextStyle *style, FILE *out)
@@ -179,6 +180,8 @@ static bool is_worth_showing(const Grid *grid, guint index)
 {
     const Table *table = grid->table;
     const Column *column = &table->columns[index];
+    if (column->if_room && index >= grid->no_room_from)
+        return false;
     if (column->detail || (g_str_equal(column->id, "line") && table_find_column(table, "file") >= 0))
         return false;
     ARRAY_FOR_EACH(const guint, row, grid->rows)
@@ -213,6 +216,7 @@ static void add_column(Grid *grid, guint index)
 static void choose_columns(Grid *grid)
 {
     const Table *table = grid->table;
+    g_array_set_size(grid->columns, 0);
     for (guint i = table->column_count, methods = 0; i-- > 0;) {
         Method method = table->columns[i].method;
         if (!method || !is_worth_showing(grid, i))
@@ -246,10 +250,10 @@ static int total_width(const Grid *grid, int text_limit)
 static void fit_columns(Grid *grid)
 {
     int room = grid->style->width;
-    for (guint i = grid->columns->len; i-- > 0;)
-        if (g_array_index(grid->columns, Shown, i).column->if_room &&
-            total_width(grid, ROOMY_TEXT_WIDTH) > room)
-            g_array_remove_index(grid->columns, i);
+    // Without a column, the others may agree on their method, which makes their titles shorter.
+    while (grid->no_room_from && total_width(grid, ROOMY_TEXT_WIDTH) > room)
+        if (grid->table->columns[--grid->no_room_from].if_room)
+            choose_columns(grid);
     if (grid->style->long_names)
         return;
     int text_limit = 2 * room;
@@ -321,7 +325,7 @@ void text_print_table(const Table *table, const TextStyle *style, FILE *out)
     if (!rows->len)
         return;
     g_array_set_clear_func(columns, shown_clear);
-    Grid grid = { table, style, rows, columns, .main_column = -1 };
+    Grid grid = { table, style, rows, columns, .main_column = -1, .no_room_from = table->column_count };
     choose_columns(&grid);
     fit_columns(&grid);
 

@@ -115,6 +115,6 @@ def test_doctor_names_the_setting_and_changes_nothing(user_sonde):
     with open("/proc/sys/kernel/perf_event_paranoid") as setting:
         level = int(setting.read())
     rows = json.loads(user_sonde.run("doctor", "--format", "json").stdout)["tables"]["features"]["rows"]
-    (whole_system,) = (row for row in rows if "whole system" in row["feature"])
+    (whole_system,) = (row for row in rows if row["task"] == "hotspot" and "whole system" in row["feature"])
     assert whole_system["available"] == (level <= 0)
     assert level <= 0 or whole_system["fix"].endswith("sudo sysctl kernel.perf_event_paranoid=0")

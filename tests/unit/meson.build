@@ -15,6 +15,7 @@ unit_tests = [
   'record_order',
   'recording',
   'source_tree',
+  'system_advice',
   'text',
   'unwind',
 ]
