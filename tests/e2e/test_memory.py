@@ -42,3 +42,10 @@ def test_intervals_formats_and_comparison(sonde, program):
 ])
 def test_what_cannot_be_done_is_refused(sonde, words, status, message):
     assert message in sonde.run("memory", *words, status=status).stderr
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="one CPU is all of them")
+def test_figures_that_some_cpus_do_not_narrow_are_named(sonde):
+    report = sonde.record("memory", "--cpu", min(os.sched_getaffinity(0)), "-d", "0.1")
+    assert any("are of all CPUs" in note for note in report.notes)
+    assert "The machine's DRAM" not in report.json["summary"]

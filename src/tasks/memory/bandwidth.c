@@ -78,6 +78,12 @@ static bool are_channels(const Study *study, const Controllers *all, const char 
            !(both && json_object_get(both->keys, "all_channels"));
 }
 
+// SMBIOS lists the modules of all sockets.
+static bool lacks_sockets(const Study *study)
+{
+    return json_is_true(json_object_get(study->details, "lacks_sockets"));
+}
+
 // In all. The firmware's own figure is best. SMBIOS lists modules, of which two may share a channel.
 static double theoretical_maximum(const Study *study, const Controllers *all, const char *kind,
                                   const char **meaning)
@@ -90,7 +96,7 @@ static double theoretical_maximum(const Study *study, const Controllers *all, co
     const json_t *dimms = json_object_get(study->details, kind);
     double channels = json_number_value(json_object_get(dimms, "channels"));
     bool is_counted = all->controllers->len && are_channels(study, all, kind);
-    channels = is_counted ? fmin(channels, all->used) : channels;
+    channels = is_counted ? fmin(channels, all->used) : lacks_sockets(study) ? 0 : channels;
     *meaning =
         report_printf(study->report, "%s%.0f channels at %.0f MT/s, by SMBIOS.", is_counted ? "" : "At most ",
                       channels, json_number_value(json_object_get(dimms, "megatransfers_per_s")));
@@ -262,7 +268,7 @@ static void add_totals(const Study *study, Controllers *all, const char *kind)
         report_add_note(study->report,
                         "A controller counted more than the theoretical maximum, so the count or the "
                         "firmware's figure is wrong. Its share of the maximum is left out.");
-    else if (isnan(most) && study->details)
+    else if (isnan(most) && study->details && !lacks_sockets(study))
         report_add_note(study->report,
                         "The theoretical maximum is unknown: the firmware's SMBIOS table names no "
                         "speed, or Sonde did not run as root, who alone may read it.");

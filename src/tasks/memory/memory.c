@@ -1,8 +1,9 @@
 #include "tasks/memory/memory.h"
 
+#include "base/parse.h"
 #include "machine/dimms.h"
 #include "report/format.h"
-#include "tasks/counting/counting.h"
+#include "tasks/counting/kept_panel.h"
 #include "tasks/memory/parts.h"
 #include "tasks/target.h"
 
@@ -64,6 +65,23 @@ static json_t *describe_modules(const Machine *machine)
                      (json_int_t)dimms.megatransfers_per_s, "channel_bytes_per_s", dimms.channel_bytes_per_s);
 }
 
+// Only the controllers that serve the chosen CPUs are counted.
+static void describe_reach(const Machine *machine, const Plan *plan, json_t *details)
+{
+    if (plan->target != TARGET_SYSTEM || plan->cpus->len == machine->cpus->len)
+        return;
+    g_autofree char *cpus = number_list_to_text(plan->cpus);
+    json_object_set_new(details, "cpus", document_text(cpus));
+    g_autoptr(Topology) all = topology_from_json(json_object_get(plan->details, "topology")),
+                        chosen = g_array_new(false, false, sizeof(CpuPlace));
+    ARRAY_FOR_EACH(const CpuPlace, place, all)
+        if (number_list_contains(plan->cpus, place->cpu))
+            g_array_append_val(chosen, *place);
+    size_t package = offsetof(CpuPlace, package);
+    json_object_set_new(details, "lacks_sockets",
+                        json_boolean(topology_count(chosen, package) < topology_count(all, package)));
+}
+
 static Plan *memory_plan(const Args *args, const Machine *machine, GError **error)
 {
     g_autoptr(Plan) plan = target_plan(args, machine, error);
@@ -83,6 +101,7 @@ static Plan *memory_plan(const Args *args, const Machine *machine, GError **erro
 
     json_t *details = json_pack("{si so}", "parts", parts, "ddr", describe_modules(machine));
     json_object_set_new(plan->details, MEMORY_SET, details);
+    describe_reach(machine, plan, details);
     // The firmware may tell the maximum where nothing can be counted.
     bool counts = plan->counter_groups->len;
     if (counts && parts & PART_DDR)
@@ -149,7 +168,11 @@ static void summarise(const Study *study)
         g_string_printf(summary,
                         "Caches and DRAM traffic were not measured: %s. This is what the kernel counts.",
                         obstacle);
-    append_sentence(summary, report, "ddr_bytes_per_s", "The machine's DRAM moved ", ".");
+    const char *cpus = document_string(study->details, "cpus");
+    append_sentence(summary, report, "ddr_bytes_per_s",
+                    cpus ? report_printf(report, "The DRAM that is local to CPU %s moved ", cpus)
+                         : "The machine's DRAM moved ",
+                    ".");
     append_sentence(summary, report, "ddr_used_share", "That is ", " of its theoretical maximum.");
     append_sentence(summary, report, "remote_share", "", " of the accesses were remote.");
     append_sentence(summary, report, "l3_hit_share", "The L3 hit rate was ", ".");
@@ -177,7 +200,7 @@ static bool memory_report(const Query *query, Report *report, GError **error)
     bool is_uncounted = json_object_get(details, "obstacle");
     if (is_uncounted && query->extent == EXTENT_BRIEF)
         return report_pages_alone(query, report, error);
-    g_autoptr(Panel) panel = counting_panel(query, error);
+    Panel *panel = counting_kept_panel(query, error);
     g_autoptr(Readings) readings =
         panel ? readings_sum(query->recording, query->from_ns, query->to_ns, error) : NULL;
     if (!readings)
@@ -206,6 +229,9 @@ static bool memory_report(const Query *query, Report *report, GError **error)
         counting_note_missing(panel, metrics, readings, report);
         note_impossible(&study, metrics);
     }
+    if (document_string(details, "cpus"))
+        report_add_note(report, "--cpu chose the cores, and the L3 and controllers that serve them: totals "
+                                "and shares are of those. The kernel's figures are of all CPUs.");
     if (args_kind(query->args) == ARGS_OF_REPORT &&
         (args_given(query->args, "pid") || args_given(query->args, "cpu")))
         report_add_note(report, "--pid and --cpu choose only the rows of processes and of CPUs. The rest is "

@@ -1,6 +1,6 @@
 #include "tasks/top_down/top_down.h"
 
-#include "tasks/counting/counting.h"
+#include "tasks/counting/kept_panel.h"
 #include "tasks/target.h"
 #include "tasks/top_down/locate.h"
 #include "tasks/top_down/tables.h"
@@ -137,35 +137,16 @@ static bool fill_report(const Query *query, Tree *tree, Panel *panel, const Read
     return query->extent != EXTENT_FULL || !has_tree || add_timeline_table(query, tree, panel, report, error);
 }
 
-// It takes longer to make than a sub-report does.
-typedef struct {
-    Panel *panel;
-    Tree *tree;
-} Setup;
-
-static void setup_free(void *pointer)
+// It is kept for as long as the panel, whose catalogue it refers to.
+static Tree *kept_tree(const Query *query, Panel *panel, GError **error)
 {
-    Setup *setup = pointer;
-    tree_free(setup->tree);
-    panel_free(setup->panel);
-    g_free(setup);
-}
-
-// Sub-reports take that of the report or sub-report before them, whose options are the same.
-static const Setup *setup_for(const Query *query, GError **error)
-{
-    Setup *setup = g_datalist_get_data(&query->recording->kept, top_down_task.name);
-    if (setup && query->extent == EXTENT_BRIEF)
-        return setup;
-    g_autoptr(Panel) panel = counting_panel(query, error);
-    Tree *tree =
-        panel ? tree_new(panel_catalogue(panel), args_text(query->args, "profile-level"), error) : NULL;
-    if (!tree)
-        return NULL;
-    setup = g_new(Setup, 1);
-    *setup = (Setup){ g_steal_pointer(&panel), tree };
-    g_datalist_set_data_full(&query->recording->kept, top_down_task.name, setup, setup_free);
-    return setup;
+    Tree *tree = g_datalist_get_data(&query->recording->kept, top_down_task.name);
+    if (tree && query->extent == EXTENT_BRIEF)
+        return tree;
+    tree = tree_new(panel_catalogue(panel), args_text(query->args, "profile-level"), error);
+    g_datalist_set_data_full(&query->recording->kept, top_down_task.name, tree,
+                             tree ? (GDestroyNotify)tree_free : NULL);
+    return tree;
 }
 
 static bool top_down_report(const Query *query, Report *report, GError **error)
@@ -173,10 +154,11 @@ static bool top_down_report(const Query *query, Report *report, GError **error)
     if (args_kind(query->args) == ARGS_OF_REPORT &&
         (args_given(query->args, "pid") || args_given(query->args, "cpu")))
         return fail_usage(error, "a tree is of the whole target: give --pid or --cpu when recording");
-    const Setup *setup = setup_for(query, error);
+    Panel *panel = counting_kept_panel(query, error);
+    Tree *tree = panel ? kept_tree(query, panel, error) : NULL;
     g_autoptr(Readings) readings =
-        setup ? readings_sum(query->recording, query->from_ns, query->to_ns, error) : NULL;
-    return readings && fill_report(query, setup->tree, setup->panel, readings, report, error);
+        tree ? readings_sum(query->recording, query->from_ns, query->to_ns, error) : NULL;
+    return readings && fill_report(query, tree, panel, readings, report, error);
 }
 
 const Task top_down_task = {

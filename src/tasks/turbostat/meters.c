@@ -1,6 +1,6 @@
 #include "tasks/turbostat/meters.h"
 
-#include "tasks/counting/counting.h"
+#include "tasks/counting/kept_panel.h"
 
 #define FROM_APERF "APERF/MPERF"
 #define FROM_POWER_PMU "RAPL (perf)"
@@ -159,7 +159,7 @@ Meters *meters_new(const Query *query, GError **error)
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     meters->topology = topology_from_json(json_object_get(recording->session->details, "topology"));
     if (json_is_true(json_object_get(json_object_get(recording->session->details, "turbostat"), "counts"))) {
-        if (!(meters->panel = counting_panel(query, error)))
+        if (!(meters->panel = counting_kept_panel(query, error)))
             return NULL;
         add_gauges(meters);
     }
@@ -176,7 +176,6 @@ void meters_free(Meters *meters)
     g_hash_table_unref(meters->by_quantity);
     g_array_unref(meters->all);
     g_array_unref(meters->topology);
-    g_clear_pointer(&meters->panel, panel_free);
     g_free(meters);
 }
 

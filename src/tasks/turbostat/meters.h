@@ -33,7 +33,7 @@ typedef struct {
     Topology *topology;
     GArray *all; // of Meter, in the order of their sources
     // The rest is private.
-    Panel *panel;
+    Panel *panel; // the recording's
 
     GHashTable *by_quantity;
 } Meters;
