@@ -8,7 +8,7 @@
     {runnable_s} to run.
   advice: Raise the quota (cpu.max, or a container's CPU limit), or run no more busy threads than it allows.
 
-# A wakeup's own latency is runnable time too, so both rules ask for waits that are longer than that.
+# A wakeup's own latency is runnable time too, so both rules of this id ask for waits that are longer than that.
 - id: oversubscribed
   severity: high
   when: >-
@@ -20,17 +20,6 @@
   advice: >-
     Run no more busy threads than there are CPUs for them, or widen their CPU affinity. Pools and OpenMP
     (OMP_NUM_THREADS) often size themselves by the whole machine.
-
-- id: oversubscribed
-  severity: medium
-  when: >-
-    elapsed_s >= 0.2 and not is_throttled and runnable_s > 0.00005 * switches
-    and (wanted_cpus <= 1.25 * used_cpus or running_s < 0.5 * used_cpus * elapsed_s)
-    and runnable_s > 0.25 * running_s and runnable_s > 0.1 * elapsed_s
-  evidence: "The threads ran for {running_s} and waited {runnable_s} for a CPU, though they did not fill the CPUs."
-  advice: >-
-    Other work has their CPUs, or they are bound to the same ones, or they all wake at once. 'sonde system' shows what
-    else runs; give them CPUs of their own with taskset or a cpuset.
 
 - id: stolen-time
   severity: medium
@@ -52,6 +41,19 @@
   advice: >-
     Faster code would gain little. The table of waits shows where it blocks; to have the stacks of short waits too, record
     as root.
+
+- id: oversubscribed
+  severity: medium
+  when: >-
+    elapsed_s >= 0.2 and not is_throttled and runnable_s > 0.00005 * switches
+    and (wanted_cpus <= 1.25 * used_cpus or running_s < 0.5 * used_cpus * elapsed_s)
+    and runnable_s > 0.25 * running_s and runnable_s > 0.1 * elapsed_s
+  evidence: >-
+    The threads ran for {running_s} and waited {runnable_s} for a CPU, though they did not fill the CPUs. On average
+    {wanted_cpus} wanted to run.
+  advice: >-
+    Other work has their CPUs, or they are bound to the same ones, or they all wake at once. 'sonde system' shows what
+    else runs; give them CPUs of their own with taskset or a cpuset, and run no more busy threads than those.
 
 - id: wandering-threads
   severity: medium

@@ -112,6 +112,12 @@ def test_threads_that_never_wake_are_found_where_they_block(sonde, waits, as_roo
     assert report.findings["mostly-waiting"]["where"].startswith("sleep, in nap at known_waits.c:")
 
 
+def test_a_join_is_named_and_is_not_the_main_wait(user_sonde, waits):
+    report = user_sonde.record("sched", "--", waits, 70, "sleeper", "reader")
+    assert report.row("waits", reason="thread's end")["function"] == "main"
+    assert "in main" not in (report.facts["main_wait"] or "")
+
+
 @noisy
 def test_a_busy_thread_is_not_blocked_when_collection_starts(user_sonde, waits):
     command = user_sonde.command()[:-1]

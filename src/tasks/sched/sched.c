@@ -7,7 +7,7 @@
 static const ParamGroup sched_params = { "Scheduling", (const Param[]){
     { "call-graph", 'g', PARAM_FLAG, NULL, "Also write an HTML report with the flame graphs and timelines" },
     { "tid", 0, PARAM_NUMBERS, "LIST", "Report only these threads" },
-    { "frequency", 'f', PARAM_INTEGER, "HZ", "Samples a second of running threads, for the wall-clock flame graph", "99",
+    { "frequency", 'f', PARAM_INTEGER, "HZ", "Samples a second of running threads, for the wall-clock flame graph", "999",
       .least = 1, .most = G_MAXINT, .only_recording = true },
     { "no-stacks", 0, PARAM_FLAG, NULL, "Record no stacks, of running threads or of blocked ones", .only_recording = true },
     { "own-wakeups", 0, PARAM_FLAG, NULL, "Trace only the wakeups that the target makes, and nothing else on the machine",

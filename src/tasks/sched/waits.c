@@ -33,6 +33,9 @@ static const Reason reasons[] = {
       { "worker_thread", "smpboot_thread", "rcu_gp_kthread", "kcompactd", "kswapd" } },
 };
 
+// To the kernel it is a futex like any other.
+static const Reason join = { "thread's end", true };
+
 static const char *symbol_of_stack(const Recording *recording, Id stack)
 {
     const FrameRecord *frame = recording_frame(recording, recording_stack(recording, stack)->frame);
@@ -138,6 +141,8 @@ static Site site_of(const Recording *recording, Functions *functions, Id stack)
                 return site;
             }
             site.call = function->name;
+            if (strstr(site.call, "pthread_") && strstr(site.call, "join"))
+                site.reason = join;
         }
     }
     return site;
@@ -182,7 +187,7 @@ static void add_main_wait(const Schedule *schedule, const Tallies *sums, const G
     ARRAY_FOR_EACH(const Tally, sum, sums->all) {
         const Site *site = &g_array_index(sites, Site, sum->id);
         bool is_known = site->reason.name || site->caller.function;
-        if (is_known && sum->weight >= least_ns &&
+        if (is_known && site->reason.name != join.name && sum->weight >= least_ns &&
             (!main || (main->reason.is_for_others && !site->reason.is_for_others)))
             main = site;
     }
