@@ -168,7 +168,8 @@ void render_pprof(const Report *report, FILE *out)
     if (encoder.has_events)
         put_sample_type(&encoder, report_fact(report, "event").text, "count");
     if (encoder.has_seconds)
-        put_sample_type(&encoder, "cpu", "nanoseconds");
+        put_sample_type(&encoder, report_find_table(report, "off_cpu_stacks") ? "wall" : "cpu",
+                        "nanoseconds");
     put_samples(&encoder, frames);
     put_number(profile, PROFILE_DURATION_NS, whole(report_fact(report, "elapsed_s").number * NS_PER_S));
     put_number(profile, PROFILE_COMMENT, string_index(&encoder, report->title));

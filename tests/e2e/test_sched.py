@@ -1,5 +1,6 @@
 """`sonde sched` on processes of the test's own. What traces the whole machine is in tests/guest/."""
 
+import gzip
 import os
 import signal
 import socket
@@ -101,6 +102,8 @@ def test_root_gets_wakers_and_stacks(sonde, waits, traces):
     assert flame_seconds(off_cpu, "function", "work") < 0.01
     assert flame_seconds(wall, "function", "work") == approx(50 * 0.003, rel=0.5)
     assert ";sleeper;nap;" in sonde.run("report", "-i", report.recording, "--format", "folded").stdout
+    sonde.run("report", "-i", report.recording, "--format", "pprof", "--output-file", "all.pb.gz")
+    assert b"\x04wall" in gzip.decompress((sonde.folder / "all.pb.gz").read_bytes())
 
 
 def test_threads_that_never_wake_are_found_where_they_block(sonde, waits, as_root):
