@@ -159,6 +159,8 @@ static void forget_states(Scheduler *scheduler, uint64_t time_ns)
 {
     g_autoptr(GPtrArray) tracks = live_tracks(scheduler);
     POINTERS_FOR_EACH(Track, track, tracks) {
+        // It may have been renamed, and its exit may be among what is lost.
+        track->thread = 0;
         track_turn(track, &scheduler->book, time_ns, END_NONE, SPAN_UNKNOWN);
         track->knows_kernels_delay = track->has_run = false;
     }
