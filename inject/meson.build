@@ -20,6 +20,7 @@ preloaded = {
       'locks/index.c',
       'locks/sample.c',
       'locks/waits.c',
+      'locks/woken.c',
       'locks/wrappers.c',
     ),
     'exports': 'locks/exports.map',

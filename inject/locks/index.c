@@ -104,6 +104,9 @@ Lock *index_enter(uintptr_t address, Kind kind, uintptr_t caller)
 
 void index_clear(void)
 {
+    for (size_t i = 0; index_is_used && i < 1 << WOKEN_BITS; i++)
+        if (LOAD(woken_slots[i].threads))
+            STORE(woken_slots[i].threads, 0);
     for (size_t i = 0; index_is_used && i < 1 << INDEX_BITS; i++)
         if (LOAD(index_chains[i]))
             STORE(index_chains[i], 0);

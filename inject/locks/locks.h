@@ -100,6 +100,12 @@ long wait_in(AnyFunction *function, const long arguments[6], uintptr_t key, Kind
 Lock *wait_begin(uintptr_t key, Kind kind, uintptr_t caller, StackMark place);
 typedef enum { WAIT_SUCCEEDED, WAIT_GAVE_UP, WAIT_REFUSED, WAIT_ABANDONED } WaitEnd;
 void wait_end(WaitEnd end);
+void note_length_of_wait(Lock *lock, uint64_t waited_ns);
+
+static inline uint64_t add_to_queue(Lock *lock, uint64_t step)
+{
+    return atomic_fetch_add(&lock->queue, step) + step;
+}
 
 // The key of a wait for nothing in particular. Callers at different depths get different ones.
 INLINE uintptr_t key_of_place(uintptr_t caller)
@@ -133,11 +139,12 @@ INLINE void hold_begin(Lock *lock, Taking *taking)
         hold_time(lock, spacing);
 }
 
+// A mutex's own word tells whether anyone waits, and the holder has that in its cache.
+enum { HAS_NO_SLEEPERS = 1, HAS_SLEEPERS = 2 };
+
 // NULL unless the hold that ends now is of interest.
 INLINE Lock *hold_find_marked(const volatile void *address, bool is_mutex)
 {
-    // A mutex's own word tells whether anyone waits, and the holder has that in its cache.
-    enum { HAS_NO_SLEEPERS = 1, HAS_SLEEPERS = 2 };
     int word = is_mutex ? *(const volatile int *)address : 0;
     const Taking *taking = taking_of((uintptr_t)address);
     if (word == HAS_NO_SLEEPERS && taking->address == (uintptr_t)address && !taking->is_drawn)
@@ -145,6 +152,37 @@ INLINE Lock *hold_find_marked(const volatile void *address, bool is_mutex)
     Lock *lock = index_find(address);
     return lock && (word == HAS_SLEEPERS || LOAD(lock->mark)) ? lock : NULL;
 }
+
+// woken.c
+
+// The threads that a condition's signals have woken, and that do not have its mutex back yet.
+typedef struct {
+    _Alignas(64) _Atomic uintptr_t mutex;
+    _Atomic uint32_t threads;
+    _Atomic uint64_t since_ns;    // the latest time that the hold under way can have begun to keep them out
+    _Atomic uint64_t kept_out_ns; // by all holds so far
+} Woken;
+
+enum { WOKEN_BITS = 10 };
+extern Woken woken_slots[1 << WOKEN_BITS];
+
+INLINE Woken *woken_slot(uintptr_t mutex)
+{
+    return &woken_slots[hash_of(mutex, WOKEN_BITS)];
+}
+
+INLINE bool woken_are_kept_out(const volatile void *mutex)
+{
+    Woken *woken = woken_slot((uintptr_t)mutex);
+    return __builtin_expect(*(const volatile int *)mutex == HAS_SLEEPERS, false) && LOAD(woken->threads) &&
+           LOAD(woken->mutex) == (uintptr_t)mutex;
+}
+
+// As wait_in(), for a condition and its mutex.
+long woken_wait_in(AnyFunction *function, const long arguments[6], uintptr_t caller);
+void woken_note_signal(const void *address, bool wakes_all);
+// Adds to a hold that ends and has kept them out. Returns the mutex's entry; `lock` is that or NULL.
+Lock *woken_note_release(uintptr_t mutex, Lock *lock, Episode *hold, uintptr_t caller);
 
 // sample.c. Sends the stack, with a chance that grows with the time waited.
 void sample_stack(const Lock *lock, bool is_holder, Episode hold);

@@ -89,6 +89,10 @@ typedef struct {
     _Atomic uint64_t mutex_waits;
     _Atomic uint64_t holds;
     _Atomic uint64_t held_ns;
+
+    // Of a condition: see woken.c.
+    _Atomic uintptr_t mutex;
+    _Atomic uint64_t signalled_at_ns;
 } Lock;
 
 // A shorter wait will soon send its own stack. A longer one may never end, so Sonde takes that from outside.

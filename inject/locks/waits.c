@@ -4,9 +4,11 @@
 
 #include <errno.h>
 
-static uint64_t add_to_queue(Lock *lock, uint64_t step)
+void note_length_of_wait(Lock *lock, uint64_t waited_ns)
 {
-    return atomic_fetch_add(&lock->queue, step) + step;
+    uint64_t longest_ns = LOAD(lock->longest_ns);
+    while (waited_ns > longest_ns && !atomic_compare_exchange_weak(&lock->longest_ns, &longest_ns, waited_ns))
+        continue;
 }
 
 Lock *wait_begin(uintptr_t key, Kind kind, uintptr_t caller, StackMark place)
@@ -56,9 +58,7 @@ void wait_end(WaitEnd end)
         lock->waits--;
         return;
     }
-    uint64_t waited_ns = now_ns - this_thread.began_ns, longest_ns = LOAD(lock->longest_ns);
-    while (waited_ns > longest_ns && !atomic_compare_exchange_weak(&lock->longest_ns, &longest_ns, waited_ns))
-        continue;
+    note_length_of_wait(lock, now_ns - this_thread.began_ns);
     if (end == WAIT_SUCCEEDED && kind_has_holder(lock->kind))
         hold_hand_over(lock, queue, now_ns);
     if (end != WAIT_ABANDONED && unsampled_ns && unsampled_ns < now_ns)

@@ -55,6 +55,20 @@ __attribute__((noinline)) static int release_marked(void *address, LockFunction 
     return result;
 }
 
+// With no `release`, the mutex is about to be released by a wait on a condition.
+__attribute__((noinline)) static int release_to_woken(void *mutex, LockFunction *release, uintptr_t caller)
+{
+    if (((pthread_mutex_t *)mutex)->__data.__count > 1)
+        return release ? release(mutex, 0, 0) : 0;
+    Lock *lock = index_find(mutex);
+    Episode hold = lock ? hold_end(lock, false) : (Episode){ 0 };
+    lock = woken_note_release((uintptr_t)mutex, lock, &hold, caller);
+    int result = release ? release(mutex, 0, 0) : 0;
+    if (lock)
+        hold_account(lock, hold);
+    return result;
+}
+
 // glibc refuses these even where the lock is free.
 static bool is_clock(long clock)
 {
@@ -95,6 +109,8 @@ INLINE int try_mutex(void *lock)
 #define RELEASE(name, is_mutex)                                                            \
     EXPORT(name)                                                                           \
     {                                                                                      \
+        if ((is_mutex) && woken_are_kept_out(lock))                                        \
+            return release_to_woken(lock, REAL(name), CALLER);                             \
         Lock *marked = hold_find_marked(lock, is_mutex);                                   \
         return marked ? release_marked(lock, REAL(name), marked) : REAL(name)(lock, b, c); \
     }
@@ -235,11 +251,25 @@ EXPORT(pthread_barrier_wait)
 INLINE long wait_on_condition(AnyFunction *function, long a, long b, long c, long d, long e, long f)
 {
     Lock *mutex = hold_find_marked((void *)b, true);
-    if (mutex)
+    if (woken_are_kept_out((void *)b))
+        release_to_woken((void *)b, NULL, CALLER);
+    else if (mutex)
         hold_account(mutex, hold_end(mutex, false));
-    long result = wait_in(function, (long[]){ a, b, c, d, e, f }, (uintptr_t)a, KIND_CONDITION, CALLER);
+    long result = woken_wait_in(function, (long[]){ a, b, c, d, e, f }, CALLER);
     note_taken((void *)b, KIND_MUTEX, 0);
     return result;
+}
+
+INLINE long wake_one(AnyFunction *function, long a, long b, long c, long d, long e, long f)
+{
+    woken_note_signal((void *)a, false);
+    return function(a, b, c, d, e, f);
+}
+
+INLINE long wake_all(AnyFunction *function, long a, long b, long c, long d, long e, long f)
+{
+    woken_note_signal((void *)a, true);
+    return function(a, b, c, d, e, f);
 }
 
 INLINE long make_condition(AnyFunction *function, long a, long b, long c, long d, long e, long f)
@@ -276,6 +306,10 @@ WRAP_VERSIONS(destroy_condition, pthread_cond_destroy)
 WRAP_VERSIONS(wait_on_condition, pthread_cond_wait)
 WRAP_VERSIONS(wait_on_condition, pthread_cond_timedwait)
 WRAP_WITH(wait_on_condition, pthread_cond_clockwait)
+WRAP_VERSIONS(wake_one, pthread_cond_signal)
+WRAP_VERSIONS(wake_all, pthread_cond_broadcast)
+WRAP_WITH(wake_one, cnd_signal)
+WRAP_WITH(wake_all, cnd_broadcast)
 WRAP_WITH(make_condition, cnd_init)
 WRAP_WITH(destroy_condition, cnd_destroy)
 WRAP_WITH(wait_on_condition, cnd_wait)

@@ -97,9 +97,19 @@ def test_idle_waiting_is_kept_apart(kinds):
         "all_done": ("barrier", "await_work"), "sleep in nap": ("sleep", "nap"),
         "sleep in slow_update": ("sleep", "slow_update"),
     }
-    assert any("getting its mutex back" in note for note in kinds.json["notes"])
     assert named(kinds, "idle", "object", "sleep in nap")["wait_s"] >= 0.09
     assert all(row["longest_wait_s"] <= row["wait_s"] * 1.01 for row in kinds.rows("idle"))
+
+
+@noisy
+def test_getting_a_mutex_back_after_a_condition_is_contention(sonde, program):
+    woken = program("woken.c", "-pthread")
+    report = sonde.record("locks", "--", woken, 10_000)
+    truth_s = float(report.process.stdout)
+    assert report.row("locks", lock="news_lock")["wait_s"] == pytest.approx(truth_s, rel=0.05)
+    assert main_site(report, "news_lock", "holder")["function"] == "announce"
+    assert main_site(report, "news_lock", "waiter")["function"] == "read_news"
+    assert sonde.record("locks", "--", woken, 0).findings == {}
 
 
 def test_a_producer_that_waits_for_room_is_idle(sonde, waits):

@@ -120,13 +120,6 @@ static void add_notes(const Recording *recording, const GPtrArray *groups, Repor
     else
         report_add_note(report, "A lock's holds are timed only from its first wait on. Locks inside the C "
                                 "library and OpenMP, such as malloc's, need --method futex.");
-    POINTERS_FOR_EACH(const LockGroup, group, groups) {
-        if (group->kind != LOCK_CONDITION || is_traced(recording))
-            continue;
-        report_add_note(report, "A wait on a condition includes getting its mutex back, so contention there "
-                                "counts as idle. --method futex tells the two apart.");
-        break;
-    }
     const LockSite *site = groups->len ? top_site(groups->pdata[0], ROLE_WAITER) : NULL;
     if (site && site->place.function->module && !site->place.function->linkage_name)
         report_add_note(report,
