@@ -1,7 +1,8 @@
 """`sonde counters` beside `perf stat`, on the same software events."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from figures import Figure, ratio, seconds, size
 from measure import ROOT, Command, Runner, Usage, interleave
@@ -15,27 +16,28 @@ DAY_S = 86400
 def counting_figures(runner: Runner, sonde: Sonde, perf: Perf, rounds: int, scale: float) -> Iterator[Figure]:
     recording = runner.folder / "counted"
 
-    def race(repeats: int, ours: Command, theirs: Command) -> list[list[Usage]]:
+    # The older perf starts sooner, as it loads fewer libraries.
+    peers: dict[str, Command] = {perf.version(): perf.command,
+                                 runner.run(["perf", "version"]).read_text().strip(): ["perf"]}
+
+    def race(title: str, cost: Callable[[Usage], float], repeats: int, ours: Command,
+             theirs: Command) -> Iterator[Figure]:
         def count() -> Usage:
             shutil.rmtree(recording, ignore_errors=True)
             return runner.time([sonde.binary, "counters", "-o", recording, *ours])
-        stat = [*perf.command, "stat", "-e", EVENTS, *theirs]
-        return interleave(repeats * rounds, count, lambda: runner.time(stat))
+        stats = (partial(runner.time, [*peer, "stat", "-e", EVENTS, *theirs]) for peer in peers.values())
+        own_runs, *peer_runs = interleave(repeats * rounds, count, *stats)
+        for name, runs in zip(peers, peer_runs, strict=True):
+            yield ratio(title, seconds, map(cost, own_runs), map(cost, runs), 2, peer=f"{name}:")
 
-    choices: dict[str, list[str]] = {"the set os": ["--config", "os"], "the default metrics": []}
-    for title, options in choices.items():
-        ours, theirs = race(15, [*options, "true"], ["true"])
-        yield ratio(f"Count `true`, {title}: start to report", seconds, (run.elapsed_s for run in ours),
-                    (run.elapsed_s for run in theirs), 2)
-
-    nap = ["sleep", f"{5 * scale:g}"]
+    yield from race("Count `true`: start to report", lambda run: run.elapsed_s, 15, ["true"], ["true"])
+    nap = ["sleep", f"{10 * scale:g}"]
     targets: dict[str, list[str]] = {"a program": [], "the whole system": ["-a"]}
     for title, target in targets.items():
         by_cpu = ["-A"] if target else []
-        ours, theirs = race(1, ["--config", "os", "-I", "10", "-T", *target, *nap],
-                            ["-I", "10", "-x,", "-o", "series.csv", *target, *by_cpu, *nap])
-        yield ratio(f"Count {title} every 10 ms for {nap[1]} s, to a CSV series: CPU time", seconds,
-                    (run.cpu_s for run in ours), (run.cpu_s for run in theirs), 2)
+        yield from race(f"Count {title} every 10 ms for {nap[1]} s, to a CSV series: CPU time",
+                        lambda run: run.cpu_s, 1, ["--config", "os", "-I", "10", "-T", *target, *nap],
+                        ["-I", "10", "-x,", "-o", "series.csv", *target, *by_cpu, *nap])
 
 
 def long_report_figures(runner: Runner, sonde: Sonde) -> Iterator[Figure]:

@@ -20,7 +20,7 @@ struct Collector {
     Scope *scope;
     Workload *workload;
     GArray *pids; // of int: the processes that are followed
-    int signals;
+    sigset_t signals;
     Sampler *sampler;
     CpuMeter *meter;
     Recorder *recorder; // like the two before it, NULL if nothing is sampled
@@ -29,6 +29,8 @@ struct Collector {
     bool is_sampling;
     const char *end_cause;
     int end_signal;
+    bool child_signalled;
+    uint64_t asked_ns;
 };
 
 static SamplerMaker *const sampler_makers[] = {
@@ -147,8 +149,7 @@ Collector *collector_start(const Plan *plan, const Machine *machine, Session *se
                            GError **error)
 {
     g_autoptr(Collector) collector = g_new(Collector, 1);
-    *collector =
-        (Collector){ plan, session, writer, .pids = g_array_new(false, false, sizeof(int)), .signals = -1 };
+    *collector = (Collector){ plan, session, writer, .pids = g_array_new(false, false, sizeof(int)) };
     if (plan->target == TARGET_PROCESSES)
         g_array_append_vals(collector->pids, plan->pids->data, plan->pids->len);
     attach_note_children(collector->pids, writer);
@@ -159,11 +160,7 @@ Collector *collector_start(const Plan *plan, const Machine *machine, Session *se
 
     raise_limit(RLIMIT_NOFILE);
     raise_limit(RLIMIT_MEMLOCK);
-    collector->signals = signals_take_over();
-    if (collector->signals < 0) {
-        fail_errno(error, "cannot wait for signals");
-        return NULL;
-    }
+    signals_take_over(&collector->signals);
     POINTERS_FOR_EACH(const char, note, plan->notes)
         writer_note(writer, "%s", note);
     if (!start_recording(collector, machine, error) ||
@@ -203,7 +200,7 @@ void collector_free(Collector *collector)
     g_clear_pointer(&collector->sampler, sampler_free);
     g_clear_pointer(&collector->meter, cpu_meter_free);
     g_clear_pointer(&collector->scope, scope_free);
-    close_descriptor(&collector->signals);
+
     g_array_unref(collector->pids);
     g_free(collector);
 }
@@ -223,7 +220,10 @@ static const char *find_end_cause(Collector *collector, uint64_t now_ns)
         return collector->end_signal == SIGQUIT ? "abandoned" : "interrupted";
     if (writer_end_cause(collector->writer))
         return writer_end_cause(collector->writer);
-    if (collector->workload && workload_has_ended(collector->workload))
+    // SIGCHLD tells of its end, so it need not be asked after at each of many ticks.
+    bool is_due = collector->child_signalled || now_ns - collector->asked_ns >= WAIT_NS / 2;
+    collector->asked_ns = is_due ? now_ns : collector->asked_ns;
+    if (collector->workload && is_due && workload_has_ended(collector->workload))
         return "workload exited";
     if (plan->target == TARGET_PROCESSES && !any_runs(plan->pids))
         return "process exited";
@@ -240,7 +240,8 @@ bool collector_wait(Collector *collector, Progress *progress)
     wake_ns = MIN(wake_ns, poller_next_tick_ns(collector->poller));
     if (!collector->is_sampling || plan->duration_ns)
         wake_ns = MIN(wake_ns, collector->origin_ns + (collector->is_sampling ? plan->duration_ns : 0));
-    int number = signals_wait(collector->signals, wake_ns - MIN(wake_ns, now_ns));
+    int number = signals_wait(&collector->signals, wake_ns - MIN(wake_ns, now_ns));
+    collector->child_signalled = number == SIGCHLD;
     if (number != SIGCHLD)
         collector->end_signal = number;
 
@@ -273,7 +274,7 @@ bool collector_finish(Collector *collector, GError **error)
 
     // Ctrl-C has reached the workload too, and most end at once.
     if (collector->end_signal && collector_running_workload(collector))
-        signals_wait(collector->signals, WAIT_NS);
+        signals_wait(&collector->signals, WAIT_NS);
     Session *session = collector->session;
     if (collector->workload && workload_has_ended(collector->workload))
         session->exit_status = collector->workload->status;
@@ -296,7 +297,7 @@ int collector_wait_for_workload(Collector *collector)
 {
     // Keys reach the workload from the terminal, and what they do is for it to decide.
     while (collector_running_workload(collector))
-        if (signals_wait(collector->signals, NS_PER_S) == SIGTERM && collector_running_workload(collector))
+        if (signals_wait(&collector->signals, NS_PER_S) == SIGTERM && collector_running_workload(collector))
             return 128 + SIGTERM;
     return collector->workload ? collector->workload->status : 0;
 }

@@ -1,13 +1,15 @@
-// The signals that end a collection, taken through a descriptor.
+// The signals that end a collection.
 #pragma once
 
 #include "base/common.h"
 
-// Blocks them in this thread and those that it starts. Call it after the workload is forked. -1 with errno.
-int signals_take_over(void);
+#include <signal.h>
+
+// Blocks them in this thread and those that it starts. Call it after the workload is forked.
+void signals_take_over(sigset_t *taken);
 
 // The next signal, or 0 if none came in time.
-int signals_wait(int fd, uint64_t timeout_ns);
+int signals_wait(const sigset_t *taken, uint64_t timeout_ns);
 
 // From now on Ctrl-\ ends Sonde at once, whatever it is doing.
 void signals_allow_quit(void);

@@ -24,7 +24,7 @@ typedef struct {
 
 static void planner_clear(Planner *planner)
 {
-    g_array_unref(planner->topology);
+    g_clear_pointer(&planner->topology, g_array_unref);
     json_decref(planner->constants);
     g_hash_table_unref(planner->placements);
     g_ptr_array_unref(planner->counted);
@@ -61,8 +61,18 @@ static json_t *constants_of(const Machine *machine, const Topology *topology, co
     return constants;
 }
 
+// On a large machine this takes longer than all the rest.
+static void survey(Planner *planner)
+{
+    if (planner->topology)
+        return;
+    planner->topology = topology_read(planner->venue->machine);
+    planner->constants = constants_of(planner->venue->machine, planner->topology, planner->plan);
+}
+
 static double constant(const char *name, void *planner)
 {
+    survey(planner);
     const json_t *value = json_object_get(((Planner *)planner)->constants, name);
     return value ? json_number_value(value) : NAN;
 }
@@ -186,6 +196,8 @@ static void plan_sources(Planner *planner)
         const Placement *placement = placement_of(planner, event);
         lost_kernel |= placement->lost_kernel;
         plan_poll(plan, placement->poll);
+        if (placement->poll == POLL_HSMP)
+            survey(planner);
         if (placement->poll == POLL_ACCOUNTS)
             g_ptr_array_add(plan->accounts, g_strdup(event->code));
         ARRAY_FOR_EACH(const Seat, seat, placement->seats)
@@ -195,6 +207,8 @@ static void plan_sources(Planner *planner)
 
     bool has_uncore = false;
     POINTERS_FOR_EACH(const Pmu, pmu, pmus) {
+        if (pmu_is_uncore(pmu))
+            survey(planner);
         plan_pmu(planner, pmu);
         has_uncore |= pmu_is_uncore(pmu);
     }
@@ -215,12 +229,13 @@ bool plan_counters(const Venue *venue, const GPtrArray *metrics, Plan *plan, gui
     g_auto(Planner) planner = {
         venue,
         plan,
-        topology_read(venue->machine),
+
         .placements = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)placement_free),
         .counted = g_ptr_array_new(),
         .events = g_ptr_array_new(),
     };
-    planner.constants = constants_of(venue->machine, planner.topology, plan);
+    if (!plan->places_if_needed || !plan_follows_program(plan) || catalogue_raw_groups(venue->catalogue)->len)
+        survey(&planner);
     planner.terms = terms_new(venue->catalogue, (Witness){ has_event, constant, &planner });
     json_object_set_new(plan->details, "missing", json_object());
 
@@ -235,7 +250,8 @@ bool plan_counters(const Venue *venue, const GPtrArray *metrics, Plan *plan, gui
     }
     *measurable = planner.counted->len;
     plan_sources(&planner);
-    json_object_set_new(plan->details, "topology", topology_to_json(planner.topology));
+    if (planner.topology)
+        json_object_set_new(plan->details, "topology", topology_to_json(planner.topology));
     json_object_set(plan->details, "constants", planner.constants);
     json_object_set_new(plan->details, "config", terms_to_config(planner.terms, metrics));
     return true;

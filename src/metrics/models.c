@@ -55,6 +55,11 @@ bool models_add_for_machine(Catalogue *catalogue, const Machine *machine, GError
     return true;
 }
 
+bool models_add_generic(Catalogue *catalogue, GError **error)
+{
+    return add_model(catalogue, generic, error);
+}
+
 bool models_add_named(Catalogue *catalogue, const char *name, GError **error)
 {
     g_autoptr(json_t) models = all_models(), names = json_object();

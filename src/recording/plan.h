@@ -105,6 +105,7 @@ typedef struct {
     unsigned process_details;  // of ProcessDetail
     GPtrArray *counter_groups; // of CounterGroup *
     GPtrArray *accounts;       // of char *: the events that POLL_ACCOUNTS stands in for
+    bool places_if_needed;     // the details may lack the topology if no count is of a place
     bool no_inherit;           // the threads and processes that the target starts are not counted
 
     GArray *sensors; // of Sensor (machine/sensors.h), or NULL

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/parse.h"
+#include "metrics/models.h"
 #include "metrics/raw_config.h"
 #include "tasks/counters/options.h"
 #include "tasks/counters/view.h"
@@ -39,6 +40,7 @@ static bool choose_target(const Args *args, const Machine *machine, Plan *plan, 
     plan->shows_intervals &= args_given(args, "format") ? args_is(args, "format", "prometheus")
                                                         : file && g_str_has_suffix(file, ".prom");
     plan->poll_ns = plan->interval_ns;
+    plan->places_if_needed = true;
     return (!plan->affinity || target_check_cpus(plan->affinity, machine, error)) &&
            (!args_given(args, "tid") || choose_threads(args, plan, error)) &&
            target_require_events(plan, machine, error);
@@ -116,10 +118,30 @@ static bool fail_unmeasurable(const Plan *plan, GError **error)
                                    : "there are none");
 }
 
+static bool has_hardware(const Machine *machine)
+{
+    POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus)
+        if (pmu->is_core || pmu->has_cpumask)
+            return true;
+    return false;
+}
+
+// Reading a CPU's config takes as long as all the rest of a short run, so it is left if nothing of it can be
+// counted.
+static Catalogue *catalogue_for(const Args *args, const Machine *machine, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = catalogue_new();
+    bool is_only_os = args_is(args, "config", "os");
+    if (args_given(args, "metrics") || args_given(args, "cpu-model") || counting_has_files(catalogue, args) ||
+        (!is_only_os && (args_given(args, "config") || has_hardware(machine))))
+        return counting_catalogue(args, machine, error);
+    return is_only_os || models_add_generic(catalogue, error) ? g_steal_pointer(&catalogue) : NULL;
+}
+
 static Plan *counters_plan(const Args *args, const Machine *machine, GError **error)
 {
     g_autoptr(Plan) plan = target_plan(args, machine, error);
-    g_autoptr(Catalogue) catalogue = plan ? counting_catalogue(args, machine, error) : NULL;
+    g_autoptr(Catalogue) catalogue = plan ? catalogue_for(args, machine, error) : NULL;
     g_auto(Choice) choice = { 0 };
     guint measurable;
     if (!catalogue || !choose_metrics(args, catalogue, &choice, plan, error) ||
