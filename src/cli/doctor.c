@@ -20,7 +20,7 @@ static void add_obstacle(Report *report, const Feature *feature, Obstacle obstac
     static const char *const ids[] = {
         [NEED_PERF_EVENTS] = "no-perf-events",       [NEED_HARDWARE_COUNTERS] = "no-hardware-counters",
         [NEED_KERNEL_SAMPLES] = "no-kernel-samples", [NEED_KERNEL_SYMBOLS] = "no-kernel-symbols",
-        [NEED_CPU_WIDE] = "no-whole-cpus",
+        [NEED_CPU_WIDE] = "no-whole-cpus",           [NEED_TRACEPOINTS] = "no-tracepoints",
     };
     // One cause may stand in the way of several features.
     const char *evidence = report_printf(report, "Cause: %s.", obstacle.cause);

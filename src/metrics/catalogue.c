@@ -10,7 +10,8 @@ static const char event_keys[] = "code also must_count counters fits leader prec
 static const char metric_keys[] =
     "formula title meaning topic unit least most default whole_cpus guess verify sample "
     // The tasks' own.
-    "node parent of_parent approximate core_type advice finding only_without_tree controller channel "
+    "node parent of_parent approximate core_type advice finding only_without_tree high like controller "
+    "channel "
     "all_channels overlaps";
 
 struct Catalogue {

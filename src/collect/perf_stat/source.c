@@ -2,6 +2,7 @@
 #include "collect/source.h"
 
 #include "base/int_map.h"
+#include "collect/counters/trial.h"
 #include "collect/perf_stat/process.h"
 #include "collect/perf_stat/sheet.h"
 #include "recording/perf_command.h"
@@ -12,6 +13,7 @@ typedef struct {
     const Counter *counter;
     const CounterGroup *group;
     uint32_t group_number;
+    bool failed_trial; // perf would give the 0 of a blocked event as a count
     bool was_counted, is_unsupported;
 } Listed;
 
@@ -56,9 +58,14 @@ static void list_counters(PerfStatSource *source)
     uint32_t group_number = 0;
     POINTERS_FOR_EACH(const CounterGroup, group, plan->counter_groups) {
         group_number++;
+        g_autoptr(json_t) failed = json_object();
+        g_ptr_array_unref(trial_run(group, source->parts->machine, failed));
+        json_object_update(json_object_get(source->parts->session->details, "missing"), failed);
         ARRAY_FOR_EACH(const Counter, counter, group->counters) {
             guint number = source->counters->len;
-            g_array_append_vals(source->counters, &(Listed){ counter, group, group_number }, 1);
+            g_array_append_vals(
+                source->counters,
+                &(Listed){ counter, group, group_number, json_object_get(failed, counter->name) != NULL }, 1);
             if (plan_follows_program(plan) && !group->is_uncore)
                 define_series(source, number, -1);
             else
@@ -74,7 +81,7 @@ static void take_row(const StatRow *row, uint64_t span_ns, void *context)
     guint number = (guint)g_ascii_strtoull(row->event.start + 1, NULL, 10);
     bool is_ours = row->event.start[0] == 'c' && g_ascii_isdigit(row->event.start[1]);
     guint index = is_ours ? (guint)int_map_get(&source->indexes, series_key(number, row->cpu)) : 0;
-    if (!index)
+    if (!index || g_array_index(source->counters, Listed, number).failed_trial)
         return;
     Listed *listed = &g_array_index(source->counters, Listed, number);
     Tally *tally = &g_array_index(source->tallies, Tally, index - 1);
@@ -107,8 +114,7 @@ static void write_tallies(PerfStatSource *source, const Tick *tick)
 static void note_missing(const PerfStatSource *source)
 {
     json_t *details = source->parts->session->details;
-    if (!json_object_get(details, "missing"))
-        json_object_set_new(details, "missing", json_object());
+
     ARRAY_FOR_EACH(const Listed, listed, source->counters)
         if (listed->is_unsupported && !listed->was_counted)
             json_object_set_new(json_object_get(details, "missing"), listed->counter->name,
