@@ -38,6 +38,8 @@ def counting_figures(runner: Runner, sonde: Sonde, perf: Perf, rounds: int, scal
         yield from race(f"Count {title} every 10 ms for {nap[1]} s, to a CSV series: CPU time",
                         lambda run: run.cpu_s, 1, ["--config", "os", "-I", "10", "-T", *target, *nap],
                         ["-I", "10", "-x,", "-o", "series.csv", *target, *by_cpu, *nap])
+    runner.run(["cc", "-O2", ROOT / "bench/inputs/ticks.c", "-o", "ticks"])
+    yield Figure("Only waking as often: CPU time", peer=seconds(runner.time(["./ticks", nap[1]]).cpu_s))
 
 
 def long_report_figures(runner: Runner, sonde: Sonde) -> Iterator[Figure]:

@@ -230,7 +230,8 @@ static const char *find_end_cause(Collector *collector, uint64_t now_ns)
     return plan->duration_ns && now_ns >= collector->origin_ns + plan->duration_ns ? "time up" : NULL;
 }
 
-bool collector_wait(Collector *collector, Progress *progress)
+// Returns the time at which it woke.
+static uint64_t wait_once(Collector *collector)
 {
     const Plan *plan = collector->plan;
     uint64_t now_ns = monotonic_ns();
@@ -251,6 +252,16 @@ bool collector_wait(Collector *collector, Progress *progress)
         start_sampling(collector);
     if (!collector->end_cause)
         poller_tick(collector->poller, now_ns);
+    return now_ns;
+}
+
+bool collector_wait(Collector *collector, Progress *progress)
+{
+    // Of many short ticks, the caller hears only now and then.
+    uint64_t now_ns, until_ns = monotonic_ns() + (collector->plan->shows_intervals ? 0 : 5 * WAIT_NS / 2);
+    do
+        now_ns = wait_once(collector);
+    while (!collector->end_cause && now_ns < until_ns);
 
     *progress =
         (Progress){ now_ns - MIN(now_ns, collector->origin_ns), poller_flushed_ns(collector->poller) };

@@ -145,6 +145,11 @@ Circuit *circuit_new_broken(const char *why)
 Circuit *circuit_new(const Term *metric, const Tapes *tapes, GStringChunk *texts)
 {
     Circuit *circuit = circuit_new_broken(NULL);
+    const json_t *keys = metric->metric->keys;
+    bool is_ratio = g_str_equal(metric->metric->unit, "ratio");
+    double most = document_number(keys, "most", is_ratio ? 1 : INFINITY);
+    circuit->least = document_number(keys, "least", 0) - (is_ratio ? TOLERANCE : 0);
+    circuit->most = most + fabs(most) * TOLERANCE;
     g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
     add_step(&(Builder){ circuit, tapes, texts, steps }, metric, NULL);
     return circuit;
@@ -226,14 +231,6 @@ static double operand_value(const char *mention, void *context)
     return NAN;
 }
 
-static bool is_impossible(const Metric *metric, double value)
-{
-    bool is_ratio = g_str_equal(metric->unit, "ratio");
-    double least = document_number(metric->keys, "least", 0),
-           most = document_number(metric->keys, "most", is_ratio ? 1 : INFINITY);
-    return value < least - (is_ratio ? TOLERANCE : 0) || value > most + fabs(most) * TOLERANCE;
-}
-
 // Counters are read one after another, and later than the tick's clock if Sonde is held up.
 static double duration_ns(const Circuit *circuit, const Sum *sums, const Readings *readings)
 {
@@ -254,10 +251,10 @@ Figure circuit_run(const Circuit *circuit, const GArray *inputs, const Readings 
         add_input(&sums[input->step], readings, input->tape.series);
 
     Figure figure = { .coverage = 1 };
-    const Term *term = NULL;
+
     for (guint i = 0; i < circuit->steps->len; i++) {
         const Step *step = &g_array_index(circuit->steps, Step, i);
-        term = step->term;
+        const Term *term = step->term;
         if (term->event)
             figure.value = settle(&sums[i], step, &figure);
         else if (term->kind == TERM_DURATION)
@@ -274,5 +271,6 @@ Figure circuit_run(const Circuit *circuit, const GArray *inputs, const Readings 
     if (!isfinite(figure.value))
         return (Figure){ NAN, figure.missing ? NAN : figure.coverage,
                          .missing = figure.missing ? figure.missing : "its formula divides by 0" };
-    return (Figure){ figure.value, figure.coverage, term && is_impossible(term->metric, figure.value) };
+    return (Figure){ figure.value, figure.coverage,
+                     figure.value < circuit->least || figure.value > circuit->most };
 }

@@ -22,6 +22,7 @@ typedef struct {
     guint event_steps;   // how many steps take inputs
     bool is_uncore;      // all its counters count all the time, so they time themselves
     const char *missing; // why it has no value at any time, or NULL
+    double least, most;  // the values that are possible
 } Circuit;
 
 // `texts` keeps the reason.

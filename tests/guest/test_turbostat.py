@@ -135,7 +135,7 @@ def test_what_no_guest_has_is_read_from_files_put_in_its_place(sonde, guest, und
         cd /tmp/cpu0; sleep 0.01
         echo ref:2000 del:7600 >acpi_cppc/feedback_ctrs; echo 5007 >cpuidle/state0/time
         echo 5 >thermal_throttle/core_throttle_count; echo 11 >thermal_throttle/package_throttle_count
-        i=0; while [ $i -lt 500 ]; do i=$((i + 1)); done""")
+        i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done""")
     # The reference runs at half of 2000 MHz.
     assert report.row("cpus", mhz_source="CPPC")["mhz"] == approx(1000 * 2600 / 1000)
     asleep_s = report.row("idle_states", state="WFI")["share"] * report.facts["elapsed_s"]

@@ -360,8 +360,11 @@ static void visit_members(Census *census)
         bool is_system = census->parts->plan->target == TARGET_SYSTEM;
         uint64_t earned_ns =
             round->tick->span_ns / (is_system ? PAGES_PARTS_OF_SYSTEM : PAGES_PARTS_OF_PROGRAM);
+        // Of the whole system, only the first tick may use the allowance.
         if (!round->tick->is_first)
-            census->pages_budget_ns = MIN(census->pages_budget_ns + (int64_t)earned_ns, PAGES_ALLOWANCE_NS);
+            census->pages_budget_ns =
+                MIN(census->pages_budget_ns + (int64_t)earned_ns,
+                    is_system && round->tick->time_ns ? (int64_t)earned_ns : PAGES_ALLOWANCE_NS);
         g_ptr_array_sort(members, compare_page_ages);
     }
     POINTERS_FOR_EACH(Member, member, members) {

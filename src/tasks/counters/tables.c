@@ -20,9 +20,8 @@ static const Column coverage_column = {
 
 static Cell value_cell(const CountersView *view, Figure figure)
 {
-    const Args *args = view->query->args;
-    double scale = pow(10, (double)args_integer(args, "set-precision"));
-    return cell_number(args_given(args, "set-precision") ? rint(figure.value * scale) / scale : figure.value);
+    return cell_number(view->rounding != 0 ? rint(figure.value * view->rounding) / view->rounding
+                                           : figure.value);
 }
 
 static const Gauge *total_of(const CountersView *view, const Metric *metric)

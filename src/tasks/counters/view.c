@@ -28,6 +28,8 @@ CountersView *counters_view_new(const Query *query, GError **error)
     const Args *args = query->args;
     g_autoptr(CountersView) view = g_new(CountersView, 1);
     *view = (CountersView){ query, .by = grouping_named(args_text(args, "group-by"), BY_CPU) };
+    if (args_given(args, "set-precision"))
+        view->rounding = pow(10, (double)args_integer(args, "set-precision"));
     g_autoptr(Catalogue) catalogue = counting_recorded_catalogue(query, error);
     bool is_later = args_kind(args) == ARGS_OF_REPORT;
     if (!catalogue || (is_later && !choice_make(&view->choice, catalogue, args, error)))

@@ -11,6 +11,7 @@ typedef struct {
     Choice choice;
     Readings *readings; // of the query's whole time
     Grouping by;
+    double rounding; // 10 to the power of --set-precision; 0 if that is not given
 } CountersView;
 
 CountersView *counters_view_new(const Query *query, GError **error);
