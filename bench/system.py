@@ -33,7 +33,7 @@ def system_figures(runner: Runner, sonde: Path, scale: float, rounds: int) -> It
 
     def watch() -> float:
         shutil.rmtree(recording, ignore_errors=True)
-        return steady_share(runner, [sonde, "system", "--no-report", "--output", recording], duration_s)
+        return steady_share(runner, [sonde, "system", "-l", "2", "--no-report", "-o", recording], duration_s)
 
     contenders = watch, partial(steady_share, runner, PIDSTAT, duration_s)
     ours, theirs = interleave(rounds, *contenders)

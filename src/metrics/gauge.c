@@ -191,7 +191,7 @@ static GArray *split(Panel *panel, const Metric *metric, const Circuit *circuit,
                                      by_pmu && instance ? instance : scope_name(panel, by, place));
             added->pmu = instance;
             added->place = place;
-            added->by = by;
+
             int_map_set(&numbers, key, gauges->len);
         }
         Gauge *gauge = &g_array_index(gauges, Gauge, int_map_get(&numbers, key) - 1);

@@ -15,7 +15,6 @@ typedef struct {
     const char *scope; // "system", "workload", "package0", "node1", "ccx2", "cpu3", or a PMU's name
     const char *pmu;   // if it is of one PMU among several of a kind, as a memory controller is; or NULL
     CpuPlace place;    // of one of its CPUs
-    Grouping by;       // the kind of part that it is of
     bool is_counted;   // false if it has no figure at any time
     Wiring *wiring;
 } Gauge;

@@ -1,6 +1,7 @@
 #include "metrics/tapes.h"
 
 #include "base/parse.h"
+#include "recording/readings.h"
 
 #define SOFTWARE_IDENTITY(config) KIND_KERNEL "/type=1,config=" #config "/"
 
@@ -69,6 +70,26 @@ static const char *instance_of(const Recording *recording, const SeriesRecord *s
     return is_the_core ? NULL : g_intern_string(instance);
 }
 
+// Unless it is of one CPU, or of one PMU such as amd_umc_3.
+static bool may_be_merged(const Tape *tape)
+{
+    if (!tape->instance)
+        return tape->cpu < 0;
+    return !strchr(tape->instance, '_') || !g_ascii_isdigit(tape->instance[strlen(tape->instance) - 1]);
+}
+
+static void note_kind_of_counter(Tapes *tapes, const EventSpec *event)
+{
+    // perf's own, such as duration_time, look like aliases of the core PMU.
+    if (is_clock(event) || g_str_has_suffix(event->terms, "_time"))
+        return;
+    tapes->has_hardware |= !g_str_has_prefix(event->identity, KIND_KERNEL "/type=1,");
+    if (!g_str_equal(event->kind, KIND_KERNEL) && !g_str_equal(event->kind, KIND_CORE))
+        return;
+    tapes->has_user_mode |= *event->modes == 'u';
+    tapes->has_all_modes |= *event->modes != 'u';
+}
+
 static void add_series(Tapes *tapes, const Recording *recording, const Catalogue *catalogue)
 {
     g_autoptr(GHashTable) events = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)event_spec_free);
@@ -84,21 +105,13 @@ static void add_series(Tapes *tapes, const Recording *recording, const Catalogue
 
         Tape tape = { id, .instance = instance_of(recording, series, event),
                       .cpu = series->cpu > G_MAXINT ? -1 : (int)series->cpu };
-        bool is_one_pmu = tape.instance &&
-                          g_ascii_isdigit(tape.instance[MAX(strlen(tape.instance), 1) - 1]) &&
-                          strchr(tape.instance, '_');
-        tape.is_merged = tapes->is_imported && !is_one_pmu && (tape.cpu < 0 || tape.instance);
+        tape.is_merged = tapes->is_imported && may_be_merged(&tape);
         tape.part = part_of(catalogue, event);
-        bool knows_modes =
-            !is_clock(event) &&
-            (g_str_equal(event->kind, KIND_KERNEL) ||
-             (g_str_equal(event->kind, KIND_CORE) && !g_str_has_suffix(event->terms, "_time")));
-        *(*event->modes == 'u' ? &tapes->has_user_mode : &tapes->has_all_modes) |= knows_modes;
         tape.site = number_for(&sites, number_for(&places, g_quark_from_string(tape.instance), series->cpu),
                                series->thread);
         tape.bundle = number_for(&bundles, tape.site, series->group);
-        tapes->has_hardware |= series->group && !g_str_has_prefix(event->identity, KIND_KERNEL "/type=1,") &&
-                               !g_str_equal(event->code, CPU_TIME_CODE);
+        if (series_is_counter(recording, series))
+            note_kind_of_counter(tapes, event);
         g_autofree char *key = key_of(event);
         GArray *list = g_hash_table_lookup(tapes->by_event, key);
         if (!list)

@@ -140,3 +140,9 @@ Id recording_find_series(const Recording *recording, const char *name, const cha
             return *id;
     return 0;
 }
+
+bool series_is_counter(const Recording *recording, const SeriesRecord *series)
+{
+    const char *source = recording_text(recording, series->source);
+    return source && g_str_has_prefix(source, "perf ");
+}

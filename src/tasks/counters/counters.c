@@ -175,6 +175,18 @@ json_t *counters_raw_config(const Args *args, const Machine *machine, GError **e
     return raw_config_of(catalogue, choice.metrics, error);
 }
 
+static void add_notes_on_import(const CountersView *view, Report *report)
+{
+    const Catalogue *catalogue = panel_catalogue(view->panel);
+    if (view->choice.is_implied && !args_given(view->query->args, "cpu-model") &&
+        g_strcmp0(catalogue_text(catalogue, "model"), "generic") == 0)
+        report_add_note(report, "For a CPU's own metrics, name it with --cpu-model.");
+    const Metric *cpu_time = catalogue_metric(catalogue, "os", "cpu_time");
+    if (cpu_time && panel_was_asked_for(view->panel, cpu_time))
+        report_add_note(report, "CPU time is perf's task-clock. If perf watched whole CPUs, which its output "
+                                "does not say, that includes their idle time.");
+}
+
 static bool counters_report(const Query *query, Report *report, GError **error)
 {
     g_autoptr(CountersView) view = counters_view_new(query, error);
@@ -184,15 +196,8 @@ static bool counters_report(const Query *query, Report *report, GError **error)
     POINTERS_FOR_EACH(const char, note, view->choice.notes)
         report_add_note(report, "%s", note);
     counting_note_missing(view->panel, view->choice.metrics, view->readings, report);
-    if (query->recording->session->is_imported &&
-        g_strcmp0(catalogue_text(panel_catalogue(view->panel), "model"), "generic") == 0 &&
-        !args_given(query->args, "cpu-model") && !args_given(query->args, "config") &&
-        !args_given(query->args, "metrics"))
-        report_add_note(report, "For a CPU's own metrics, name it with --cpu-model.");
-    const Metric *cpu_time = catalogue_metric(panel_catalogue(view->panel), "os", "cpu_time");
-    if (query->recording->session->is_imported && cpu_time && panel_was_asked_for(view->panel, cpu_time))
-        report_add_note(report, "CPU time is perf's task-clock. If perf watched whole CPUs, which its output "
-                                "does not say, that includes their idle time.");
+    if (query->recording->session->is_imported)
+        add_notes_on_import(view, report);
     return counters_add_tables(view, report, error);
 }
 

@@ -55,8 +55,7 @@ void counting_add_counts_table(const Readings *readings, Report *report)
     g_auto(IntMap) rows = { 0 };
     for (Id id = 1; id < recording_id_limit(recording, RECORD_SERIES); id++) {
         const SeriesRecord *series = recording_series(recording, id);
-        const char *source = recording_text(recording, series->source);
-        if (!source || !g_str_has_prefix(source, "perf "))
+        if (!series_is_counter(recording, series))
             continue;
         uint64_t key = int_map_pair(series->name, series->group);
         if (!int_map_get(&rows, key))
