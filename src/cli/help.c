@@ -51,7 +51,7 @@ void print_help(const char *usage, const char *summary, const GPtrArray *groups,
 
 int run_help(char **words, GError **error)
 {
-    enum { SUMMARY_COLUMN = 12 };
+    enum { SUMMARY_COLUMN = 13 };
     words += g_strcmp0(*words, "tuner") == 0;
     char *asking[] = { "--help", NULL };
     if (*words && task_find(*words))
