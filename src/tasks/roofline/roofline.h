@@ -1,0 +1,5 @@
+#pragma once
+
+#include "tasks/task.h"
+
+extern const Task roofline_task;
