@@ -1,0 +1,3 @@
+sources += files(
+  'hpc_perf.c',
+)
