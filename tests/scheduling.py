@@ -24,9 +24,11 @@ def assert_agrees_with_the_kernel(report, slack_s):
     assert_no_time_is_left_out(report)
     assert report.facts["unknown_s"] == report.facts["lost_records"] == 0
     for row, own in witnessed(report):
-        assert row["lifetime_s"] == approx(own["lifetime_s"], rel=0.01, abs=slack_s)
+        # A thread may be made to wait for a CPU once more after it has spoken.
+        unseen_s = slack_s + (row["max_delay_s"] or 0)
+        assert row["lifetime_s"] == approx(own["lifetime_s"], rel=0.01, abs=unseen_s)
         assert row["running_s"] == approx(own["cpu_s"], rel=0.1, abs=slack_s)
-        assert row["runnable_s"] == approx(own["delay_s"], rel=0.05, abs=slack_s)
+        assert row["runnable_s"] == approx(own["delay_s"], rel=0.05, abs=unseen_s)
         assert 0 <= row["voluntary_switches"] - own["voluntary"] <= 3
         assert 0 <= row["forced_switches"] - own["forced"] <= 3
 
