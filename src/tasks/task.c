@@ -6,6 +6,7 @@
 #include "tasks/hotspot.h"
 #include "tasks/locks/locks.h"
 #include "tasks/memory/memory.h"
+#include "tasks/roofline/roofline.h"
 #include "tasks/sched/sched.h"
 #include "tasks/system/system.h"
 #include "tasks/target.h"
@@ -18,6 +19,7 @@ enum { INTERVALS_MAX = 100000 };
 const Task *const tasks[] = {
     &hotspot_task,
     &top_down_task,
+    &roofline_task,
     &memory_task,
     &counters_task,
     &turbostat_task,
