@@ -23,6 +23,7 @@ sources += files(
 
 subdir('counters')
 subdir('counting')
+subdir('hpc_perf')
 subdir('locks')
 subdir('memory')
 subdir('roofline')

@@ -4,6 +4,7 @@
 #include "tasks/context.h"
 #include "tasks/counters/counters.h"
 #include "tasks/hotspot.h"
+#include "tasks/hpc_perf/hpc_perf.h"
 #include "tasks/locks/locks.h"
 #include "tasks/memory/memory.h"
 #include "tasks/roofline/roofline.h"
@@ -21,6 +22,7 @@ const Task *const tasks[] = {
     &top_down_task,
     &roofline_task,
     &memory_task,
+    &hpc_perf_task,
     &counters_task,
     &turbostat_task,
     &sched_task,
