@@ -27,21 +27,21 @@ enum {
     REGISTER_FLAGS, // any of the arithmetic flags
     REGISTER_FS,    // the bases of x86-64's segments
     REGISTER_GS,
-    REGISTER_COUNT,
-    REGISTER_NONE = REGISTER_COUNT, // also AArch64's zero register
+    REGISTER_LIMIT,
+    REGISTER_NONE = REGISTER_LIMIT, // also AArch64's zero register
 };
 
 typedef uint64_t RegisterSet;
 
 static inline RegisterSet register_set_of(Register one)
 {
-    return one < REGISTER_COUNT ? (RegisterSet)1 << one : 0;
+    return one < REGISTER_LIMIT ? (RegisterSet)1 << one : 0;
 }
 
 typedef struct {
-    uint64_t values[REGISTER_COUNT];
+    uint64_t values[REGISTER_LIMIT];
     RegisterSet known;
-} Registers;
+} RegisterFile;
 
 typedef enum { EXTEND_NONE, EXTEND_UNSIGNED_32, EXTEND_SIGNED_32 } Extension;
 
@@ -147,6 +147,7 @@ typedef struct {
     Isa isa;
     uint16_t sve_bytes;
     void *zydis_decode;
+    uint64_t zydis_settings[4];
 } Decoder;
 
 // `sve_bytes` is the thread's SVE vector length; 0 stands for the least, 16. For x86-64 this loads Zydis,
@@ -159,7 +160,7 @@ bool decoder_decode(const Decoder *decoder, const uint8_t *bytes, size_t size, u
                     Instruction *instruction);
 
 // False if it needs a register that is not known.
-bool sum_evaluate(const Sum *sum, const Registers *registers, uint64_t *value);
+bool sum_evaluate(const Sum *sum, const RegisterFile *registers, uint64_t *value);
 
 static inline RegisterSet sum_registers(const Sum *sum)
 {
@@ -167,7 +168,7 @@ static inline RegisterSet sum_registers(const Sum *sum)
 }
 
 // The first byte that it touches. False if that needs a register that is not known, or a vector.
-static inline bool access_address(const Access *access, const Registers *registers, uint64_t *address)
+static inline bool access_address(const Access *access, const RegisterFile *registers, uint64_t *address)
 {
     return access->form != ACCESS_SCATTERED && sum_evaluate(&access->address, registers, address);
 }
@@ -183,5 +184,5 @@ static inline int64_t instruction_step(const Instruction *instruction)
 
 // Turns the registers before the instruction into those after it, or the reverse. What cannot be told
 // without memory or a full emulation becomes unknown.
-void registers_advance(Registers *registers, const Instruction *instruction);
-void registers_rewind(Registers *registers, const Instruction *instruction);
+void registers_advance(RegisterFile *registers, const Instruction *instruction);
+void registers_rewind(RegisterFile *registers, const Instruction *instruction);

@@ -1,0 +1,58 @@
+#include "isa/instruction.h"
+
+#include <dlfcn.h>
+
+#ifdef __x86_64__
+#include "isa/x86_64.h"
+
+#include <Zydis/Zydis.h>
+
+_Static_assert(sizeof(ZydisDecoder) <= sizeof((Decoder){ 0 }.zydis_settings), "Zydis's settings must fit");
+
+// Linking Zydis would add its relocations to every start of Sonde.
+static const char *open_x86_64(Decoder *decoder)
+{
+    char file[] = "libZydis.so.M.N";
+    file[sizeof file - 4] = '0' + ZYDIS_VERSION_MAJOR(ZYDIS_VERSION);
+    file[sizeof file - 2] = '0' + ZYDIS_VERSION_MINOR(ZYDIS_VERSION);
+    void *library = dlopen(file, RTLD_NOW);
+    __typeof__(ZydisDecoderInit) *init = library ? dlsym(library, "ZydisDecoderInit") : NULL;
+    decoder->zydis_decode = init ? dlsym(library, "ZydisDecoderDecodeFull") : NULL;
+    if (!decoder->zydis_decode)
+        return "decoding x86-64 instructions needs the library Zydis: install it (Debian: libzydis4.0)";
+    init((ZydisDecoder *)decoder->zydis_settings, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return NULL;
+}
+
+static bool decode_x86_64(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+                          Instruction *instruction)
+{
+    __typeof__(ZydisDecoderDecodeFull) *decode = decoder->zydis_decode;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (ZYAN_FAILED(decode((const ZydisDecoder *)decoder->zydis_settings, bytes, size, &decoded, operands)))
+        return false;
+    x86_64_describe(&decoded, operands, address, instruction);
+    return true;
+}
+#endif
+
+const char *decoder_open(Isa isa, unsigned sve_bytes, Decoder *decoder)
+{
+    *decoder = (Decoder){ .isa = isa, .sve_bytes = sve_bytes ? sve_bytes : 16 };
+#ifdef __x86_64__
+    if (isa == ISA_X86_64)
+        return open_x86_64(decoder);
+#endif
+    return "this build cannot decode that machine's instructions";
+}
+
+bool decoder_decode(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+                    Instruction *instruction)
+{
+#ifdef __x86_64__
+    return decode_x86_64(decoder, bytes, size, address, instruction);
+#else
+    return (void)decoder, (void)bytes, (void)size, (void)address, (void)instruction, false;
+#endif
+}
