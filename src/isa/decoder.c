@@ -1,8 +1,10 @@
 #include "isa/instruction.h"
 
+#include "isa/zydis.h"
+
 #include <dlfcn.h>
 
-#ifdef __x86_64__
+#if HAVE_ZYDIS
 #include "isa/x86_64.h"
 
 #include <Zydis/Zydis.h>
@@ -40,17 +42,17 @@ static bool decode_x86_64(const Decoder *decoder, const uint8_t *bytes, size_t s
 const char *decoder_open(Isa isa, unsigned sve_bytes, Decoder *decoder)
 {
     *decoder = (Decoder){ .isa = isa, .sve_bytes = sve_bytes ? sve_bytes : 16 };
-#ifdef __x86_64__
+#if HAVE_ZYDIS
     if (isa == ISA_X86_64)
         return open_x86_64(decoder);
 #endif
-    return "this build cannot decode that machine's instructions";
+    return "this Sonde was built without the library Zydis 4, which decodes x86-64 instructions";
 }
 
 bool decoder_decode(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
                     Instruction *instruction)
 {
-#ifdef __x86_64__
+#if HAVE_ZYDIS
     return decode_x86_64(decoder, bytes, size, address, instruction);
 #else
     return (void)decoder, (void)bytes, (void)size, (void)address, (void)instruction, false;
