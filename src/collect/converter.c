@@ -1,5 +1,6 @@
 #include "collect/converter.h"
 
+#include "collect/accesses/stream.h"
 #include "collect/heat.h"
 
 struct Converter {
@@ -8,6 +9,7 @@ struct Converter {
     Resolver *resolver;
     Modules *modules;
     Processes *processes;
+    AccessStream *accesses; // NULL unless the options ask for it
     Heat heat;
     CheckpointRecord totals;
     Walk walk;
@@ -23,6 +25,9 @@ Converter *converter_new(Writer *writer, const ConverterOptions *options)
     converter->modules =
         modules_new(writer, converter->resolver, options->origin ? options->origin : &live_origin);
     converter->processes = processes_new(converter->modules, options->only_family);
+    if (options->accesses)
+        converter->accesses = access_stream_new(options->accesses, converter->modules, converter->processes,
+                                                options->architecture);
     converter->heat.recent = g_ptr_array_new();
     return converter;
 }
@@ -32,6 +37,7 @@ void converter_free(Converter *converter)
     heat_quote(&converter->heat);
     resolver_submit(converter->resolver);
     g_ptr_array_unref(converter->heat.recent);
+    g_clear_pointer(&converter->accesses, access_stream_free);
     processes_free(converter->processes);
     modules_free(converter->modules);
     resolver_free(converter->resolver);
@@ -104,7 +110,11 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
         .cpu = record->cpu,
         .event = event,
     };
-    writer_add(converter->writer, RECORD_SAMPLE, &sample);
+    const AccessEvent *feeds = converter->accesses ? access_plan_event(options->accesses, event) : NULL;
+    if (!feeds || feeds->source == ACCESSES_DECODED)
+        writer_add(converter->writer, RECORD_SAMPLE, &sample);
+    if (feeds)
+        access_stream_take(converter->accesses, &(TakenSample){ feeds, record, process, walk, sample });
     return true;
 }
 
@@ -116,6 +126,8 @@ bool converter_take(Converter *converter, const PerfRecord *record, uint32_t eve
         converter->totals.lost += record->lost;
     converter->totals.throttles += record->type == PERF_RECORD_THROTTLE;
     processes_update(converter->processes, record);
+    if (converter->accesses)
+        access_stream_update(converter->accesses, record);
     return false;
 }
 
@@ -127,6 +139,8 @@ void converter_resolve(Converter *converter)
 void converter_settle(Converter *converter, uint64_t time_ns, uint64_t patience_ns)
 {
     heat_quote(&converter->heat);
+    if (converter->accesses)
+        access_stream_settle(converter->accesses, time_ns);
     processes_sweep(converter->processes, time_ns);
     resolver_wait(converter->resolver, patience_ns);
 }

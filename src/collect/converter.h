@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/processes.h"
+#include "recording/accesses.h"
 
 typedef struct Converter Converter;
 
@@ -13,6 +14,7 @@ typedef struct {
     bool keeps_idle;
     bool only_family; // see collect/processes.h
     const char *source_folder;
+    const AccessPlan *accesses; // NULL unless memory samples are wanted
 } ConverterOptions;
 
 Converter *converter_new(Writer *writer, const ConverterOptions *options);

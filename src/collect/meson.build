@@ -31,6 +31,7 @@ sources += files(
   'workload.c',
 )
 
+subdir('accesses')
 subdir('import')
 subdir('known_work')
 subdir('perf_stat')

@@ -88,12 +88,15 @@ static void choose_layout(PerfSampler *sampler, Writer *writer)
     // Only the chain tells an idle CPU from one that serves an interrupt.
     if (has_stacks || plan->target == TARGET_SYSTEM)
         layout->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (has_stacks || plan->accesses.events[0].source) {
+        layout->sample_type |= PERF_SAMPLE_REGS_USER;
+        layout->sample_regs_user = perf_register_mask(OWN_ARCHITECTURE);
+    }
     if (!has_stacks)
         return;
 
     uint64_t room = rings_bytes(sampler->sampled.rings) / samples_in(plan, LEAST_SLACK_MS);
-    layout->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    layout->sample_regs_user = perf_register_mask(OWN_ARCHITECTURE);
+    layout->sample_type |= PERF_SAMPLE_STACK_USER;
     layout->sample_stack_user = (uint32_t)CLAMP(room / 8 * 8, STACK_BYTES_MIN, STACK_BYTES_MAX);
     if (layout->sample_stack_user < STACK_BYTES_MAX)
         writer_note(
@@ -127,6 +130,7 @@ static void destroy(Sampler *base)
 static void ask_side_band(const PerfSampler *sampler, struct perf_event_attr *attribute)
 {
     attribute->mmap = attribute->mmap2 = attribute->comm = attribute->comm_exec = attribute->task = true;
+    attribute->mmap_data = sampler->plan->accesses.finds_objects;
     if (sampler->machine->can.build_ids)
         perf_ask_build_ids(attribute);
 }

@@ -3,9 +3,9 @@
 #include <libdeflate.h>
 #include <string.h>
 
-#define NUMBER(Type, member, coding)                               \
-    {                                                              \
-        offsetof(Type, member), sizeof((Type){ 0 }.member), coding \
+#define NUMBER(Type, member, coding)                                \
+    {                                                               \
+        offsetof(Type, member), sizeof(((Type *)0)->member), coding \
     }
 #define REFERENCE(Type, member, coding, kind)                  \
     {                                                          \
@@ -139,6 +139,30 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         NUMBER(SyscallsRecord, errors, CODING_PLAIN),
         NUMBER(SyscallsRecord, total_ns, CODING_PLAIN),
         NUMBER(SyscallsRecord, longest_ns, CODING_PLAIN) }, CHUNK_SAMPLES },
+    [RECORD_OBJECT] = { sizeof(ObjectRecord), {
+        NUMBER(ObjectRecord, pid, CODING_DELTA),
+        NUMBER(ObjectRecord, kind, CODING_PLAIN),
+        REFERENCE(ObjectRecord, variable, CODING_FRESH, RECORD_SYMBOL),
+        TEXT(ObjectRecord, name),
+        REFERENCE(ObjectRecord, made, CODING_FRESH, RECORD_STACK),
+        REFERENCE(ObjectRecord, thread, CODING_FRESH, RECORD_THREAD),
+        NUMBER(ObjectRecord, start, CODING_DELTA),
+        NUMBER(ObjectRecord, size, CODING_PLAIN) } },
+    [RECORD_ACCESS] = { sizeof(AccessRecord), {
+        NUMBER(AccessRecord, sample.time_ns, CODING_TIME),
+        NUMBER(AccessRecord, sample.weight, CODING_DELTA),
+        REFERENCE(AccessRecord, sample.stack, CODING_FRESH, RECORD_STACK),
+        REFERENCE(AccessRecord, sample.thread, CODING_FRESH, RECORD_THREAD),
+        NUMBER(AccessRecord, sample.cpu, CODING_PLAIN),
+        NUMBER(AccessRecord, sample.event, CODING_PLAIN),
+        NUMBER(AccessRecord, address, CODING_DELTA),
+        NUMBER(AccessRecord, stride, CODING_SIGNED),
+        NUMBER(AccessRecord, size, CODING_PLAIN),
+        NUMBER(AccessRecord, latency, CODING_PLAIN),
+        NUMBER(AccessRecord, served, CODING_PLAIN),
+        NUMBER(AccessRecord, flags, CODING_PLAIN),
+        NUMBER(AccessRecord, node, CODING_DELTA),
+        REFERENCE(AccessRecord, object, CODING_FRESH, RECORD_OBJECT) }, CHUNK_SAMPLES },
 };
 // clang-format on
 

@@ -47,7 +47,7 @@ typedef struct {
     RecordKind refers_to;
 } Field;
 
-enum { FIELDS_MAX = 12 };
+enum { FIELDS_MAX = 16 };
 
 typedef struct {
     size_t size;

@@ -1,4 +1,5 @@
 sources += files(
+  'accesses.c',
   'folder.c',
   'index.c',
   'layout.c',

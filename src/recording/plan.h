@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/event.h"
+#include "recording/accesses.h"
 
 typedef enum { TARGET_SYSTEM, TARGET_COMMAND, TARGET_PROCESSES, TARGET_CGROUP } Target;
 
@@ -97,6 +98,7 @@ typedef struct {
     bool stacks;
     bool user_only_by_choice; // the kernel is left out because the user said so, not for want of privilege
     char *source_folder;
+    AccessPlan accesses;
 
     bool traces[TRACE_KIND_COUNT];
 

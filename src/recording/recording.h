@@ -86,6 +86,7 @@ RECORDING_ACCESSOR(code, CodeRecord, RECORD_CODE)
 RECORDING_ACCESSOR(note, NoteRecord, RECORD_NOTE)
 RECORDING_ACCESSOR(checkpoint, CheckpointRecord, RECORD_CHECKPOINT)
 RECORDING_ACCESSOR(series, SeriesRecord, RECORD_SERIES)
+RECORDING_ACCESSOR(object, ObjectRecord, RECORD_OBJECT)
 
 // NULL for id 0.
 static inline const char *recording_text(const Recording *recording, Id id)

@@ -33,6 +33,8 @@ typedef enum {
     RECORD_LOCK_STACK,
     RECORD_SPAN,
     RECORD_SYSCALLS,
+    RECORD_OBJECT,
+    RECORD_ACCESS,
     RECORD_KIND_COUNT,
 } RecordKind;
 
@@ -275,3 +277,58 @@ typedef struct {
     uint64_t total_ns; // the part of calls, ended or not, that lies in the tick
     uint64_t longest_ns;
 } SyscallsRecord;
+
+typedef enum { OBJECT_VARIABLE, OBJECT_HEAP, OBJECT_STACK, OBJECT_MAPPING } ObjectKind;
+
+// A piece of one process's data.
+typedef struct {
+    uint32_t pid;
+    uint32_t kind; // an ObjectKind
+    Id variable;   // a symbol: a static variable or, with no name, the rest of its module's data
+    Id name;       // a text: a mapping's path
+    Id made;       // a stack: the call that allocated a heap block
+    Id thread;     // whose stack it is
+    uint64_t start;
+    uint64_t size;
+} ObjectRecord;
+
+// What served an access.
+typedef enum {
+    SERVED_UNKNOWN,
+    SERVED_L1,
+    SERVED_L2,
+    SERVED_L3,         // or a system cache
+    SERVED_PEER_CACHE, // another core's
+    SERVED_REMOTE_CACHE,
+    SERVED_MEMORY,
+    SERVED_REMOTE_MEMORY,
+    SERVED_DEVICE,
+    SERVED_COUNT,
+} Served;
+
+typedef enum {
+    ACCESS_LOAD = 1,
+    ACCESS_STORE = 2,
+    ACCESS_ATOMIC = 4,
+    ACCESS_L1_MISS = 8,
+    ACCESS_LLC_MISS = 16,
+    ACCESS_TLB_MISS = 32,     // the page tables were walked
+    ACCESS_REMOTE = 64,       // as the hardware draws the line: Arm at the socket, AMD and Intel at the node
+    ACCESS_MODIFIED = 128,    // it found the line modified in another cache
+    ACCESS_FIRST_TOUCH = 256, // a page fault
+} AccessFlags;
+
+#define ACCESS_NODE_UNKNOWN UINT32_MAX
+
+// A sampled load or store: see recording/accesses.h. What its source does not tell is 0.
+typedef struct {
+    SampleRecord sample; // its stack starts at the instruction that made the access
+    uint64_t address;
+    int64_t stride;   // from this instruction's address to its next
+    uint32_t size;    // in bytes
+    uint32_t latency; // in cycles
+    uint32_t served;  // a Served
+    uint32_t flags;   // of AccessFlags
+    uint32_t node;    // that holds the data, or ACCESS_NODE_UNKNOWN
+    Id object;
+} AccessRecord;

@@ -21,6 +21,7 @@ sources += files(
   'task.c',
 )
 
+subdir('accesses')
 subdir('counters')
 subdir('counting')
 subdir('hpc_perf')
