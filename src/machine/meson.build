@@ -1,4 +1,5 @@
 sources += files(
+  'caches.c',
   'dimms.c',
   'event.c',
   'frequency_policies.c',
