@@ -46,6 +46,7 @@ sources = []
 resources = []
 subdir('data')
 subdir('web')
+subdir('src/isa')
 subdir('inject')
 subdir('src')
 executable('sonde', program_sources, dependencies: core_dependency, install: true)
