@@ -40,7 +40,8 @@ static void record_port(RdmaSource *source, const Port *port, const Tick *tick)
     };
     uint64_t values[LINK_FIGURES] = { [LINK_SPEED] = port->speed };
     for (int figure = 0; figure < LINK_SPEED; figure++) {
-        values[figure] = known_times(read_counter(source, port, files[figure].standard), files[figure].factor);
+        values[figure] =
+            known_times(read_counter(source, port, files[figure].standard), files[figure].factor);
         if (values[figure] == ABSENT && files[figure].own)
             values[figure] = read_counter(source, port, files[figure].own);
     }
