@@ -170,7 +170,8 @@ GArray *hpc_members_parse(const char *text, size_t most)
 {
     g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(uint32_t));
     for (char *end = (char *)text; text && *text; text = end + (*end == ',')) {
-        uint64_t first = *text == '?' ? (end = (char *)text + 1, RANK_NONE) : g_ascii_strtoull(text, &end, 10);
+        uint64_t first =
+            *text == '?' ? (end = (char *)text + 1, RANK_NONE) : g_ascii_strtoull(text, &end, 10);
         uint64_t last = *end == '-' ? g_ascii_strtoull(end + 1, &end, 10) : first;
         if (end == text || last < first || last > RANK_NONE || last - first >= most - ranks->len)
             return NULL;
