@@ -1,5 +1,6 @@
 #include "isa/instruction.h"
 
+#include "isa/aarch64.h"
 #include "isa/zydis.h"
 
 #include <dlfcn.h>
@@ -42,19 +43,25 @@ static bool decode_x86_64(const Decoder *decoder, const uint8_t *bytes, size_t s
 const char *decoder_open(Isa isa, unsigned sve_bytes, Decoder *decoder)
 {
     *decoder = (Decoder){ .isa = isa, .sve_bytes = sve_bytes ? sve_bytes : 16 };
+    if (isa == ISA_AARCH64)
+        return NULL;
 #if HAVE_ZYDIS
-    if (isa == ISA_X86_64)
-        return open_x86_64(decoder);
-#endif
+    return open_x86_64(decoder);
+#else
     return "this Sonde was built without the library Zydis 4, which decodes x86-64 instructions";
+#endif
 }
 
 bool decoder_decode(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
                     Instruction *instruction)
 {
 #if HAVE_ZYDIS
-    return decode_x86_64(decoder, bytes, size, address, instruction);
-#else
-    return (void)decoder, (void)bytes, (void)size, (void)address, (void)instruction, false;
+    if (decoder->isa == ISA_X86_64)
+        return decode_x86_64(decoder, bytes, size, address, instruction);
 #endif
+    uint32_t word;
+    if (size < sizeof word)
+        return false;
+    __builtin_memcpy(&word, bytes, sizeof word);
+    return aarch64_describe(word, address, decoder->sve_bytes, instruction);
 }
