@@ -22,6 +22,7 @@ static SourceMaker *const makers[POLL_KIND_COUNT] = {
     [POLL_NODES] = nodes_source_new,
     [POLL_DISKS] = disks_source_new,
     [POLL_NETWORK] = network_source_new,
+    [POLL_RDMA] = rdma_source_new,
     [POLL_INTERRUPTS] = interrupts_source_new,
     [POLL_PROCESSES] = processes_source_new,
     [POLL_LOCKS] = locks_source_new,

@@ -24,6 +24,7 @@ typedef enum {
     POLL_NODES,
     POLL_DISKS,
     POLL_NETWORK,
+    POLL_RDMA,
     POLL_INTERRUPTS, // into the details of the session
     POLL_PROCESSES,
     // Frequency, power and temperature: see collect/power/.

@@ -68,6 +68,7 @@ static const struct {
     [FAMILY_DISKS] = { "disk.", disk_figures, DISK_FIGURES },
     [FAMILY_LINKS] = { "link.", link_figures, LINK_FIGURES },
     [FAMILY_PROTOCOLS] = { "protocol.", protocol_figures, PROTOCOL_FIGURES },
+    [FAMILY_RDMA] = { "rdma.", link_figures, LINK_FIGURES },
     [FAMILY_PROCESSES] = { "process.", task_figures, TASK_FIGURES },
     [FAMILY_THREADS] = { "thread.", task_figures, TASK_FIGURES },
     [FAMILY_PLACEMENT] = { "placement.", placement_figures, PLACEMENT_FIGURES },

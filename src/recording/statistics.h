@@ -18,6 +18,7 @@ typedef enum {
     FAMILY_DISKS,         // POLL_DISKS: DiskFigure, by `instance`
     FAMILY_LINKS,         // POLL_NETWORK: LinkFigure, by `instance`
     FAMILY_PROTOCOLS,     // POLL_NETWORK: ProtocolFigure, of the target's network namespace
+    FAMILY_RDMA,          // POLL_RDMA: LinkFigure; `instance` is the adapter and the port
     FAMILY_PROCESSES,     // POLL_PROCESSES: TaskFigure. They add up to the target
     FAMILY_THREADS,       // the same with DETAIL_THREADS, without memory. All but their I/O add up too
     FAMILY_PLACEMENT,     // the same with DETAIL_PAGES: PlacementFigure, by process and node (`instance`)

@@ -2,6 +2,7 @@ sources += files(
   'args.c',
   'context.c',
   'hotspot.c',
+  'lane.c',
   'profile/assembly.c',
   'profile/call_tree.c',
   'profile/filter.c',

@@ -12,4 +12,5 @@ sources += files(
   'member_threads.c',
   'memory.c',
   'processes.c',
+  'rdma.c',
 )

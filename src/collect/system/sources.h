@@ -10,5 +10,6 @@ SourceMaker memory_source_new;
 SourceMaker nodes_source_new;
 SourceMaker disks_source_new;
 SourceMaker network_source_new;
+SourceMaker rdma_source_new;
 SourceMaker interrupts_source_new;
 SourceMaker processes_source_new;

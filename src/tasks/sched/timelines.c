@@ -1,68 +1,28 @@
-// Timelines by thread and by CPU, of a bounded size.
-//
-// A lane with few enough spans shows them all. Any other is cut into equal slots, each of which shows what
-// was at its middle, so that a state gets its true share of the lane however brief its spans.
+// Timelines by thread and by CPU.
+#include "tasks/lane.h"
 #include "tasks/sched/tables.h"
 
-enum { THREAD_LANES_MAX = 128, STRETCHES_MAX = 40000, LANE_STRETCHES_MIN = 100, LANE_STRETCHES_MAX = 2000 };
 // The threads that have a colour of their own among the CPUs' lanes.
 enum { COLOURED_THREADS = 7 };
-
-typedef struct {
-    uint64_t start_ns, end_ns;
-    uint32_t what; // a SpanState, or a thread's index
-} Stretch;
-
-typedef struct {
-    uint64_t slot_ns; // 0 if it is exact
-    GArray *stretches;
-} Lane;
 
 typedef struct {
     const Schedule *schedule;
     GHashTable *lanes; // by Thread * or Cpu *
 } Timelines;
 
-static void lane_free(void *lane)
-{
-    g_array_unref(((Lane *)lane)->stretches);
-    g_free(lane);
-}
-
 static void add_lane(Timelines *timelines, const void *owner, uint64_t spans, guint lane_count)
 {
     const Schedule *schedule = timelines->schedule;
-    guint room = CLAMP(STRETCHES_MAX / lane_count, LANE_STRETCHES_MIN, LANE_STRETCHES_MAX);
-    Lane *lane = g_new(Lane, 1);
-    *lane = (Lane){ spans > room ? (schedule->to_ns - schedule->from_ns) / room + 1 : 0,
-                    g_array_new(false, false, sizeof(Stretch)) };
-    g_hash_table_insert(timelines->lanes, (void *)owner, lane);
+    g_hash_table_insert(timelines->lanes, (void *)owner,
+                        lane_new(schedule->from_ns, schedule->to_ns, spans, lane_count));
 }
 
-static uint64_t nearest_edge(const Schedule *schedule, const Lane *lane, uint64_t time_ns)
-{
-    if (!lane->slot_ns)
-        return time_ns;
-    uint64_t slot = (time_ns - schedule->from_ns + lane->slot_ns / 2) / lane->slot_ns;
-    return MIN(schedule->from_ns + slot * lane->slot_ns, schedule->to_ns);
-}
-
+// What a stretch holds is a SpanState, or a thread's index.
 static void add_stretch(const Timelines *timelines, const void *owner, Stretch stretch)
 {
-    const Lane *lane = g_hash_table_lookup(timelines->lanes, owner);
-    if (!lane)
-        return;
-    GArray *all = lane->stretches;
-    Stretch *last = all->len ? &g_array_index(all, Stretch, all->len - 1) : NULL;
-    stretch.start_ns =
-        MAX(nearest_edge(timelines->schedule, lane, stretch.start_ns), last ? last->end_ns : 0);
-    stretch.end_ns = nearest_edge(timelines->schedule, lane, stretch.end_ns);
-    if (stretch.end_ns <= stretch.start_ns)
-        return;
-    if (last && last->what == stretch.what && last->end_ns == stretch.start_ns)
-        last->end_ns = stretch.end_ns;
-    else
-        g_array_append_val(all, stretch);
+    Lane *lane = g_hash_table_lookup(timelines->lanes, owner);
+    if (lane)
+        lane_add(lane, stretch);
 }
 
 static void add_span(const SpanRecord *span, uint64_t start_ns, uint64_t end_ns, void *context)
@@ -82,9 +42,6 @@ static const char *label_of(const Thread *thread, Report *report)
     return report_printf(report, "%s %u", thread->name ? thread->name : "thread", thread->tid);
 }
 
-#define COARSE_MEANING \
-    "Where there is too much to show, each stretch is what held at its middle: --from and --to give more."
-
 static void add_thread_timeline(const Timelines *timelines, const GPtrArray *threads, Report *report)
 {
     static const char *const states[STATE_COUNT] = { "running", "runnable", "blocked", "unknown" };
@@ -97,7 +54,7 @@ static void add_thread_timeline(const Timelines *timelines, const GPtrArray *thr
     };
     Table *table = report_add_table(report, "thread_timeline", "Timeline by thread", VIEW_TIMELINE, columns);
     table->meaning =
-        report_printf(report, "The states of the busiest %d threads. " COARSE_MEANING, THREAD_LANES_MAX);
+        report_printf(report, "The states of the busiest %d threads. " LANE_COARSE_MEANING, LANES_MAX);
     table->text_rows = 0;
     POINTERS_FOR_EACH(const Thread, thread, threads) {
         const Lane *lane = g_hash_table_lookup(timelines->lanes, thread);
@@ -121,7 +78,7 @@ static void add_cpu_timeline(const Timelines *timelines, const GPtrArray *thread
         { 0 },
     };
     Table *table = report_add_table(report, "cpu_timeline", "Timeline by CPU", VIEW_TIMELINE, columns);
-    table->meaning = "Which of the target's threads ran on each CPU. " COARSE_MEANING;
+    table->meaning = "Which of the target's threads ran on each CPU. " LANE_COARSE_MEANING;
     table->text_rows = 0;
     POINTERS_FOR_EACH(const Cpu, cpu, timelines->schedule->cpus) {
         const Lane *lane = g_hash_table_lookup(timelines->lanes, cpu);
@@ -141,10 +98,10 @@ static void add_cpu_timeline(const Timelines *timelines, const GPtrArray *thread
 
 bool schedule_add_timelines(const Schedule *schedule, Report *report, GError **error)
 {
-    g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, lane_free);
+    g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lane_free);
     Timelines timelines = { schedule, lanes };
     g_autoptr(GPtrArray) threads = schedule_busiest_threads(schedule);
-    g_ptr_array_set_size(threads, (int)MIN(threads->len, THREAD_LANES_MAX));
+    g_ptr_array_set_size(threads, (int)MIN(threads->len, LANES_MAX));
     POINTERS_FOR_EACH(const Thread, thread, threads)
         add_lane(&timelines, thread, thread->spans, threads->len);
     POINTERS_FOR_EACH(const Cpu, cpu, schedule->cpus)
