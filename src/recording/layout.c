@@ -1,5 +1,7 @@
 #include "recording/layout.h"
 
+#include "recording/hpc_records.h"
+
 #include <libdeflate.h>
 #include <string.h>
 
@@ -15,9 +17,8 @@
 
 // clang-format off
 const Layout layouts[RECORD_KIND_COUNT] = {
-    // The bytes of the texts follow as a column of their own.
     [RECORD_TEXT] = { sizeof(TextRecord), {
-        NUMBER(TextRecord, size, CODING_PLAIN) } },
+        NUMBER(TextRecord, size, CODING_PLAIN) }, .has_bytes = true },
     [RECORD_MODULE] = { sizeof(ModuleRecord), {
         TEXT(ModuleRecord, path),
         TEXT(ModuleRecord, build_id),
@@ -163,6 +164,57 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         NUMBER(AccessRecord, flags, CODING_PLAIN),
         NUMBER(AccessRecord, node, CODING_DELTA),
         REFERENCE(AccessRecord, object, CODING_FRESH, RECORD_OBJECT) }, CHUNK_SAMPLES },
+    [RECORD_RANK] = { sizeof(RankRecord), {
+        NUMBER(RankRecord, time_ns, CODING_DELTA),
+        NUMBER(RankRecord, pid, CODING_DELTA),
+        NUMBER(RankRecord, rank, CODING_PLAIN),
+        NUMBER(RankRecord, ranks, CODING_PLAIN),
+        NUMBER(RankRecord, stage, CODING_PLAIN),
+        TEXT(RankRecord, library),
+        TEXT(RankRecord, cpus),
+        NUMBER(RankRecord, began_ns, CODING_PLAIN),
+        NUMBER(RankRecord, initialised_ns, CODING_PLAIN),
+        NUMBER(RankRecord, finalising_ns, CODING_PLAIN),
+        NUMBER(RankRecord, seen_ns, CODING_PLAIN),
+        NUMBER(RankRecord, peak_bytes, CODING_PLAIN) }, CHUNK_RANKS },
+    [RECORD_ACTIVITY] = { sizeof(ActivityRecord), {
+        REFERENCE(ActivityRecord, thread, CODING_FRESH, RECORD_THREAD),
+        TEXT(ActivityRecord, name),
+        NUMBER(ActivityRecord, kind, CODING_PLAIN),
+        REFERENCE(ActivityRecord, site, CODING_FRESH, RECORD_FRAME),
+        REFERENCE(ActivityRecord, stack, CODING_FRESH, RECORD_STACK),
+        REFERENCE(ActivityRecord, region, CODING_FRESH, RECORD_FRAME),
+        NUMBER(ActivityRecord, member, CODING_PLAIN) } },
+    [RECORD_ACTIVITY_USE] = { sizeof(ActivityUseRecord), {
+        NUMBER(ActivityUseRecord, time_ns, CODING_DELTA),
+        REFERENCE(ActivityUseRecord, activity, CODING_DELTA, RECORD_ACTIVITY),
+        NUMBER(ActivityUseRecord, count, CODING_PLAIN),
+        NUMBER(ActivityUseRecord, bytes, CODING_PLAIN),
+        NUMBER(ActivityUseRecord, spent_ns, CODING_PLAIN),
+        NUMBER(ActivityUseRecord, is_under_way, CODING_PLAIN) }, CHUNK_RANKS },
+    [RECORD_MESSAGE_SIZE] = { sizeof(MessageSizeRecord), {
+        NUMBER(MessageSizeRecord, time_ns, CODING_DELTA),
+        REFERENCE(MessageSizeRecord, activity, CODING_DELTA, RECORD_ACTIVITY),
+        NUMBER(MessageSizeRecord, size_bits, CODING_PLAIN),
+        NUMBER(MessageSizeRecord, messages, CODING_PLAIN),
+        NUMBER(MessageSizeRecord, bytes, CODING_PLAIN) }, CHUNK_RANKS },
+    [RECORD_PAIR] = { sizeof(PairRecord), {
+        NUMBER(PairRecord, time_ns, CODING_DELTA),
+        NUMBER(PairRecord, pid, CODING_DELTA),
+        NUMBER(PairRecord, peer, CODING_DELTA),
+        NUMBER(PairRecord, way, CODING_PLAIN),
+        NUMBER(PairRecord, messages, CODING_PLAIN),
+        NUMBER(PairRecord, bytes, CODING_PLAIN) }, CHUNK_RANKS },
+    [RECORD_COMMUNICATOR] = { sizeof(CommunicatorRecord), {
+        NUMBER(CommunicatorRecord, pid, CODING_DELTA),
+        NUMBER(CommunicatorRecord, key, CODING_PLAIN),
+        NUMBER(CommunicatorRecord, size, CODING_PLAIN),
+        NUMBER(CommunicatorRecord, place, CODING_PLAIN),
+        TEXT(CommunicatorRecord, members),
+        TEXT(CommunicatorRecord, remote_group) } },
+    [RECORD_EVENTS] = { sizeof(EventsRecord), {
+        NUMBER(EventsRecord, time_ns, CODING_DELTA),
+        NUMBER(EventsRecord, packed.size, CODING_PLAIN) }, CHUNK_RANKS, .has_bytes = true },
 };
 // clang-format on
 

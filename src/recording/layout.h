@@ -13,6 +13,7 @@ typedef enum {
     CHUNK_DEFINITIONS = 1, // pieces of one zstd stream, read from the start
     CHUNK_SAMPLES = 2,     // each a zstd frame of its own, so that a reader can pick by time
     CHUNK_READINGS = 3,    // the same, but flushed at times of their own
+    CHUNK_RANKS = 4,       // and again
     CHUNK_KIND_LIMIT,
 } ChunkKind;
 
@@ -53,6 +54,7 @@ typedef struct {
     size_t size;
     Field fields[FIELDS_MAX + 1]; // ends with one of size 0
     ChunkKind stream;             // 0 for a definition
+    bool has_bytes;               // the last field is a TextRecord's size, whose bytes follow as a column
 } Layout;
 
 extern const Layout layouts[RECORD_KIND_COUNT];
@@ -69,6 +71,12 @@ typedef union {
 static inline ChunkKind chunk_kind_of(RecordKind kind)
 {
     return layouts[kind].stream ? layouts[kind].stream : CHUNK_DEFINITIONS;
+}
+
+// Of a record whose layout has bytes.
+static inline TextRecord *bytes_in(RecordKind kind, const void *record)
+{
+    return (TextRecord *)((const char *)record + layouts[kind].size) - 1;
 }
 
 // `state` starts at 0 for each column of each streamed chunk, and of the whole stream of definitions.

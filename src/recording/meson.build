@@ -1,6 +1,7 @@
 sources += files(
   'accesses.c',
   'folder.c',
+  'hpc_events.c',
   'index.c',
   'layout.c',
   'package.c',

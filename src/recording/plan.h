@@ -15,6 +15,7 @@ typedef enum {
     POLL_PERF_STAT, // the same, through the installed perf
     POLL_ACCOUNTS,
     POLL_LOCKS,
+    POLL_HPC, // MPI and OpenMP, as `hpc` says
     POLL_HSMP,
     // The kernel's own statistics: see recording/statistics.h.
     POLL_CPU_TIMES,
@@ -50,6 +51,15 @@ typedef enum {
     DETAIL_LIFETIMES = 4, // with DETAIL_THREADS: a reading for every thread at every tick
     DETAIL_PAGES = 8,     // costly, so read as often as a small share of the time allows
 } ProcessDetail;
+
+// How much is kept of MPI and OpenMP: see hpc_records.h.
+typedef enum { HPC_SUMMARY, HPC_DETAIL, HPC_GRAPHIC } HpcLevel;
+
+typedef struct {
+    HpcLevel level;
+    bool mpi_only;
+    bool call_stacks; // from HPC_DETAIL on: calls from one site are told apart by their stacks
+} HpcPlan;
 
 // The event for the time that the target is on a CPU. No one event of the kernel's gives it for every target.
 #define CPU_TIME_CODE "kernel/time/"
@@ -110,6 +120,8 @@ typedef struct {
     GPtrArray *accounts;       // of char *: the events that POLL_ACCOUNTS stands in for
     bool places_if_needed;     // the details may lack the topology if no count is of a place
     bool no_inherit;           // the threads and processes that the target starts are not counted
+
+    HpcPlan hpc; // for POLL_HPC
 
     GArray *sensors; // of Sensor (machine/sensors.h), or NULL
     BmcLogin *bmc;   // for POLL_BMC

@@ -35,6 +35,14 @@ typedef enum {
     RECORD_SYSCALLS,
     RECORD_OBJECT,
     RECORD_ACCESS,
+    // Of MPI and OpenMP: see hpc_records.h.
+    RECORD_RANK,
+    RECORD_ACTIVITY,
+    RECORD_ACTIVITY_USE,
+    RECORD_MESSAGE_SIZE,
+    RECORD_PAIR,
+    RECORD_COMMUNICATOR,
+    RECORD_EVENTS,
     RECORD_KIND_COUNT,
 } RecordKind;
 

@@ -74,7 +74,7 @@ static void section_init(Section *section, RecordKind kind)
 {
     while (layouts[kind].fields[section->column_count].size)
         section->column_count++;
-    section->column_count += kind == RECORD_TEXT;
+    section->column_count += layouts[kind].has_bytes;
     for (guint i = 0; i < section->column_count; i++)
         section->columns[i].bytes = g_byte_array_new();
     section->interned =
@@ -148,8 +148,8 @@ static Id add_record(Writer *writer, RecordKind kind, const void *record)
     ColumnBuffer *column = section->columns;
     for (const Field *field = layouts[kind].fields; field->size; field++, column++)
         *pending_bytes += append_varint(column->bytes, field_encode(field, record, &column->state));
-    if (kind == RECORD_TEXT) {
-        const TextRecord *text = record;
+    if (layouts[kind].has_bytes) {
+        const TextRecord *text = bytes_in(kind, record);
         g_byte_array_append(column->bytes, (const uint8_t *)text->bytes, text->size);
         *pending_bytes += text->size;
     }
@@ -294,6 +294,9 @@ static void append_chunk(Writer *writer, ChunkHeader header, GByteArray *out)
     bool is_stream = header.kind != CHUNK_DEFINITIONS;
     writer->pending_bytes[header.kind] = 0;
     ZSTD_CCtx *packer = is_stream ? writer->streams_packer : writer->definitions_packer;
+    // Ranks' events come by the megabyte, on CPUs that the ranks need.
+    if (is_stream)
+        ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, header.kind == CHUNK_RANKS ? 1 : 5);
     g_autoptr(GByteArray) plain = g_byte_array_new(), packed = g_byte_array_new();
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         Section *section = &writer->sections[kind];
@@ -377,6 +380,11 @@ bool writer_flush(Writer *writer, uint64_t until_ns)
 bool writer_flush_readings(Writer *writer, uint64_t until_ns)
 {
     return flush(writer, CHUNK_READINGS, until_ns);
+}
+
+bool writer_flush_ranks(Writer *writer, uint64_t until_ns)
+{
+    return flush(writer, CHUNK_RANKS, until_ns);
 }
 
 const char *writer_end_cause(Writer *writer)

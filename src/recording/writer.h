@@ -51,6 +51,8 @@ bool writer_flush(Writer *writer, uint64_t until_ns);
 // The same two for what is polled, which has a clock of its own.
 bool writer_wants_readings_flushed(Writer *writer);
 bool writer_flush_readings(Writer *writer, uint64_t until_ns);
+// And for the records of MPI and OpenMP.
+bool writer_flush_ranks(Writer *writer, uint64_t until_ns);
 // "size limit", "disk full" or another failure to write; NULL while all is well.
 const char *writer_end_cause(Writer *writer);
 
