@@ -1,12 +1,14 @@
 #include "collect/poller.h"
 
 #include "collect/locks/library_source.h"
+#include "collect/roofs/source.h"
 #include "collect/system/sources.h"
 
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 
 // clang-format off
 static SourceMaker *const makers[POLL_KIND_COUNT] = {
+    [POLL_ROOFS] = roofs_source_new,
     [POLL_COUNTERS] = counters_source_new,
     [POLL_PERF_STAT] = perf_stat_source_new,
     [POLL_ACCOUNTS] = accounts_source_new,

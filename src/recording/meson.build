@@ -10,6 +10,7 @@ sources += files(
   'readings.c',
   'recording.c',
   'redact.c',
+  'roofs.c',
   'session.c',
   'statistics.c',
   'tar.c',

@@ -11,6 +11,7 @@ typedef enum { SOURCE_PERF_EVENTS, SOURCE_TIMER_SIGNALS } SampleSource;
 
 // What is read at each tick: see collect/source.h.
 typedef enum {
+    POLL_ROOFS, // only once, and before the other sources could disturb it
     POLL_COUNTERS,
     POLL_PERF_STAT, // the same, through the installed perf
     POLL_ACCOUNTS,
@@ -60,6 +61,12 @@ typedef struct {
     bool mpi_only;
     bool call_stacks; // from HPC_DETAIL on: calls from one site are told apart by their stacks
 } HpcPlan;
+// Which roofs will do for POLL_ROOFS.
+typedef enum {
+    ROOFS_KEPT, // those of an earlier run on the same CPUs
+    ROOFS_FRESH,
+    ROOFS_OF_JOB, // as ROOFS_KEPT, and the ranks on a node share one measurement of all their CPUs
+} RoofsWish;
 
 // The event for the time that the target is on a CPU. No one event of the kernel's gives it for every target.
 #define CPU_TIME_CODE "kernel/time/"
@@ -125,6 +132,7 @@ typedef struct {
 
     GArray *sensors; // of Sensor (machine/sensors.h), or NULL
     BmcLogin *bmc;   // for POLL_BMC
+    RoofsWish roofs;
 
     uint64_t delay_ns;
     uint64_t duration_ns; // 0 for no limit

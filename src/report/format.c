@@ -70,6 +70,12 @@ char *format_cell(Unit unit, Cell cell)
     case UNIT_BYTES_PER_SECOND:
         return scaled(number, 1000,
                       (const char *const[]){ " B/s", " kB/s", " MB/s", " GB/s", " TB/s", NULL });
+    case UNIT_FLOPS:
+        return scaled(number, 1000, (const char *const[]){ "", " k", " M", " G", " T", " P", NULL });
+    case UNIT_FLOPS_PER_SECOND:
+        return scaled(
+            number, 1000,
+            (const char *const[]){ " FLOP/s", " kFLOP/s", " MFLOP/s", " GFLOP/s", " TFLOP/s", NULL });
     case UNIT_WATTS:
         return three_digits(number, " W");
     case UNIT_JOULES:

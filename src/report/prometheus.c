@@ -18,6 +18,7 @@ static const char *const unit_suffixes[UNIT_OF_ROW + 1] = {
     [UNIT_MEGAHERTZ] = "_hertz",
     [UNIT_PER_SECOND] = "_per_second",
     [UNIT_BYTES_PER_SECOND] = "_bytes_per_second",
+    [UNIT_FLOPS_PER_SECOND] = "_per_second",
     [UNIT_WATTS] = "_watts",
     [UNIT_JOULES] = "_joules",
     [UNIT_CELSIUS] = "_celsius",

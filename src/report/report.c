@@ -211,6 +211,8 @@ const char *unit_name(Unit unit)
         [UNIT_MEGAHERTZ] = "megahertz",
         [UNIT_PER_SECOND] = "per_second",
         [UNIT_BYTES_PER_SECOND] = "bytes_per_second",
+        [UNIT_FLOPS] = "flops",
+        [UNIT_FLOPS_PER_SECOND] = "flops_per_second",
         [UNIT_WATTS] = "watts",
         [UNIT_JOULES] = "joules",
         [UNIT_CELSIUS] = "celsius",
@@ -241,9 +243,8 @@ const char *method_name(Method method)
 
 const char *view_name(View view)
 {
-    static const char *const names[] = {
-        "table", "tree", "flame", "series", "matrix", "timeline", "listing"
-    };
+    static const char *const names[] = { "table",  "tree",     "flame",   "series",
+                                         "matrix", "timeline", "listing", "roofline" };
     return names[view];
 }
 

@@ -27,6 +27,8 @@ typedef enum {
     UNIT_MEGAHERTZ,
     UNIT_PER_SECOND,
     UNIT_BYTES_PER_SECOND,
+    UNIT_FLOPS, // floating-point operations
+    UNIT_FLOPS_PER_SECOND,
     UNIT_WATTS,
     UNIT_JOULES,
     UNIT_CELSIUS,
@@ -51,6 +53,7 @@ typedef enum {
     VIEW_MATRIX,   // the first two key columns are the row and the column of the main value
     VIEW_TIMELINE, // the label is a lane, filled from `start_s` to `end_s` by `state` or by the main value
     VIEW_LISTING,  // `text` by `function`, `module`, `file`, `line` and, for assembly, `address`
+    VIEW_ROOFLINE, // `flops_per_s` over `intensity`, under the table `roofs`: see text_roofline.h
 } View;
 
 typedef struct {

@@ -188,13 +188,6 @@ const char *known_work_prepare(const KnownWork *work, Arena *arena)
     return NULL;
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
-}
-
 WorkDone known_work_run(const KnownWork *work, const Arena *arena, uint64_t least_ns)
 {
     WorkDone done = { 0 };

@@ -42,13 +42,15 @@ static uint64_t read_memory_limit(const char *folder, bool is_v1)
 // A cgroup that was named is taken to have the same path in each hierarchy, as container runtimes arrange.
 static char *target_folder(const SourceParts *parts, const Hierarchy *hierarchy)
 {
+    if (!parts)
+        return cgroup_of_process(hierarchy, getpid());
     const Scope *scope = parts->scope;
     if (parts->plan->target == TARGET_CGROUP)
         return cgroup_find(hierarchy, scope->folder + strlen(scope->hierarchy.mount), NULL);
     return parts->pids->len ? cgroup_of_process(hierarchy, g_array_index(parts->pids, int, 0)) : NULL;
 }
 
-// The target's group or, if one above it has a tighter limit, that one.
+// The target's group or, if one above it has a tighter limit, that one. With no `parts`, Sonde's own.
 static Group find_group(const SourceParts *parts, const char *controller, LimitReader *read_limit)
 {
     g_auto(Hierarchy) hierarchy = { 0 };
@@ -65,6 +67,13 @@ static Group find_group(const SourceParts *parts, const char *controller, LimitR
         }
     }
     return group;
+}
+
+uint64_t cgroup_own_memory_limit(void)
+{
+    Group group = find_group(NULL, "memory", read_memory_limit);
+    g_free(group.folder);
+    return group.limit;
 }
 
 // `v1` and `v2` are the file's names in each version.

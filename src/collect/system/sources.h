@@ -13,3 +13,6 @@ SourceMaker network_source_new;
 SourceMaker rdma_source_new;
 SourceMaker interrupts_source_new;
 SourceMaker processes_source_new;
+
+// In bytes, of the cgroup that Sonde itself is in; UINT64_MAX if there is none.
+uint64_t cgroup_own_memory_limit(void);

@@ -37,6 +37,10 @@ function formatSize(value: number, unit: Unit): string {
             return scaled(value, 1, 1000, ["/s", "k/s", "M/s", "G/s", "T/s"]).replace(" /", "/");
         case "bytes_per_second":
             return scaled(value, 1, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
+        case "flops":
+            return scaled(value, 1, 1000, ["", "k", "M", "G", "T", "P"]).trimEnd();
+        case "flops_per_second":
+            return scaled(value, 1, 1000, ["FLOP/s", "kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s"]);
         case "watts":
             return `${plain(value)} W`;
         case "joules":

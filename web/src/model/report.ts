@@ -17,6 +17,8 @@ export type Unit =
     | "megahertz"
     | "per_second"
     | "bytes_per_second"
+    | "flops"
+    | "flops_per_second"
     | "watts"
     | "joules"
     | "celsius"
