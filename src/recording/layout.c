@@ -215,6 +215,45 @@ const Layout layouts[RECORD_KIND_COUNT] = {
     [RECORD_EVENTS] = { sizeof(EventsRecord), {
         NUMBER(EventsRecord, time_ns, CODING_DELTA),
         NUMBER(EventsRecord, packed.size, CODING_PLAIN) }, CHUNK_RANKS, .has_bytes = true },
+    [RECORD_WORK] = { sizeof(WorkRecord), {
+        NUMBER(WorkRecord, instructions, CODING_PLAIN),
+        NUMBER(WorkRecord, double_flops, CODING_PLAIN),
+        NUMBER(WorkRecord, single_flops, CODING_PLAIN),
+        NUMBER(WorkRecord, half_flops, CODING_PLAIN),
+        NUMBER(WorkRecord, fused_flops, CODING_PLAIN),
+        NUMBER(WorkRecord, masked_flops, CODING_PLAIN),
+        NUMBER(WorkRecord, flops_128, CODING_PLAIN),
+        NUMBER(WorkRecord, flops_256, CODING_PLAIN),
+        NUMBER(WorkRecord, flops_512, CODING_PLAIN),
+        NUMBER(WorkRecord, loaded_bytes, CODING_PLAIN),
+        NUMBER(WorkRecord, stored_bytes, CODING_PLAIN),
+        NUMBER(WorkRecord, masked_bytes, CODING_PLAIN) } },
+    [RECORD_BLOCK] = { sizeof(BlockRecord), {
+        REFERENCE(BlockRecord, frame, CODING_DELTA, RECORD_FRAME),
+        REFERENCE(BlockRecord, last_frame, CODING_DELTA, RECORD_FRAME),
+        NUMBER(BlockRecord, size, CODING_PLAIN),
+        NUMBER(BlockRecord, flags, CODING_PLAIN),
+        NUMBER(BlockRecord, target, CODING_SIGNED),
+        REFERENCE(BlockRecord, work, CODING_FRESH, RECORD_WORK) } },
+    [RECORD_BLOCK_RUNS] = { sizeof(BlockRunsRecord), {
+        NUMBER(BlockRunsRecord, time_ns, CODING_DELTA),
+        REFERENCE(BlockRunsRecord, block, CODING_DELTA, RECORD_BLOCK),
+        REFERENCE(BlockRunsRecord, thread, CODING_FRESH, RECORD_THREAD),
+        NUMBER(BlockRunsRecord, runs, CODING_PLAIN) }, CHUNK_SAMPLES },
+    [RECORD_BLOCK_TIME] = { sizeof(BlockTimeRecord), {
+        NUMBER(BlockTimeRecord, time_ns, CODING_TIME),
+        NUMBER(BlockTimeRecord, weight, CODING_DELTA),
+        REFERENCE(BlockTimeRecord, thread, CODING_FRESH, RECORD_THREAD),
+        REFERENCE(BlockTimeRecord, frame, CODING_FRESH, RECORD_FRAME),
+        NUMBER(BlockTimeRecord, kind, CODING_PLAIN) }, CHUNK_SAMPLES },
+    [RECORD_MARKED] = { sizeof(MarkedRecord), {
+        NUMBER(MarkedRecord, time_ns, CODING_DELTA),
+        REFERENCE(MarkedRecord, thread, CODING_FRESH, RECORD_THREAD),
+        TEXT(MarkedRecord, label),
+        NUMBER(MarkedRecord, calls, CODING_PLAIN),
+        NUMBER(MarkedRecord, wall_ns, CODING_PLAIN),
+        NUMBER(MarkedRecord, cpu_ns, CODING_PLAIN),
+        REFERENCE(MarkedRecord, work, CODING_FRESH, RECORD_WORK) }, CHUNK_SAMPLES },
 };
 // clang-format on
 

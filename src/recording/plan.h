@@ -116,6 +116,9 @@ typedef struct {
     bool stacks;
     bool user_only_by_choice; // the kernel is left out because the user said so, not for want of privilege
     char *source_folder;
+    // The command runs under the translator, which needs `stacks` and a first event that is a timer of
+    // SOURCE_PERF_EVENTS. What it cannot get into runs natively, with a note.
+    bool translates;
     AccessPlan accesses;
 
     bool traces[TRACE_KIND_COUNT];

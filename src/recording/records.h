@@ -43,6 +43,11 @@ typedef enum {
     RECORD_PAIR,
     RECORD_COMMUNICATOR,
     RECORD_EVENTS,
+    RECORD_WORK,
+    RECORD_BLOCK,
+    RECORD_BLOCK_RUNS,
+    RECORD_BLOCK_TIME,
+    RECORD_MARKED,
     RECORD_KIND_COUNT,
 } RecordKind;
 
@@ -340,3 +345,69 @@ typedef struct {
     uint32_t node;    // that holds the data, or ACCESS_NODE_UNKNOWN
     Id object;
 } AccessRecord;
+
+// What instructions do, as isa/instruction.h counts it.
+typedef struct {
+    uint64_t instructions;
+    uint64_t double_flops; // with x87's
+    uint64_t single_flops;
+    uint64_t half_flops;
+    // These are parts of the sum of those three.
+    uint64_t fused_flops;
+    uint64_t masked_flops; // counted as if every lane were active
+    uint64_t flops_128;    // in vectors of up to so many bits; the rest are scalar
+    uint64_t flops_256;
+    uint64_t flops_512; // or more
+    uint64_t loaded_bytes;
+    uint64_t stored_bytes;
+    uint64_t masked_bytes; // the part of those two that was counted as if every lane were active
+} WorkRecord;
+
+enum { BLOCK_GOES_ON = 1, BLOCK_BRANCHES = 2, BLOCK_JUMPS_ANYWHERE = 4 };
+
+// Instructions that the translator counts as one: see recording/counted.h. Blocks may overlap. One of size 0
+// stands for a round of the string instruction at `frame`.
+typedef struct {
+    Id frame;
+    Id last_frame;
+    uint32_t size;
+    uint32_t flags; // where it may lead
+    int64_t target; // with BLOCK_BRANCHES: from its start
+    Id work;        // of one run
+} BlockRecord;
+
+// How often a process ran a block in the period that starts at `time_ns`.
+typedef struct {
+    uint64_t time_ns;
+    Id block;
+    Id thread; // its first
+    uint64_t runs;
+} BlockRunsRecord;
+
+typedef enum {
+    TIME_COUNTED,    // in translated code
+    TIME_KERNEL,     // in a system call or a fault
+    TIME_TRANSLATOR, // translating, looking up, counting or tracing
+    TIME_NATIVE,     // in code that was not translated, and so not counted
+    TIME_KIND_COUNT,
+} TimeKind;
+
+// What a sample of a translated program fell in. It has a SampleRecord too.
+typedef struct {
+    uint64_t time_ns;
+    uint64_t weight;
+    Id thread;
+    Id frame;      // the program's own instruction; 0 for TIME_TRANSLATOR, or where none is known
+    uint32_t kind; // a TimeKind
+} BlockTimeRecord;
+
+// What a thread did between the markers of one label, in the calls that ended in the period.
+typedef struct {
+    uint64_t time_ns;
+    Id thread;
+    Id label;
+    uint64_t calls;
+    uint64_t wall_ns;
+    uint64_t cpu_ns;
+    Id work;
+} MarkedRecord;
