@@ -61,6 +61,7 @@ typedef struct {
     bool mpi_only;
     bool call_stacks; // from HPC_DETAIL on: calls from one site are told apart by their stacks
 } HpcPlan;
+
 // Which roofs will do for POLL_ROOFS.
 typedef enum {
     ROOFS_KEPT, // those of an earlier run on the same CPUs
