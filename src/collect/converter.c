@@ -1,5 +1,6 @@
 #include "collect/converter.h"
 
+#include "collect/accesses/hardware.h"
 #include "collect/accesses/stream.h"
 #include "collect/heat.h"
 
@@ -10,11 +11,23 @@ struct Converter {
     Modules *modules;
     Processes *processes;
     AccessStream *accesses; // NULL unless the options ask for it
+    HardwareSamples hardware;
+    PageNodes *nodes; // NULL unless the plan finds them
     Heat heat;
     CheckpointRecord totals;
     Walk walk;
     Id frames[STACK_DEPTH_MAX];
 };
+
+static void open_accesses(Converter *converter)
+{
+    const ConverterOptions *options = &converter->options;
+    const AccessPlan *plan = options->accesses;
+    converter->accesses =
+        access_stream_new(plan, converter->modules, converter->processes, options->architecture);
+    converter->hardware = hardware_samples_new(plan, converter->writer, options->stacks && !options->origin);
+    converter->nodes = plan->finds_nodes ? page_nodes_new(options->memory_blocks) : NULL;
+}
 
 Converter *converter_new(Writer *writer, const ConverterOptions *options)
 {
@@ -26,8 +39,7 @@ Converter *converter_new(Writer *writer, const ConverterOptions *options)
         modules_new(writer, converter->resolver, options->origin ? options->origin : &live_origin);
     converter->processes = processes_new(converter->modules, options->only_family);
     if (options->accesses)
-        converter->accesses = access_stream_new(options->accesses, converter->modules, converter->processes,
-                                                options->architecture);
+        open_accesses(converter);
     converter->heat.recent = g_ptr_array_new();
     return converter;
 }
@@ -38,6 +50,8 @@ void converter_free(Converter *converter)
     resolver_submit(converter->resolver);
     g_ptr_array_unref(converter->heat.recent);
     g_clear_pointer(&converter->accesses, access_stream_free);
+    g_clear_pointer(&converter->nodes, page_nodes_free);
+    hardware_samples_clear(&converter->hardware);
     processes_free(converter->processes);
     modules_free(converter->modules);
     resolver_free(converter->resolver);
@@ -88,7 +102,19 @@ Id converter_stack(Converter *converter, const PerfRecord *record)
     return write_walk(converter);
 }
 
-static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t event)
+static Id write_sampled_stack(Converter *converter, const PerfRecord *record, uint32_t event,
+                              const AccessEvent *feeds)
+{
+    HardwareSamples *hardware = &converter->hardware;
+    if (hardware->lends && feeds && borrows_callers(feeds->source))
+        return lender_stack(&hardware->lender, converter->writer, record->tid, converter->walk.sites[0]);
+    if (hardware->lends && !event)
+        lender_keep(&hardware->lender, record->tid, &converter->walk);
+    return write_walk(converter);
+}
+
+static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t event,
+                        const AccessEvent *feeds)
 {
     const ConverterOptions *options = &converter->options;
     Process *process = processes_of_sample(converter->processes, record);
@@ -105,12 +131,11 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
     SampleRecord sample = {
         .time_ns = record->time_ns - MIN(record->time_ns, options->origin_ns),
         .weight = record->sample.period,
-        .stack = write_walk(converter),
+        .stack = write_sampled_stack(converter, record, event, feeds),
         .thread = processes_thread_id(converter->processes, process, record->tid),
         .cpu = record->cpu,
         .event = event,
     };
-    const AccessEvent *feeds = converter->accesses ? access_plan_event(options->accesses, event) : NULL;
     if (!feeds || feeds->source == ACCESSES_DECODED)
         writer_add(converter->writer, RECORD_SAMPLE, &sample);
     if (feeds)
@@ -120,8 +145,18 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
 
 bool converter_take(Converter *converter, const PerfRecord *record, uint32_t event)
 {
-    if (record->type == PERF_RECORD_SAMPLE)
-        return take_sample(converter, record, event);
+    bool is_sample = record->type == PERF_RECORD_SAMPLE;
+    const AccessEvent *feeds =
+        is_sample && converter->accesses ? access_plan_event(converter->options.accesses, event) : NULL;
+    if (!feeds || feeds->source != ACCESSES_SPE)
+        hardware_samples_update(&converter->hardware, record);
+    if (feeds) {
+        PerfRecord completed = *record;
+        return hardware_samples_complete(&converter->hardware, feeds->source, &completed) &&
+               take_sample(converter, &completed, event, feeds);
+    }
+    if (is_sample)
+        return take_sample(converter, record, event, NULL);
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         converter->totals.lost += record->lost;
     converter->totals.throttles += record->type == PERF_RECORD_THROTTLE;
@@ -141,6 +176,8 @@ void converter_settle(Converter *converter, uint64_t time_ns, uint64_t patience_
     heat_quote(&converter->heat);
     if (converter->accesses)
         access_stream_settle(converter->accesses, time_ns);
+    if (converter->nodes)
+        page_nodes_forget(converter->nodes);
     processes_sweep(converter->processes, time_ns);
     resolver_wait(converter->resolver, patience_ns);
 }
@@ -148,6 +185,7 @@ void converter_settle(Converter *converter, uint64_t time_ns, uint64_t patience_
 CheckpointRecord converter_totals(const Converter *converter)
 {
     CheckpointRecord totals = converter->totals;
+    totals.lost += converter->hardware.nameless + converter->hardware.overflows;
     totals.tasks = processes_ended_tasks(converter->processes);
     return totals;
 }

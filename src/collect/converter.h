@@ -1,6 +1,7 @@
 // Turns the kernel's records, in the order of their times, into a recording's. One thread uses it.
 #pragma once
 
+#include "collect/accesses/page_nodes.h"
 #include "collect/processes.h"
 #include "recording/accesses.h"
 
@@ -14,7 +15,8 @@ typedef struct {
     bool keeps_idle;
     bool only_family; // see collect/processes.h
     const char *source_folder;
-    const AccessPlan *accesses; // NULL unless memory samples are wanted
+    const AccessPlan *accesses;        // NULL unless memory samples are wanted
+    const MemoryBlocks *memory_blocks; // of the machine that recorded; NULL for a live run
 } ConverterOptions;
 
 Converter *converter_new(Writer *writer, const ConverterOptions *options);

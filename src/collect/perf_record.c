@@ -2,7 +2,12 @@
 #include "collect/perf_record.h"
 
 // Newer than the headers of some systems that Sonde is built on.
-enum { MISC_HAS_BUILD_ID = 1 << 14, BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
+enum {
+    SAMPLE_WEIGHT_STRUCT = 1 << 24,
+    MISC_HAS_BUILD_ID = 1 << 14,
+    BRANCH_HW_INDEX = 1 << 17,
+    BRANCH_COUNTERS = 1 << 19
+};
 
 enum { WORD = 8, BUILD_ID_BYTES_MAX = 20 };
 
@@ -49,6 +54,17 @@ static void parse_user_state(Cursor *cursor, const struct perf_event_attr *attri
     sample->stack = cursor_split(&copy, word_if(cursor, room, 0));
 }
 
+static void parse_access(Cursor *cursor, const struct perf_event_attr *attribute, PerfSample *sample)
+{
+    uint64_t type = attribute->sample_type;
+    sample->access.latency = (uint32_t)word_if(cursor, type & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT), 0);
+    sample->data_source = word_if(cursor, type & PERF_SAMPLE_DATA_SRC, 0);
+    word_if(cursor, type & PERF_SAMPLE_TRANSACTION, 0);
+    if (word_if(cursor, type & PERF_SAMPLE_REGS_INTR, 0))
+        take_words(cursor, (uint64_t)__builtin_popcountll(attribute->sample_regs_intr), 1);
+    sample->access.physical_address = word_if(cursor, type & PERF_SAMPLE_PHYS_ADDR, 0);
+}
+
 static void parse_sample(Cursor *cursor, const struct perf_event_attr *attribute, PerfRecord *record)
 {
     uint64_t type = attribute->sample_type;
@@ -58,7 +74,7 @@ static void parse_sample(Cursor *cursor, const struct perf_event_attr *attribute
     if (type & PERF_SAMPLE_TID)
         read_task(cursor, record);
     record->time_ns = word_if(cursor, type & PERF_SAMPLE_TIME, 0);
-    word_if(cursor, type & PERF_SAMPLE_ADDR, 0);
+    sample->access.address = word_if(cursor, type & PERF_SAMPLE_ADDR, 0);
     record->id = word_if(cursor, type & PERF_SAMPLE_ID, record->id);
     word_if(cursor, type & PERF_SAMPLE_STREAM_ID, 0);
     record->cpu = (uint32_t)word_if(cursor, type & PERF_SAMPLE_CPU, record->cpu);
@@ -72,6 +88,21 @@ static void parse_sample(Cursor *cursor, const struct perf_event_attr *attribute
     if (type & PERF_SAMPLE_BRANCH_STACK)
         skip_branches(cursor, attribute->branch_sample_type);
     parse_user_state(cursor, attribute, sample);
+    parse_access(cursor, attribute, sample);
+}
+
+static bool parse_traced(const struct perf_event_header *header, const void *bytes, PerfRecord *record)
+{
+    TracedSample traced;
+    if (header->size < sizeof traced)
+        return false;
+    memcpy(&traced, bytes, sizeof traced);
+    *record =
+        (PerfRecord){ PERF_RECORD_SAMPLE, header->misc,
+                      TASK_ID_NONE,       traced.tid,
+                      traced.cpu,         traced.time_ns,
+                      traced.id,          .sample = { traced.ip, traced.period, .access = traced.access } };
+    return true;
 }
 
 // Every other record ends in some of a sample's fields. They are cut off `cursor`.
@@ -138,6 +169,10 @@ static void parse_side_band(Cursor *cursor, PerfRecord *record)
     case PERF_RECORD_LOST_SAMPLES:
         record->lost = cursor_u64(cursor);
         break;
+    case PERF_RECORD_AUX:
+        take_words(cursor, 2, 1); // where its bytes lie
+        record->aux_flags = cursor_u64(cursor);
+        break;
     case RECORD_TYPE_GAP:
         record->until_ns = cursor_u64(cursor);
         break;
@@ -150,6 +185,8 @@ bool perf_record_parse(const struct perf_event_attr *attribute, const void *byte
 {
     struct perf_event_header header;
     memcpy(&header, bytes, sizeof header);
+    if (header.type == RECORD_TYPE_TRACED)
+        return parse_traced(&header, bytes, record);
     memset(record, 0, sizeof *record);
     record->type = header.type;
     record->misc = header.misc;

@@ -27,6 +27,26 @@ typedef struct {
     bool is_executable;
 } PerfMapping;
 
+// What the hardware tells of a sampled load or store, as in AccessRecord.
+typedef struct {
+    uint64_t address;
+    uint64_t physical_address;
+    uint32_t latency;
+    uint16_t flags;
+    uint8_t served;
+    uint8_t size;
+} PerfAccess;
+
+// Sonde's own too: a sample from the AUX area. It is parsed as a PERF_RECORD_SAMPLE of an unknown process.
+enum { RECORD_TYPE_TRACED = 0x5354 };
+
+typedef struct {
+    struct perf_event_header header;
+    uint64_t id, ip, time_ns, period;
+    uint32_t tid, cpu;
+    PerfAccess access;
+} TracedSample;
+
 typedef struct {
     uint64_t ip;
     uint64_t period;
@@ -36,6 +56,8 @@ typedef struct {
     uint64_t register_mask;
     Cursor registers;
     Cursor stack;
+    uint64_t data_source;
+    PerfAccess access; // parsing gives only its addresses and its latency
 } PerfSample;
 
 // It points into the bytes that it was parsed from. What the attribute did not ask for is 0.
@@ -57,6 +79,7 @@ typedef struct {
         } parent; // PERF_RECORD_FORK
         uint64_t lost;
         uint64_t until_ns;
+        uint64_t aux_flags;
     };
 } PerfRecord;
 

@@ -25,6 +25,10 @@ enum {
 #define TRACE_RING_BYTES (16 * MIB)
 #define TRACE_STACKS_RING_BYTES (32 * MIB)
 
+// Of SPE's or IBS's samples. An ordinary user has 512 KiB a CPU for all rings.
+#define OPERATIONS_RING_BYTES (8 * MIB)
+#define USERS_OPERATIONS_RING_BYTES (256 * KIB)
+
 // Rings, and the one layout of the records in them.
 typedef struct {
     struct perf_event_attr layout;
@@ -37,6 +41,8 @@ typedef struct {
     const Machine *machine;
     // Where there are tracers, their small records have a lane of their own, which stacks cannot fill up.
     Lane sampled, traced;
+    Lane operations; // for SPE and IBS, whose samples are many and have no stacks
+    SpeUse spe;
     Ration *ration; // NULL unless a tracepoint has stacks
     Pipeline *pipeline;
 
@@ -47,6 +53,8 @@ typedef struct {
     IntMap events;    // an event's id to 1 more than its index
     bool is_enabled;
     bool is_stopped;
+    bool has_opened_spe;
+    bool lacks_physical_addresses;
 } PerfSampler;
 
 static uint64_t samples_in(const Plan *plan, uint64_t ms)
@@ -74,11 +82,20 @@ static struct perf_event_attr bare_layout(const Machine *machine)
     return layout;
 }
 
+static uint64_t access_fields(const AccessPlan *plan, const Machine *machine)
+{
+    if (!access_plan_find(plan, ACCESSES_PEBS))
+        return access_plan_find(plan, ACCESSES_FAULTS) ? PERF_SAMPLE_ADDR : 0;
+    return PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC |
+           (plan->finds_nodes && machine->can.kernel ? PERF_SAMPLE_PHYS_ADDR : 0);
+}
+
 static void choose_layout(PerfSampler *sampler, Writer *writer)
 {
     const Plan *plan = sampler->plan;
     struct perf_event_attr *layout = &sampler->sampled.layout;
     *layout = bare_layout(sampler->machine);
+    layout->sample_type |= access_fields(&plan->accesses, sampler->machine);
     // What is rationed may be dropped, which is no loss to tell of.
     if (sampler->ration) {
         layout->sample_type |= PERF_SAMPLE_RAW;
@@ -131,6 +148,9 @@ static void ask_side_band(const PerfSampler *sampler, struct perf_event_attr *at
 {
     attribute->mmap = attribute->mmap2 = attribute->comm = attribute->comm_exec = attribute->task = true;
     attribute->mmap_data = sampler->plan->accesses.finds_objects;
+    // They tell whose SPE's samples are.
+    attribute->context_switch |=
+        access_plan_find(&sampler->plan->accesses, ACCESSES_SPE) && !sampler->plan->traces[TRACE_SCHEDULER];
     if (sampler->machine->can.build_ids)
         perf_ask_build_ids(attribute);
 }
@@ -146,15 +166,19 @@ typedef struct {
     Watch watch;
     guint cpu_index;
     bool needs_tracking; // no event tells of processes there yet
+    int leader;          // of its group, plus 1
 } Spot;
 
 // Returns the descriptor, which `owner` now has; or -1 with errno.
 static int open_on_ring(PerfSampler *sampler, Lane *lane, struct perf_event_attr attribute, Spot spot,
                         GArray *owner)
 {
-    auto_close int fd =
-        perf_open(attribute, spot.watch, g_array_index(sampler->machine->cpus, int, spot.cpu_index));
-    if (fd < 0 || !rings_connect(lane->rings, spot.cpu_index, fd))
+    auto_close int fd = perf_open_in_group(
+        attribute, spot.watch, g_array_index(sampler->machine->cpus, int, spot.cpu_index), spot.leader - 1);
+    bool is_spe = lane == &sampler->operations && sampler->spe.period;
+    if (fd < 0 || !(is_spe ? rings_connect_spe(lane->rings, spot.cpu_index, fd, spot.watch.kind == WATCH_TASK,
+                                               &sampler->spe)
+                           : rings_connect(lane->rings, spot.cpu_index, fd)))
         return -1;
     g_array_append_val(owner, fd);
     return take_descriptor(&fd);
@@ -195,6 +219,52 @@ static bool is_on_plans_cpu(const PerfSampler *sampler, const Spot *spot)
                                 g_array_index(sampler->machine->cpus, int, spot->cpu_index));
 }
 
+static bool open_spe(PerfSampler *sampler, struct perf_event_attr attribute, guint index, Spot *spot)
+{
+    enum { PHYSICAL_ADDRESSES = 2 };
+    // SPE serves CPUs or tasks, never both, so a process that leaves its cgroup is lost to it.
+    if (sampler->pipeline)
+        return true;
+    if (sampler->lacks_physical_addresses)
+        attribute.config &= ~(uint64_t)PHYSICAL_ADDRESSES;
+    if (open_event(sampler, &sampler->operations, attribute, NULL, index, spot) >= 0) {
+        sampler->has_opened_spe = true;
+        return true;
+    }
+    // A thread that began while Sonde attached has inherited one.
+    if (errno == EBUSY && spot->watch.kind == WATCH_TASK && sampler->has_opened_spe)
+        return true;
+    if (errno != EACCES || !(attribute.config & PHYSICAL_ADDRESSES))
+        return false;
+    sampler->lacks_physical_addresses = true;
+    return open_spe(sampler, attribute, index, spot);
+}
+
+static bool open_operations(PerfSampler *sampler, const AccessEvent *feeds, const EventCode *code, Spot *spot)
+{
+    struct perf_event_attr attribute = sampler->operations.layout;
+    perf_set_code(&attribute, g_ptr_array_index(sampler->plan->events, feeds->event), code);
+    attribute.sample_period = feeds->period;
+    if (feeds->source == ACCESSES_SPE)
+        return open_spe(sampler, attribute, feeds->event, spot);
+    // IBS refuses to leave out a mode, so the recorder does that.
+    attribute.exclude_user = attribute.exclude_kernel = attribute.exclude_hv = false;
+    return open_event(sampler, &sampler->operations, attribute, NULL, feeds->event, spot) >= 0;
+}
+
+// The leader only counts, and has an index that no event has.
+static bool open_led(PerfSampler *sampler, struct perf_event_attr attribute, const AccessEvent *feeds,
+                     Spot spot)
+{
+    struct perf_event_attr leader = attribute;
+    leader.config = feeds->leader_config;
+    leader.config1 = leader.sample_period = 0;
+    leader.freq = false;
+    spot.needs_tracking = false;
+    spot.leader = 1 + open_event(sampler, &sampler->sampled, leader, NULL, G_MAXINT - 1, &spot);
+    return spot.leader && open_event(sampler, &sampler->sampled, attribute, NULL, feeds->event, &spot) >= 0;
+}
+
 static bool open_sampled(PerfSampler *sampler, guint index, Spot *spot)
 {
     const Event *event = g_ptr_array_index(sampler->plan->events, index);
@@ -202,11 +272,16 @@ static bool open_sampled(PerfSampler *sampler, guint index, Spot *spot)
         event_code_for_cpu(event, g_array_index(sampler->machine->cpus, int, spot->cpu_index));
     if (!code || !is_on_plans_cpu(sampler, spot))
         return true;
+    const AccessEvent *feeds = access_plan_event(&sampler->plan->accesses, index);
+    if (feeds && feeds->period)
+        return open_operations(sampler, feeds, code, spot);
     struct perf_event_attr attribute = sampler->sampled.layout;
     perf_set_code(&attribute, event, code);
     attribute.exclude_callchain_kernel = attribute.exclude_kernel;
     attribute.freq = true;
     attribute.sample_freq = sampler->plan->frequency_hz;
+    if (feeds && feeds->leader_config && feeds->leader_type == code->type)
+        return open_led(sampler, attribute, feeds, *spot);
     return open_event(sampler, &sampler->sampled, attribute, NULL, index, spot) >= 0;
 }
 
@@ -267,6 +342,17 @@ static bool watch_on_cpu(PerfSampler *sampler, Spot spot, const char **failed)
            (!spot.needs_tracking || open_tracking(sampler, spot));
 }
 
+static bool is_access_hardware(const Plan *plan, const char *name)
+{
+    for (guint i = 0; i < plan->events->len; i++) {
+        const AccessEvent *feeds = access_plan_event(&plan->accesses, i);
+        if (feeds && access_source_is_hardware(feeds->source) &&
+            ((const Event *)plan->events->pdata[i])->name == name)
+            return true;
+    }
+    return false;
+}
+
 static bool watch_all(Sampler *base, Watch watch, GError **error)
 {
     PerfSampler *sampler = (PerfSampler *)base;
@@ -281,6 +367,9 @@ static bool watch_all(Sampler *base, Watch watch, GError **error)
                                     ? g_strdup_printf("the event '%s' on thread %d", failed, watch.id)
                                     : g_strdup_printf("the event '%s'", failed);
         errno = cause;
+        if (cause != ESRCH && cause != EMFILE && is_access_hardware(sampler->plan, failed))
+            return fail(error, "cannot open %s: %s. '--source timer' does without it", what,
+                        cause == EBUSY ? "another profiler is using it" : g_strerror(cause));
         return cause == ESRCH || perf_fail_to_open(error, what);
     }
     return true;
@@ -298,14 +387,20 @@ static bool watch_everywhere(PerfSampler *sampler, GError **error)
 static void start(Sampler *base, RecordSink sink)
 {
     PerfSampler *sampler = (PerfSampler *)base;
-    Lane *first = main_lane(sampler), *stacks = &sampler->sampled;
+    Lane *first = main_lane(sampler), *stacks = &sampler->sampled, *operations = &sampler->operations;
     Pipeline *pipeline = sampler->pipeline =
         pipeline_new(&first->layout, rings_reader_count(first->rings), sink);
-    if (stacks != first && stacks->rings) {
-        guint source = pipeline_add_sources(pipeline, &stacks->layout, rings_reader_count(stacks->rings));
+    guint readers = rings_reader_count(first->rings);
+    bool has_second = stacks != first && stacks->rings;
+    guint stacks_source =
+        has_second ? pipeline_add_sources(pipeline, &stacks->layout, TAG_RATIONED, readers) : 0;
+    if (operations->rings)
+        rings_start(operations->rings,
+                    (RingsUse){ &operations->layout, pipeline,
+                                pipeline_add_sources(pipeline, &operations->layout, 0, readers) });
+    if (has_second)
         rings_start(stacks->rings,
-                    (RingsUse){ &stacks->layout, pipeline, source, .ration = sampler->ration });
-    }
+                    (RingsUse){ &stacks->layout, pipeline, stacks_source, .ration = sampler->ration });
     rings_start(first->rings, (RingsUse){ &first->layout, pipeline, .marks_gaps = base->tracing });
 }
 
@@ -314,15 +409,15 @@ static void enable(Sampler *base)
     PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     perf_control_all(sampler->waiting, PERF_EVENT_IOC_ENABLE);
-    sampler->is_enabled = true;
+    sampler->spe.is_enabled = sampler->is_enabled = true;
 }
 
 static void disable(Sampler *base)
 {
     PerfSampler *sampler = (PerfSampler *)base;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    sampler->spe.is_enabled = sampler->is_enabled = false;
     perf_control_all(sampler->sampling, PERF_EVENT_IOC_DISABLE);
-    sampler->is_enabled = false;
 }
 
 static void stop(Sampler *base)
@@ -331,6 +426,7 @@ static void stop(Sampler *base)
     g_mutex_lock(&sampler->lock);
     sampler->is_stopped = true;
     g_mutex_unlock(&sampler->lock);
+    g_clear_pointer(&sampler->operations.rings, rings_free);
     g_clear_pointer(&sampler->sampled.rings, rings_free);
     g_clear_pointer(&sampler->traced.rings, rings_free);
     g_clear_pointer(&sampler->pipeline, pipeline_free);
@@ -369,10 +465,31 @@ static bool traces_stacks(const PerfSampler *sampler)
     return false;
 }
 
+static bool open_operations_lane(PerfSampler *sampler, GError **error)
+{
+    const Plan *plan = sampler->plan;
+    const Machine *machine = sampler->machine;
+    const AccessEvent *spe = access_plan_find(&plan->accesses, ACCESSES_SPE);
+    if (!spe && !access_plan_find(&plan->accesses, ACCESSES_IBS))
+        return true;
+    Lane *lane = &sampler->operations;
+    lane->layout = bare_layout(machine);
+    lane->layout.sample_type |= spe ? 0 : PERF_SAMPLE_RAW;
+    if (spe) {
+        uint32_t implementer = (uint32_t)g_ascii_strtoull(machine->vendor ? machine->vendor : "", NULL, 16);
+        sampler->spe.sources = spe_sources_of_core(implementer, (uint32_t)machine->model);
+        sampler->spe.period = spe->period;
+    }
+    size_t bytes = geteuid() ? USERS_OPERATIONS_RING_BYTES : ring_bytes(OPERATIONS_RING_BYTES, plan->cpus);
+    return (lane->rings = rings_new(plan->cpus, machine, bytes, error));
+}
+
 static bool open_lanes(PerfSampler *sampler, Writer *writer, GError **error)
 {
     const Plan *plan = sampler->plan;
     const Machine *machine = sampler->machine;
+    if (!open_operations_lane(sampler, error))
+        return false;
     if (plan_traces(plan)) {
         if (!(sampler->base.tracing = tracing_new(plan, writer, error)) ||
             !(sampler->traced.rings =

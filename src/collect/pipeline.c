@@ -74,10 +74,11 @@ static void take_batch(void *job, void *context)
     pipeline->sink.advance(complete_ns, pipeline->sink.context);
 }
 
-guint pipeline_add_sources(Pipeline *pipeline, const struct perf_event_attr *layout, guint source_count)
+guint pipeline_add_sources(Pipeline *pipeline, const struct perf_event_attr *layout, uint32_t tag,
+                           guint source_count)
 {
     guint first = pipeline->feeds->len;
-    Feed feed = { *layout, first ? g_array_index(pipeline->feeds, Feed, first - 1).tag + 1 : 0 };
+    Feed feed = { *layout, tag };
     while (pipeline->feeds->len < first + source_count)
         g_array_append_val(pipeline->feeds, feed);
     return first;
@@ -89,7 +90,7 @@ Pipeline *pipeline_new(const struct perf_event_attr *layout, guint source_count,
     pipeline->sink = sink;
     pipeline->spares = g_async_queue_new_full((GDestroyNotify)g_byte_array_unref);
     pipeline->feeds = g_array_new(false, false, sizeof(Feed));
-    pipeline_add_sources(pipeline, layout, source_count);
+    pipeline_add_sources(pipeline, layout, 0, source_count);
     pipeline->held = g_ptr_array_new();
     pipeline->order = record_order_new();
     pipeline->worker = worker_new(take_batch, pipeline);

@@ -16,9 +16,9 @@ typedef struct {
 
 // The records of these sources have the fields that `layout` asks for, and the tag 0.
 Pipeline *pipeline_new(const struct perf_event_attr *layout, guint source_count, RecordSink sink);
-// Before any push: adds sources of another layout, whose records have a tag 1 higher than the last sources'.
-// Returns the number of the first.
-guint pipeline_add_sources(Pipeline *pipeline, const struct perf_event_attr *layout, guint source_count);
+// Before any push: adds sources of another layout and tag. Returns the number of the first.
+guint pipeline_add_sources(Pipeline *pipeline, const struct perf_event_attr *layout, uint32_t tag,
+                           guint source_count);
 // Passes on all that was pushed first.
 void pipeline_free(Pipeline *pipeline);
 

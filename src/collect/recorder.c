@@ -128,12 +128,23 @@ static void trace(Recorder *recorder, const PerfRecord *record, guint event)
         flush_if_full(recorder, record->time_ns);
 }
 
+// IBS samples every mode.
+static bool is_in_wanted_mode(const Plan *plan, const PerfRecord *record, guint index)
+{
+    const AccessEvent *feeds = access_plan_event(&plan->accesses, index);
+    const Event *event = plan->events->pdata[index];
+    bool is_users = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    return !feeds || feeds->source != ACCESSES_IBS || (is_users ? event->user : event->kernel);
+}
+
 static void take(const PerfRecord *record, uint32_t tag, void *context)
 {
     Recorder *recorder = context;
     flush_until(recorder, record->time_ns);
     bool is_in_time = record->time_ns >= recorder->parts.origin_ns && record->time_ns < recorder->end_ns;
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+        if (recorder->parts.plan->accesses.events[0].source)
+            converter_take(recorder->converter, record, 0);
         if (recorder->tracing && is_in_time && !is_repeated(recorder, record, UINT16_MAX))
             trace(recorder, record, 0);
         return;
@@ -155,7 +166,8 @@ static void take(const PerfRecord *record, uint32_t tag, void *context)
         return;
     if ((guint)event >= sampled_count) {
         trace(recorder, record, (guint)event - sampled_count);
-    } else if (converter_take(recorder->converter, record, (uint32_t)event)) {
+    } else if (is_in_wanted_mode(recorder->parts.plan, record, (guint)event) &&
+               converter_take(recorder->converter, record, (uint32_t)event)) {
         recorder->samples++;
         flush_if_full(recorder, record->time_ns);
     }

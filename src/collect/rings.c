@@ -3,6 +3,7 @@
 #include "base/parse.h"
 #include "collect/perf_event.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -38,6 +39,8 @@ typedef struct {
     struct perf_event_mmap_page *page;
     uint8_t *data;
     size_t size;
+    int cpu;
+    SpeRing *spe; // or NULL
 } Ring;
 
 typedef struct {
@@ -61,9 +64,24 @@ struct Rings {
 static void ring_close(void *pointer)
 {
     Ring *ring = pointer;
+    g_clear_pointer(&ring->spe, spe_ring_free);
     if (ring->page)
         munmap(ring->page, (size_t)getpagesize() + ring->size);
     close_descriptor(&ring->fd);
+}
+
+// Takes `fd`.
+static bool ring_map(Ring *ring, int fd, int cpu, size_t size)
+{
+    *ring = (Ring){ .fd = fd, .size = size, .cpu = cpu };
+    size_t page_size = (size_t)getpagesize();
+    void *memory =
+        fd < 0 ? MAP_FAILED : mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    ring->page = memory;
+    ring->data = (uint8_t *)memory + page_size;
+    return true;
 }
 
 // An idle event of Sonde's own holds the ring, so that it does not end with any one of the target's threads.
@@ -72,16 +90,7 @@ static bool ring_open(Ring *ring, int cpu, size_t size)
     struct perf_event_attr attribute = perf_software_attribute(PERF_COUNT_SW_DUMMY);
     attribute.watermark = true;
     attribute.wakeup_watermark = (uint32_t)(size / 4);
-    *ring = (Ring){ .fd = perf_open(attribute, (Watch){ WATCH_TASK }, cpu), .size = size };
-    size_t page_size = (size_t)getpagesize();
-    void *memory = ring->fd < 0
-                       ? MAP_FAILED
-                       : mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-    if (memory == MAP_FAILED)
-        return false;
-    ring->page = memory;
-    ring->data = (uint8_t *)memory + page_size;
-    return true;
+    return ring_map(ring, perf_open(attribute, (Watch){ WATCH_TASK }, cpu), cpu, size);
 }
 
 static bool open_all(Rings *rings, const GArray *cpus, const Machine *machine)
@@ -148,6 +157,24 @@ bool rings_connect(Rings *rings, guint index, int event_fd)
     return ioctl(event_fd, PERF_EVENT_IOC_SET_OUTPUT, g_array_index(rings->all, Ring, index).fd) == 0;
 }
 
+// The AUX area must be mapped through an event of its PMU, and an idle one would shut out the others.
+bool rings_connect_spe(Rings *rings, guint index, int event_fd, bool is_of_task, const SpeUse *use)
+{
+    Ring *ring = &g_array_index(rings->all, Ring, index);
+    if (!ring->spe) {
+        size_t page_size = (size_t)getpagesize(), size = ring->size;
+        ring_close(ring);
+        if (!ring_map(ring, fcntl(event_fd, F_DUPFD_CLOEXEC, 0), ring->cpu, MAX(size / 4, page_size)) ||
+            !(ring->spe = spe_ring_new(ring->page, ring->fd, MAX(size / 2, 2 * page_size), ring->cpu,
+                                       is_of_task, use)))
+            return false;
+    } else if (!rings_connect(rings, index, event_fd)) {
+        return false;
+    }
+    spe_ring_add_event(ring->spe, event_fd);
+    return true;
+}
+
 // Records and their words are aligned, so neither a header nor a word wraps around.
 static const void *ring_at(const Ring *ring, uint64_t position)
 {
@@ -166,17 +193,24 @@ static void ring_copy(const Ring *ring, uint64_t position, size_t size, GByteArr
     g_byte_array_append(to, ring->data, (guint)(size - before_wrap));
 }
 
+// The bytes of those of `fields`, a word each, that the layout has.
+static size_t words_of(const struct perf_event_attr *layout, uint64_t fields)
+{
+    return WORD * (size_t)__builtin_popcountll(layout->sample_type & fields);
+}
+
 // The kernel reserves room for the largest stack, and says at the end how much it used. Only that is copied.
 static void copy_sample_with_stack(Reader *reader, const Ring *ring, uint64_t start, size_t size)
 {
-    uint64_t at = start + WORD + WORD * (uint64_t)__builtin_popcountll(RING_SAMPLE_TYPE);
-    at += WORD + WORD * ring_word(ring, at); // the call chain
     const struct perf_event_attr *layout = reader->rings->use.layout;
+    uint64_t at = start + WORD + words_of(layout, RING_SAMPLE_TYPE | PERF_SAMPLE_ADDR);
+    size_t after = words_of(layout, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR);
+    at += WORD + WORD * ring_word(ring, at); // the call chain
     if (layout->sample_type & PERF_SAMPLE_RAW)
         at += sizeof(uint32_t) + *(const uint32_t *)ring_at(ring, at);
     bool has_registers = ring_word(ring, at);
     at += WORD + has_registers * WORD * (uint64_t)__builtin_popcountll(layout->sample_regs_user);
-    uint64_t used = ring_word(ring, at) ? ring_word(ring, start + size - WORD) / WORD * WORD : 0;
+    uint64_t used = ring_word(ring, at) ? ring_word(ring, start + size - after - WORD) / WORD * WORD : 0;
 
     GByteArray *batch = reader->batch;
     ring_copy(ring, start, at - start, batch);
@@ -185,6 +219,7 @@ static void copy_sample_with_stack(Reader *reader, const Ring *ring, uint64_t st
         ring_copy(ring, at + WORD, used, batch);
         g_byte_array_append(batch, (const uint8_t *)&used, WORD);
     }
+    ring_copy(ring, start + size - after, after, batch);
 }
 
 // Looks at a record that has been copied, and returns its time.
@@ -256,6 +291,13 @@ static void drain_small_records(Reader *reader, Ring *ring)
 static void drain(Reader *reader, Ring *ring, uint64_t now_ns)
 {
     const Rings *rings = reader->rings;
+    if (ring->spe) {
+        guint offset = reader->batch->len;
+        spe_ring_flush(ring->spe);
+        drain_small_records(reader, ring);
+        spe_ring_drain(ring->spe, reader->batch, offset);
+        return;
+    }
     if (!(rings->use.layout->sample_type & PERF_SAMPLE_STACK_USER)) {
         drain_small_records(reader, ring);
         return;
@@ -285,8 +327,12 @@ static void *read_rings(void *context)
             reader->batch = pipeline_new_batch(rings->use.pipeline);
         reader->saw_new_code = reader->saw_mapping = false;
         now_ns = monotonic_ns();
-        for (guint i = 0; i < count; i++)
+        for (guint i = 0; i < count; i++) {
             drain(reader, &first[i], now_ns);
+            // The thread whose SPE event holds the ring has ended.
+            if (waits[1 + i].revents & POLLHUP)
+                waits[1 + i].fd = -1;
+        }
 
         if (reader->saw_new_code)
             exec_ns = now_ns;

@@ -1,12 +1,13 @@
 // A ring for each CPU, into which the kernel writes that CPU's records, and the threads that empty them.
 #pragma once
 
+#include "collect/accesses/spe_ring.h"
 #include "collect/pipeline.h"
 #include "collect/trace/ration.h"
 #include "machine/machine.h"
 
-// The fields of every record in a ring. A sample may add PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW, and
-// its user registers and stack.
+// The fields of every record in a ring. A sample may add PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW, its user
+// registers and stack, and what it knows of an access.
 #define RING_SAMPLE_TYPE                                                                              \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | \
      PERF_SAMPLE_PERIOD)
@@ -24,6 +25,10 @@ guint rings_reader_count(const Rings *rings);
 
 // Sends an event's records to the ring of the machine's CPU at `index`. False with errno.
 bool rings_connect(Rings *rings, guint index, int event_fd);
+
+// The same for an event of SPE, before the start. The first on each CPU takes over its ring's memory, half of
+// it for an AUX area.
+bool rings_connect_spe(Rings *rings, guint index, int event_fd, bool is_of_task, const SpeUse *use);
 
 // All must outlive the rings.
 typedef struct {

@@ -3,6 +3,22 @@
 static const char *const source_names[] = { "none", "spe", "ibs", "pebs", "miss events", "decoded", NULL };
 static const char *const want_names[] = { "llc", "tlb", "remote", "latency", "traffic", NULL };
 
+const AccessEvent *access_plan_find(const AccessPlan *plan, AccessSource source)
+{
+    for (size_t i = 0; i < ACCESS_EVENTS_MAX; i++)
+        if (plan->events[i].source == source)
+            return &plan->events[i];
+    return NULL;
+}
+
+AccessEvent *access_plan_add(AccessPlan *plan, AccessEvent event)
+{
+    AccessEvent *room = (AccessEvent *)access_plan_find(plan, ACCESSES_NONE);
+    if (room)
+        *room = event;
+    return room;
+}
+
 void access_origin_save(AccessOrigin origin, json_t *details)
 {
     json_object_set_new(details, "accesses",

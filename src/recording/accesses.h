@@ -8,7 +8,7 @@
 // From the best to the least.
 typedef enum {
     ACCESSES_NONE,
-    ACCESSES_SPE,         // it gives no callers
+    ACCESSES_SPE,         // its samples borrow their callers from the timer's
     ACCESSES_IBS,         // like SPE, it samples operations of all kinds
     ACCESSES_PEBS,        // or any other event whose samples have the kernel's `data_src`
     ACCESSES_MISS_EVENTS, // no address, level or latency
@@ -30,9 +30,12 @@ typedef struct {
     AccessSource source;
     uint64_t period;  // 0 for the plan's frequency
     uint32_t implied; // the AccessFlags that all its samples have
+    // Unless the config is 0: an event that must lead its group on the PMU of that type.
+    uint32_t leader_type;
+    uint64_t leader_config;
 } AccessEvent;
 
-enum { ACCESS_EVENTS_MAX = 4 };
+enum { ACCESS_EVENTS_MAX = 8 };
 
 typedef struct {
     AccessEvent events[ACCESS_EVENTS_MAX]; // until one of ACCESSES_NONE
@@ -48,6 +51,11 @@ static inline const AccessEvent *access_plan_event(const AccessPlan *plan, guint
             return &plan->events[i];
     return NULL;
 }
+
+// The first of that source; NULL if there is none.
+const AccessEvent *access_plan_find(const AccessPlan *plan, AccessSource source);
+// NULL if there is no room.
+AccessEvent *access_plan_add(AccessPlan *plan, AccessEvent event);
 
 // It is kept in the details of a session.
 typedef struct {

@@ -3,6 +3,9 @@
 
 #include "tasks/task.h"
 
+// --source, which a task may offer.
+extern const ParamGroup access_params;
+
 typedef struct {
     AccessWant want;
     uint64_t period;        // in operations, for hardware
