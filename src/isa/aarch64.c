@@ -135,8 +135,8 @@ static void describe_two_sources(uint32_t word, Instruction *instruction)
     } else if (field(word, 28, 24) == 0x0b) {
         if (!bit(word, 30) && !field(word, 23, 22)) // add, with no shift or one to the left
             assign(word, or_zero(word, RD), sum, instruction);
-    } else if (bit(word, 24)) { // madd and its kin
-        reads(instruction, or_zero(word, RA));
+    } else if (bit(word, 24)) { // madd and its kin, of which smulh and umulh add nothing
+        reads(instruction, field(word, 22, 21) == 2 ? REGISTER_NONE : or_zero(word, RA));
     } else if (field(word, 23, 21) != 6) { // with carry, or conditional
         reads(instruction, REGISTER_FLAGS);
     } else if (matches(word, "1..11010 110..... 000.0.") || field(word, 15, 10) == 12) { // tags; pacga

@@ -18,8 +18,8 @@ static const struct {
 } arithmetic[] = {
     { "0.0.1110 ..1..... 110011", 2, BY_BIT_22 },     // fmla, fmls
     { "0.0.1110 ..1..... 111111", 2, BY_BIT_22 },     // frecps, frsqrts
-    { "0.001110 .01..... 111011", 2, ALWAYS_SINGLE }, // fmlal, fmlsl
-    { "0.101110 .01..... 110011", 2, ALWAYS_SINGLE }, // fmlal2, fmlsl2
+    { "0.001110 ..1..... 111011", 2, ALWAYS_SINGLE }, // fmlal, fmlsl
+    { "0.101110 ..1..... 110011", 2, ALWAYS_SINGLE }, // fmlal2, fmlsl2
     { "0...1110 ..1..... 110..1", 1, BY_BIT_22 },     // fadd, fsub, fmul, fabd, fmaxnm; and by pairs
     { "0...1110 ..1..... 1111.1", 1, BY_BIT_22 },     // fmax, fmin, fdiv
     { "0.0.1110 .10..... 000011", 2, ALWAYS_HALF },   // the same, on halves
