@@ -185,20 +185,38 @@ Site *regions_site(const GArray *regions, uint64_t address)
                : NULL;
 }
 
-// Linkers put a binary's data after its code, so only the nearest before it can hold the address.
-Id regions_variable(const GArray *regions, uint64_t address, uint64_t *offset)
+// Only the binaries whose code is nearest, before and after, can hold the address.
+static Id find_variable(const GArray *regions, uint64_t address, Symbol *symbol, uint64_t *bias)
 {
     guint next = array_first_at_least((GArray *)regions, offsetof(Region, start), address);
-    const Region *region = next ? &g_array_index(regions, Region, next - 1) : NULL;
-    Binary *binary = region ? region->module->file.binary : NULL;
-    uint64_t bias;
+    for (guint index = next - (next > 0); index <= next && index < regions->len; index++) {
+        const Region *region = &g_array_index(regions, Region, index);
+        Binary *binary = region->module->file.binary;
+        if (binary &&
+            binary_load_bias(binary, region->start, region->end - region->start, region->file_offset, bias) &&
+            binary_find_variable(binary, address - *bias, symbol))
+            return write_symbol(region->module, NULL, symbol);
+    }
+    return 0;
+}
+
+bool regions_find_variable(const GArray *regions, uint64_t address, Variable *variable)
+{
+    Symbol symbol = { 0 };
+    uint64_t bias = 0;
+    Id id = find_variable(regions, address, &symbol, &bias);
+    *variable = (Variable){ id, symbol.size ? symbol.start + bias : 0, symbol.size };
+    return id;
+}
+
+Id regions_variable(const GArray *regions, uint64_t address, uint64_t *offset)
+{
     Symbol symbol;
-    if (!binary ||
-        !binary_load_bias(binary, region->start, region->end - region->start, region->file_offset, &bias) ||
-        !binary_find_variable(binary, address - bias, &symbol))
-        return 0;
-    *offset = address - bias - symbol.start;
-    return write_symbol(region->module, NULL, &symbol);
+    uint64_t bias;
+    Id id = find_variable(regions, address, &symbol, &bias);
+    if (id)
+        *offset = address - bias - symbol.start;
+    return id;
 }
 
 const UnwindRule *site_rule(Site *site)

@@ -81,8 +81,16 @@ static inline Site *module_site(Module *module, uint64_t key)
 
 // The site of an address in a process that has these regions; NULL unless a binary's code is there.
 Site *regions_site(const GArray *regions, uint64_t address);
-// Writes the symbol of the static variable there, or that of its module if it has none. 0 for any other
-// memory.
+
+// Static data with no symbol has its module's, and no start or size.
+typedef struct {
+    Id symbol;
+    uint64_t start, size; // in the process
+} Variable;
+
+// Writes the symbol of the static variable there. False for any other memory.
+bool regions_find_variable(const GArray *regions, uint64_t address, Variable *variable);
+// The same, but it gives the symbol or 0, and the offset in that or in its module.
 Id regions_variable(const GArray *regions, uint64_t address, uint64_t *offset);
 
 // NULL if it has no call frame information.

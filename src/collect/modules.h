@@ -2,11 +2,13 @@
 #pragma once
 
 #include "collect/module.h"
+#include "collect/objects/heap.h"
 
 typedef struct {
     Writer *writer;
     Resolver *resolver;
     const Origin *origin;
+    Heap *heap;        // NULL unless the workload's is followed
     GHashTable *files; // a file's identity to Module
     Module *kernel;
     Module *guest;            // a virtual machine that a sampled thread runs

@@ -7,21 +7,23 @@
 typedef struct {
     uint64_t bytes;
     uint32_t ways;
-    uint32_t cpus; // that share one
 } CacheShape;
 
+// Each core has all levels but the last to itself.
 typedef struct {
     uint32_t line_bytes;
     uint32_t level_count; // 2 or 3
     CacheShape levels[CACHE_LEVELS_MAX];
-    uint32_t tlb_entries; // of the last level, whose misses walk the page table
+    uint32_t cpus;
+    uint32_t last_level_cpus; // that share one cache of the last level
+    uint32_t tlb_entries;     // of the TLB whose misses walk the page tables
     uint32_t page_bytes;
     bool is_assumed; // the kernel does not describe the caches
 } CacheGeometry;
 
 CacheGeometry cache_geometry_of_machine(const Machine *machine);
 
-// From text such as "48K:12,1M:16,32M:16": the size and the ways of each level.
+// Replaces the levels with those of a text such as "48K:12,1M:16,32M:16": the size and the ways of each.
 bool cache_geometry_parse(const char *text, CacheGeometry *geometry, GError **error);
 
 void cache_geometry_save(const CacheGeometry *geometry, json_t *details);

@@ -15,8 +15,7 @@ typedef struct {
     uint64_t gap_accesses; // that then run untraced
 } Burst;
 
-// The arguments must outlive it. `heap` may be NULL.
-CacheModel *cache_model_new(const CacheGeometry *geometry, Modules *modules, Heap *heap);
+CacheModel *cache_model_new(const CacheGeometry *geometry, const Modules *modules);
 void cache_model_free(CacheModel *model);
 
 // One access of an instruction, in one process.

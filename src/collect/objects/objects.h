@@ -1,13 +1,12 @@
 // Names the data at an address: a static variable, a heap block, a stack or a mapping. One thread uses it.
 #pragma once
 
-#include "collect/objects/heap.h"
 #include "collect/processes.h"
 
 typedef struct Objects Objects;
 
-// The arguments must outlive it. Without `heap`, blocks go by the mapping that they lie in.
-Objects *objects_new(Modules *modules, Heap *heap);
+// Without the modules' `heap`, blocks go by the mapping that they lie in.
+Objects *objects_new(const Modules *modules);
 void objects_free(Objects *objects);
 
 // An address as a thread used it. Times are those of the kernel's records, and should not fall.
@@ -26,5 +25,5 @@ typedef struct {
 
 FoundObject objects_find(Objects *objects, const DataUse *use);
 
-// Call it several times a second, so that it keeps up with the heap between look-ups.
+// Call it now and then, so that it keeps up with the heap between look-ups.
 void objects_advance(Objects *objects, uint64_t time_ns);

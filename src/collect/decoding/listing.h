@@ -1,0 +1,42 @@
+// Functions as decoded instructions, kept for the samples to come.
+#pragma once
+
+#include "collect/module.h"
+#include "isa/instruction.h"
+
+typedef struct {
+    Instruction is;
+    bool is_target;  // control may come to it from elsewhere than the line before
+    int looped_from; // the line of the last jump back to it, or 0
+} Line;
+
+typedef struct {
+    GArray *lines; // of Line, from the function's start until it ends or cannot be decoded
+} Listing;
+
+typedef struct {
+    Decoder decoder;
+    GHashTable *by_symbol;
+    size_t line_count;
+} Listings;
+
+// Returns NULL, or why nothing can be decoded.
+const char *listings_open(Listings *listings);
+void listings_clear(Listings *listings);
+
+// It is valid until the next call, and empty if the function's code or its bounds are unknown.
+const Listing *listings_get(Listings *listings, const Routine *routine);
+
+// The line that starts at `address`; -1 if none does.
+int listing_find(const Listing *listing, uint64_t address);
+
+static inline Line *listing_line(const Listing *listing, int index)
+{
+    return &g_array_index(listing->lines, Line, index);
+}
+
+// The line that a jump or a branch leads to; -1 for other instructions, and if it leaves the function.
+int listing_target(const Listing *listing, int index);
+
+// The instruction as it is in a process that has the function `bias` above its address in the file.
+Instruction line_at_run_time(const Line *line, uint64_t bias);

@@ -1,0 +1,1 @@
+sources += files('listing.c', 'loop.c', 'sample_decoder.c')

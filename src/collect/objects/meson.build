@@ -1,0 +1,1 @@
+sources += files('blocks.c', 'heap.c', 'objects.c')
