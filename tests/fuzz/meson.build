@@ -7,6 +7,7 @@ fuzz_targets = [
   'elf',
   'event',
   'formula',
+  'instruction',
   'jit_map',
   'kernel_symbols',
   'kernel_text',
