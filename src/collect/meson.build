@@ -32,8 +32,11 @@ sources += files(
 )
 
 subdir('accesses')
+subdir('cache_model')
+subdir('decoding')
 subdir('import')
 subdir('known_work')
+subdir('objects')
 subdir('perf_stat')
 subdir('injection')
 subdir('locks')

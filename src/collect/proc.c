@@ -111,26 +111,38 @@ uint64_t proc_runnable_ns(pid_t pid)
 }
 
 // As in "7f3c1000-7f3c5000 r-xp 00026000 fe:01 1835   /usr/lib/libc.so.6".
-static bool parse_code_mapping(char *line, PerfMapping *mapping)
+static bool parse_mapping(char *line, PerfMapping *mapping)
 {
-    *mapping = (PerfMapping){ .start = strtoull(line, &line, 16), .is_executable = true };
+    *mapping = (PerfMapping){ .start = strtoull(line, &line, 16) };
     if (*line != '-')
         return false;
     mapping->size = strtoull(line + 1, &line, 16) - mapping->start;
-    if (strlen(line) < strlen(" r-xp 0") || line[3] != 'x')
+    if (strlen(line) < strlen(" r-xp 0"))
         return false;
+    mapping->is_executable = line[3] == 'x';
     mapping->file_offset = strtoull(line + strlen(" r-xp"), &line, 16);
     mapping->inode = strtoull(strchrnul(line + (*line == ' '), ' '), &line, 10);
     mapping->path = line + strspn(line, " ");
     return true;
 }
 
-void proc_visit_code_in(char *text, MappingVisitor *visit, void *context)
+static void visit_mappings(char *text, bool only_code, MappingVisitor *visit, void *context)
 {
     PerfMapping mapping;
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (parse_code_mapping(line, &mapping))
+        if (parse_mapping(line, &mapping) && (mapping.is_executable || !only_code))
             visit(&mapping, context);
+}
+
+void proc_visit_code_in(char *text, MappingVisitor *visit, void *context)
+{
+    visit_mappings(text, true, visit, context);
+}
+
+void proc_visit_mappings(pid_t tid, MappingVisitor *visit, void *context)
+{
+    g_autofree char *text = file_text("/proc/%d/maps", tid);
+    visit_mappings(text, false, visit, context);
 }
 
 bool proc_visit_code(pid_t tid, MappingVisitor *visit, void *context)

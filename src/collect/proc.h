@@ -40,3 +40,5 @@ typedef void MappingVisitor(const PerfMapping *mapping, void *context);
 bool proc_visit_code(pid_t tid, MappingVisitor *visit, void *context);
 // The same for the text of a maps file, which it cuts into lines.
 void proc_visit_code_in(char *text, MappingVisitor *visit, void *context);
+// Visits its mappings of all kinds.
+void proc_visit_mappings(pid_t tid, MappingVisitor *visit, void *context);

@@ -32,6 +32,7 @@ static void process_free(void *pointer)
     Process *process = pointer;
     g_clear_pointer(&process->jit, module_free);
     g_hash_table_unref(process->threads);
+    g_array_unref(process->data);
     g_array_unref(process->regions);
     g_free(process);
 }
@@ -60,6 +61,7 @@ static Process *add(Processes *processes, uint32_t pid)
     Process *process = g_new0(Process, 1);
     process->pid = pid;
     process->regions = g_array_new(false, false, sizeof(Region));
+    process->data = g_array_new(false, false, sizeof(Region));
     process->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_hash_table_insert(processes->by_pid, GUINT_TO_POINTER(pid), process);
     return process;
@@ -118,8 +120,29 @@ static void map(const PerfMapping *mapping, void *context)
     Module *module = modules_of_mapping(modules, mapping, mapper->time_ns, &lineage);
     if (module == modules->anonymous && !process->jit && !g_str_equal(mapping->path, "[vsyscall]"))
         process->jit = modules_new_jit(modules, &lineage);
-    address_space_map(process->regions, (Region){ mapping->start, mapping->start + mapping->size,
-                                                  mapping->file_offset, module });
+    address_space_map(
+        process->regions,
+        (Region){ mapping->start, mapping->start + mapping->size, mapping->file_offset, { module } });
+}
+
+static void map_data(const PerfMapping *mapping, void *process)
+{
+    Region region = { mapping->start, mapping->start + mapping->size,
+                      .path = g_intern_string(mapping->path) };
+    address_space_map(((Process *)process)->data, region);
+}
+
+Region *process_data_at(Process *process, uint32_t tid, uint64_t address)
+{
+    // Reading the mappings holds up the process's own changes to them.
+    enum { PAUSE_FACTOR = 100 };
+    const Region *region = address_space_find(process->data, address);
+    uint64_t began_ns = region || !is_real(tid) ? 0 : monotonic_ns();
+    if (began_ns <= process->next_look_ns)
+        return (Region *)region;
+    proc_visit_mappings((pid_t)tid, map_data, process);
+    process->next_look_ns = began_ns + MAX((monotonic_ns() - began_ns) * PAUSE_FACTOR, 100 * NS_PER_MS);
+    return (Region *)address_space_find(process->data, address);
 }
 
 static void refresh(Processes *processes, Process *process, uint32_t tid)
@@ -203,6 +226,7 @@ static void rename_thread(Process *process, uint32_t tid, const char *name)
 static void exec(Process *process)
 {
     g_array_set_size(process->regions, 0);
+    g_array_set_size(process->data, 0);
     g_clear_pointer(&process->jit, module_free);
     process->awaits_exec = process->is_stale = false;
     process->is_starting = true;
@@ -218,6 +242,7 @@ static void fork_task(Processes *processes, const PerfRecord *record)
         child->seen_ns = record->time_ns;
         child->is_foreign = parent->is_foreign;
         g_array_append_vals(child->regions, parent->regions->data, parent->regions->len);
+        g_array_append_vals(child->data, parent->data->data, parent->data->len);
         // It has its parent's generated code, and may write a map of its own.
         Lineage lineage = lineage_of(processes, child);
         child->jit = parent->jit ? modules_new_jit(processes->modules, &lineage) : NULL;
@@ -252,15 +277,16 @@ void processes_update(Processes *processes, const PerfRecord *record)
     } else if (type == PERF_RECORD_FORK && !(record->misc & MISC_FORK_IS_MADE_UP)) {
         fork_task(processes, record);
     }
-    bool is_mapping =
-        (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) && record->mapping.is_executable;
+    bool is_mapping = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
     if (!is_mapping && type != PERF_RECORD_COMM && type != PERF_RECORD_EXIT)
         return;
 
     Process *process = processes_meet(processes, record->pid, record->time_ns);
     if (process->is_foreign)
         return;
-    if (is_mapping) {
+    if (is_mapping && !record->mapping.is_executable) {
+        map_data(&record->mapping, process);
+    } else if (is_mapping) {
         map(&record->mapping, &(Mapper){ processes, process, record->time_ns });
     } else if (type == PERF_RECORD_EXIT) {
         end_task(processes, process, record);

@@ -8,15 +8,17 @@
 typedef struct {
     uint32_t pid;
     uint32_t parent_pid;
-    GArray *regions;     // see collect/address_space.h
-    Module *jit;         // NULL until it maps anonymous code
-    GHashTable *threads; // a thread id to its Thread
-    uint64_t seen_ns;    // the time of its last record
-    uint64_t gone_ns;    // when it was found to have ended, or 0
-    bool is_foreign;     // not of the family that is followed
-    bool is_stale;       // it may have mappings that no record told of
-    bool awaits_exec;    // forked by Sonde, and not yet the user's program
-    bool is_starting;    // in execve(), where its registers are still those of the old program
+    GArray *regions;       // see collect/address_space.h
+    GArray *data;          // its other mappings, if the records tell of them
+    uint64_t next_look_ns; // for those
+    Module *jit;           // NULL until it maps anonymous code
+    GHashTable *threads;   // a thread id to its Thread
+    uint64_t seen_ns;      // the time of its last record
+    uint64_t gone_ns;      // when it was found to have ended, or 0
+    bool is_foreign;       // not of the family that is followed
+    bool is_stale;         // it may have mappings that no record told of
+    bool awaits_exec;      // forked by Sonde, and not yet the user's program
+    bool is_starting;      // in execve(), where its registers are still those of the old program
 } Process;
 
 typedef struct Processes Processes;
@@ -34,6 +36,10 @@ Process *processes_meet(Processes *processes, uint32_t pid, uint64_t time_ns);
 Process *processes_of_sample(Processes *processes, const PerfRecord *record);
 // The id of the sample's thread in the recording.
 Id processes_thread_id(Processes *processes, Process *process, uint32_t tid);
+
+// The mapping that holds some data, or NULL. Unless `tid` is 0, /proc is asked for that thread's now and
+// then.
+Region *process_data_at(Process *process, uint32_t tid, uint64_t address);
 
 // Takes a record of a mapping, a name, a fork, an exit or a loss. Others are ignored.
 void processes_update(Processes *processes, const PerfRecord *record);

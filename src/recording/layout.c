@@ -254,6 +254,22 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         NUMBER(MarkedRecord, wall_ns, CODING_PLAIN),
         NUMBER(MarkedRecord, cpu_ns, CODING_PLAIN),
         REFERENCE(MarkedRecord, work, CODING_FRESH, RECORD_WORK) }, CHUNK_SAMPLES },
+    [RECORD_MISSES] = { sizeof(MissesRecord), {
+        NUMBER(MissesRecord, time_ns, CODING_DELTA),
+        REFERENCE(MissesRecord, frame, CODING_DELTA, RECORD_FRAME),
+        REFERENCE(MissesRecord, process, CODING_FRESH, RECORD_THREAD),
+        REFERENCE(MissesRecord, object, CODING_FRESH, RECORD_OBJECT),
+        NUMBER(MissesRecord, accesses, CODING_PLAIN),
+        NUMBER(MissesRecord, traced, CODING_PLAIN),
+        NUMBER(MissesRecord, misses[0], CODING_PLAIN),
+        NUMBER(MissesRecord, misses[1], CODING_PLAIN),
+        NUMBER(MissesRecord, misses[2], CODING_PLAIN),
+        NUMBER(MissesRecord, written_back[0], CODING_PLAIN),
+        NUMBER(MissesRecord, written_back[1], CODING_PLAIN),
+        NUMBER(MissesRecord, written_back[2], CODING_PLAIN),
+        NUMBER(MissesRecord, tlb_misses, CODING_PLAIN),
+        NUMBER(MissesRecord, unused_bytes, CODING_PLAIN),
+        NUMBER(MissesRecord, stride, CODING_SIGNED) }, CHUNK_SAMPLES },
 };
 // clang-format on
 

@@ -1,5 +1,6 @@
 sources += files(
   'accesses.c',
+  'caches.c',
   'folder.c',
   'hpc_events.c',
   'index.c',

@@ -121,6 +121,7 @@ typedef struct {
     // SOURCE_PERF_EVENTS. What it cannot get into runs natively, with a note.
     bool translates;
     AccessPlan accesses;
+    bool follows_heap; // of a launched program, through a library in place of any other
 
     bool traces[TRACE_KIND_COUNT];
 

@@ -48,6 +48,7 @@ typedef enum {
     RECORD_BLOCK_RUNS,
     RECORD_BLOCK_TIME,
     RECORD_MARKED,
+    RECORD_MISSES,
     RECORD_KIND_COUNT,
 } RecordKind;
 
@@ -296,12 +297,12 @@ typedef enum { OBJECT_VARIABLE, OBJECT_HEAP, OBJECT_STACK, OBJECT_MAPPING } Obje
 // A piece of one process's data.
 typedef struct {
     uint32_t pid;
-    uint32_t kind; // an ObjectKind
-    Id variable;   // a symbol: a static variable or, with no name, the rest of its module's data
-    Id name;       // a text: a mapping's path
-    Id made;       // a stack: the call that allocated a heap block
-    Id thread;     // whose stack it is
-    uint64_t start;
+    uint32_t kind;  // an ObjectKind
+    Id variable;    // a symbol: a static variable or, with no name, the rest of its module's data
+    Id name;        // a text: a mapping's path
+    Id made;        // a stack: the call that allocated a heap block
+    Id thread;      // whose stack it is
+    uint64_t start; // 0, like the size, for the lesser heap blocks of one call together
     uint64_t size;
 } ObjectRecord;
 
@@ -329,6 +330,7 @@ typedef enum {
     ACCESS_REMOTE = 64,       // as the hardware draws the line: Arm at the socket, AMD and Intel at the node
     ACCESS_MODIFIED = 128,    // it found the line modified in another cache
     ACCESS_FIRST_TOUCH = 256, // a page fault
+    ACCESS_CHASED = 512,      // in its loop, each address comes from what the last turn loaded
 } AccessFlags;
 
 #define ACCESS_NODE_UNKNOWN UINT32_MAX
@@ -411,3 +413,21 @@ typedef struct {
     uint64_t cpu_ns;
     Id work;
 } MarkedRecord;
+
+enum { CACHE_LEVELS_MAX = 3 };
+
+// What a model of the caches (recording/caches.h) made of one instruction's accesses to one object, since the
+// last such record. All that follows `traced` is scaled up to `accesses`, and is unknown if `traced` is 0.
+typedef struct {
+    uint64_t time_ns;
+    Id frame;
+    Id process; // its first thread
+    Id object;
+    uint64_t accesses;
+    uint64_t traced;                         // how many accesses the figures rest on
+    uint64_t misses[CACHE_LEVELS_MAX];       // lines brought into each level
+    uint64_t written_back[CACHE_LEVELS_MAX]; // changed lines that leave it
+    uint64_t tlb_misses;
+    uint64_t unused_bytes; // of the lines that it brought into L1, until they left
+    int64_t stride;        // from its last address, at most misses; or 0
+} MissesRecord;

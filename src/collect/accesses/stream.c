@@ -1,10 +1,16 @@
 #include "collect/accesses/stream.h"
 
+#include "collect/decoding/sample_decoder.h"
+#include "collect/objects/objects.h"
+
 struct AccessStream {
     const AccessPlan *plan;
     Modules *modules;
     Processes *processes;
     Architecture architecture;
+    SampleDecoder *decoder; // NULL if no sample is to be decoded, or none can be
+    Objects *objects;       // NULL unless the plan finds them
+    Id frames[STACK_DEPTH_MAX];
 };
 
 AccessStream *access_stream_new(const AccessPlan *plan, Modules *modules, Processes *processes,
@@ -12,19 +18,54 @@ AccessStream *access_stream_new(const AccessPlan *plan, Modules *modules, Proces
 {
     AccessStream *stream = g_new(AccessStream, 1);
     *stream = (AccessStream){ plan, modules, processes, architecture };
+    if (plan->events[0].source == ACCESSES_DECODED)
+        stream->decoder = sample_decoder_new(modules->writer);
+    if (plan->finds_objects)
+        stream->objects = objects_new(modules);
     return stream;
 }
 
 void access_stream_free(AccessStream *stream)
 {
+    g_clear_pointer(&stream->decoder, sample_decoder_free);
+    g_clear_pointer(&stream->objects, objects_free);
     g_free(stream);
+}
+
+static bool decode(AccessStream *stream, const TakenSample *taken, AccessRecord *access)
+{
+    DecodedAccess decoded;
+    if (!stream->decoder || !sample_decoder_find(stream->decoder, taken->process, taken->record, &decoded))
+        return false;
+    const Walk *walk = taken->walk;
+    for (size_t i = 0; i < walk->depth; i++)
+        stream->frames[i] = (i ? walk->sites[i] : decoded.site)->frame;
+    access->sample.stack = writer_stack(stream->modules->writer, stream->frames, walk->depth, walk->is_whole);
+    access->address = decoded.address;
+    access->stride = decoded.stride;
+    access->size = decoded.bytes;
+    access->flags |= (decoded.reads ? ACCESS_LOAD : 0) | (decoded.writes ? ACCESS_STORE : 0) |
+                     (decoded.is_atomic ? ACCESS_ATOMIC : 0) | (decoded.chases ? ACCESS_CHASED : 0);
+    return true;
+}
+
+static Id find_object(AccessStream *stream, const TakenSample *taken, uint64_t address)
+{
+    const PerfRecord *record = taken->record;
+    DataUse use = { taken->process, record->tid, record->time_ns, address };
+    Registers registers;
+    if (perf_sample_registers(&record->sample, stream->architecture, &registers))
+        use.stack_pointer = *registers_sp(&registers);
+    return objects_find(stream->objects, &use).object;
 }
 
 void access_stream_take(AccessStream *stream, const TakenSample *taken)
 {
     AccessRecord access = { taken->sample, .flags = taken->event->implied, .node = ACCESS_NODE_UNKNOWN };
-    if (taken->event->source == ACCESSES_DECODED)
+    if (taken->event->source == ACCESSES_DECODED && !decode(stream, taken, &access))
         return;
+    if (stream->objects && access.address)
+        access.object = find_object(stream, taken, access.address);
     writer_add(stream->modules->writer, RECORD_ACCESS, &access);
 }
 
@@ -32,6 +73,8 @@ void access_stream_update(G_GNUC_UNUSED AccessStream *stream, G_GNUC_UNUSED cons
 {
 }
 
-void access_stream_settle(G_GNUC_UNUSED AccessStream *stream, G_GNUC_UNUSED uint64_t time_ns)
+void access_stream_settle(AccessStream *stream, uint64_t time_ns)
 {
+    if (stream->objects)
+        objects_advance(stream->objects, time_ns);
 }
