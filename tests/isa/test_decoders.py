@@ -17,6 +17,7 @@ import x86_64_text
 EM_AARCH64 = 183
 # What compilers seldom write, and the C library lacks.
 RARE_X86_64 = """
+    .intel_syntax noprefix
     vgatherqps xmm1, [rax+xmm2*4], xmm3; vgatherdpd zmm1{k3}, [rbx+ymm2*8+16]
     vpscatterqd [r9+zmm4*4]{k1}, ymm0
     vmaskmovpd [rax], ymm3, ymm4; vpmaskmovd xmm1, xmm2, [rdi]; vcompresspd [rax]{k2}, zmm1
@@ -24,7 +25,8 @@ RARE_X86_64 = """
     vfmaddsubpd ymm1, ymm2, [rax], ymm3
     haddps xmm1, [rax]; vdpps ymm1, ymm2, ymm3, 255; vrsqrt14sd xmm1{k7}, xmm2, xmm3; fimul dword ptr [rax]
     rep movsb; repe cmpsq; lock cmpxchg16b [r13]; xchg [rsi], ax; push qword ptr [rsp+8]; call [rax+r15*8]
-    mov eax, [ebx+ecx*2-4]; mov rax, qword ptr fs:[rcx]; movabs al, [0x1122334455667788]; prefetchw [rax]; loop .; ret 8
+    mov eax, [ebx+ecx*2-4]; mov rax, gs:[rcx]; movabs al, [0x1122334455667788]
+    prefetchw [rax]; loop .; ret 8
 """
 
 
@@ -52,8 +54,7 @@ def test_whole_library(compare, library):
 
 
 def test_rare_x86_64_instructions(compare, folder):
-    subprocess.run(["as", "-msyntax=intel", "-mnaked-reg", "-o", folder / "rare.o"], input=RARE_X86_64,
-                   text=True, check=True)
+    subprocess.run(["as", "-o", folder / "rare.o"], input=RARE_X86_64, text=True, check=True)
     seen = compare("x86-64", x86_64_text.lines_of(folder / "rare.o"))
     assert (seen["length"], seen["arithmetic"], seen["mask"]) == (25, 7, 5)
 
