@@ -37,6 +37,7 @@ Converter *converter_new(Writer *writer, const ConverterOptions *options)
     converter->resolver = resolver_new(writer, options->source_folder);
     converter->modules =
         modules_new(writer, converter->resolver, options->origin ? options->origin : &live_origin);
+    converter->modules->heap = options->heap;
     converter->processes = processes_new(converter->modules, options->only_family);
     if (options->accesses)
         open_accesses(converter);

@@ -17,6 +17,7 @@ typedef struct {
     const char *source_folder;
     const AccessPlan *accesses;        // NULL unless memory samples are wanted
     const MemoryBlocks *memory_blocks; // of the machine that recorded; NULL for a live run
+    Heap *heap;                        // or NULL
 } ConverterOptions;
 
 Converter *converter_new(Writer *writer, const ConverterOptions *options);

@@ -47,6 +47,7 @@ Recorder *recorder_new(const RecorderParts *parts, const GArray *pids)
         .stacks = plan->stacks,
         .only_family = parts->scope->is_wider || (plan_traces(plan) && plan_follows_program(plan)),
         .source_folder = plan->source_folder,
+        .heap = parts->heap,
         .accesses = plan->accesses.events[0].source ? &plan->accesses : NULL,
     };
     Recorder *recorder = g_new0(Recorder, 1);

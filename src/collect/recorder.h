@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/cpu_meter.h"
+#include "collect/objects/heap.h"
 #include "collect/sampler.h"
 #include "collect/scope.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     CpuMeter *meter;
     Writer *writer;
     uint64_t origin_ns; // the monotonic time at which sampling starts
+    Heap *heap;         // or NULL
     bool may_repeat;    // a thread may be watched twice
 } RecorderParts;
 
