@@ -175,7 +175,7 @@ static void note_free(void *note)
 
 PartList *parts_read(Recording *recording)
 {
-    PartList *parts = g_new(Parts, 1);
+    PartList *parts = g_new(PartList, 1);
     *parts = (PartList){
         .kind = json_object_get(recording->session->parts, "nodes") ? PARTS_OF_NODES : PARTS_OF_RANKS,
         .all = g_array_new(false, false, sizeof(Part)),
