@@ -3,6 +3,14 @@
 #include "tasks/profile/call_tree.h"
 #include "tasks/profile/unsampled.h"
 
+void profile_add(Profile *profile, const SampleRecord *sample)
+{
+    profile->samples++;
+    profile->sampled_weight += (double)sample->weight;
+    tallies_add(&profile->stacks, sample->stack, (double)sample->weight, 1);
+    tallies_add(&profile->threads, sample->thread, (double)sample->weight, 1);
+}
+
 static void add_sample(const SampleRecord *sample, void *context)
 {
     Profile *profile = context;
@@ -10,20 +18,16 @@ static void add_sample(const SampleRecord *sample, void *context)
     as_ours.event = profile->filter.event;
     if (!filter_takes(&profile->filter, &as_ours))
         return;
-    if (sample->event != as_ours.event) {
+    if (sample->event == as_ours.event)
+        profile_add(profile, sample);
+    else
         profile->other_samples++;
-        return;
-    }
-    profile->samples++;
-    profile->sampled_weight += (double)sample->weight;
-    tallies_add(&profile->stacks, sample->stack, (double)sample->weight, 1);
-    tallies_add(&profile->threads, sample->thread, (double)sample->weight, 1);
 }
 
-Profile *profile_new(const Query *query, uint32_t event, GError **error)
+Profile *profile_begin(const Query *query, uint32_t event)
 {
     Recording *recording = query->recording;
-    g_autoptr(Profile) profile = g_new(Profile, 1);
+    Profile *profile = g_new(Profile, 1);
     *profile = (Profile){
         .recording = recording,
         .filter = filter_of_query(query, event),
@@ -31,12 +35,25 @@ Profile *profile_new(const Query *query, uint32_t event, GError **error)
         .totals = recording_totals(recording, query->from_ns, query->to_ns),
         .cpu_doubt_ns = recording_cpu_doubt_ns(recording, query->from_ns, query->to_ns),
         .unsampled = g_array_new(false, false, sizeof(Unsampled)),
+        .seconds_per_weight = NAN,
         .stacks = tallies_new(),
         .threads = tallies_new(),
         .functions = functions_new(recording, !args_given(query->args, "no-inline")),
         .nodes = g_array_new(false, true, sizeof(CallNode)),
     };
-    if (!recording_read_samples(recording, query->from_ns, query->to_ns, add_sample, profile, error))
+    return profile;
+}
+
+void profile_finish(Profile *profile)
+{
+    profile->weight = profile->sampled_weight;
+    call_tree_build(profile);
+}
+
+Profile *profile_new(const Query *query, uint32_t event, GError **error)
+{
+    g_autoptr(Profile) profile = profile_begin(query, event);
+    if (!recording_read_samples(query->recording, query->from_ns, query->to_ns, add_sample, profile, error))
         return NULL;
 
     unsampled_account(profile);

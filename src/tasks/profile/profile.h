@@ -45,6 +45,12 @@ typedef struct {
 } Profile;
 
 Profile *profile_new(const Query *query, uint32_t event, GError **error);
+
+// The same for samples of the caller's choosing, of which shares are then taken: add each, and finish.
+Profile *profile_begin(const Query *query, uint32_t event);
+void profile_add(Profile *profile, const SampleRecord *sample);
+void profile_finish(Profile *profile);
+
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
