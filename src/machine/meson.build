@@ -4,6 +4,7 @@ sources += files(
   'event.c',
   'frequency_policies.c',
   'machine.c',
+  'numa.c',
   'obstacle.c',
   'sensor_chips.c',
   'sensors.c',
