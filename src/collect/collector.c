@@ -119,7 +119,7 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
     if (!writer_save_session(collector->writer, error))
         return false;
 
-    parts.origin_ns = collector->origin_ns = monotonic_ns() + plan->delay_ns;
+    session->origin_ns = parts.origin_ns = collector->origin_ns = monotonic_ns() + plan->delay_ns;
     if (collector->sampler) {
         collector->recorder = recorder_new(&parts, collector->pids);
         collector->sampler->start(collector->sampler, recorder_sink(collector->recorder));
@@ -270,6 +270,11 @@ bool collector_wait(Collector *collector, Progress *progress)
         progress->samples = recorder_samples(collector->recorder);
     }
     return !collector->end_cause;
+}
+
+void collector_end(Collector *collector, const char *cause)
+{
+    collector->end_cause = cause;
 }
 
 bool collector_finish(Collector *collector, GError **error)

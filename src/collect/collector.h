@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Collector, collector_free)
 // Waits for a moment. False once collection should end.
 bool collector_wait(Collector *collector, Progress *progress);
 
+// For a caller that stops waiting for a reason of its own. `cause` must outlive the collector.
+void collector_end(Collector *collector, const char *cause);
+
 // Completes the recording. It is whole even if this fails to save why it ended.
 bool collector_finish(Collector *collector, GError **error);
 

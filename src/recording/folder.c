@@ -11,7 +11,19 @@ static bool holds_recording(const char *folder)
 {
     g_autofree char *data = g_build_filename(folder, DATA_FILE_NAME, NULL);
     g_autofree char *session = session_find(folder, NULL);
-    return session && g_file_test(data, G_FILE_TEST_EXISTS);
+    if (!session || g_file_test(data, G_FILE_TEST_EXISTS))
+        return session;
+    g_autoptr(Session) of_parts = session_load(session, NULL);
+    return of_parts && of_parts->parts;
+}
+
+bool folder_is_empty(const char *folder)
+{
+    g_autoptr(GPtrArray) names = folder_names("%s", folder);
+    POINTERS_FOR_EACH(const char, name, names)
+        if (!g_str_has_prefix(name, SERVER_FILE_PREFIX))
+            return false;
+    return true;
 }
 
 static char *make_within(const char *parent, const char *task, GError **error)
@@ -50,8 +62,7 @@ char *folder_make(const char *asked, const char *task, bool *is_new, GError **er
                    asked);
         return NULL;
     }
-    g_autoptr(GPtrArray) names = folder_names("%s", asked);
-    *is_new = names->len;
+    *is_new = !folder_is_empty(asked);
     return *is_new ? make_within(asked, task, error) : g_strdup(asked);
 }
 

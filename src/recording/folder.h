@@ -3,6 +3,11 @@
 
 #include "base/error.h"
 
+// What `sonde serve` keeps in a task's folder starts so, and is no part of the recording.
+#define SERVER_FILE_PREFIX ".task"
+
+bool folder_is_empty(const char *folder);
+
 // Makes an empty folder, private to its owner, and returns its path. That is `asked` if it is new or empty.
 // It is a new one, named after the task and the time, within `asked` if that holds other files, or within the
 // current folder if `asked` is NULL. `is_new` tells whether it was made.

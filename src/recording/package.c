@@ -3,61 +3,11 @@
 #include "base/text.h"
 #include "recording/folder.h"
 #include "recording/layout.h"
+#include "recording/parts.h"
 #include "recording/writer.h"
 
 #include <fcntl.h>
 #include <string.h>
-
-// macOS keeps a file's attributes in a member whose name is the file's after "._".
-static bool is_session(const TarMember *member)
-{
-    return g_str_has_suffix(member->path, SESSION_SUFFIX) &&
-           !g_str_has_prefix(text_basename(member->path), "._");
-}
-
-// Of two members with one path, the later is the newer.
-static const TarMember *find_session(const GArray *members, const char *name, GError **error)
-{
-    const TarMember *found = NULL;
-    ARRAY_FOR_EACH(const TarMember, member, members) {
-        if (is_session(member) && found && !g_str_equal(found->path, member->path)) {
-            fail(error, "%s holds several recordings: unpack it, and name one of them", name);
-            return NULL;
-        }
-        found = is_session(member) ? member : found;
-    }
-    if (!found)
-        fail(error, "%s is not a recording made by Sonde: it holds no " SESSION_SUFFIX " file", name);
-    return found;
-}
-
-static bool find_data(const GArray *members, const TarMember *session, const char *name, FileSpan *data,
-                      GError **error)
-{
-    int folder_length = (int)(text_basename(session->path) - session->path);
-    g_autofree char *path = g_strdup_printf("%.*s" DATA_FILE_NAME, folder_length, session->path);
-    const TarMember *found = NULL;
-    ARRAY_FOR_EACH(const TarMember, member, members)
-        found = g_str_equal(member->path, path) ? member : found;
-    if (found)
-        *data = found->bytes;
-    return found || fail(error, "%s lacks the file %s", name, path);
-}
-
-Session *package_read(int fd, const char *name, FileSpan *data, GError **error)
-{
-    g_autoptr(GArray) members = tar_list(fd, name, error);
-    const TarMember *session = members ? find_session(members, name, error) : NULL;
-    if (!session || !find_data(members, session, name, data, error))
-        return NULL;
-    size_t size = session->bytes.size <= SESSION_BYTES_MAX ? session->bytes.size : 0;
-    g_autofree char *text = g_malloc0(size + 1);
-    if (pread(fd, text, size, (off_t)session->bytes.offset) < 0) {
-        fail_errno(error, "cannot read %s", name);
-        return NULL;
-    }
-    return session_parse(text, name, error);
-}
 
 // The folder is named after the file, unless that could say too much or would not fit.
 static char *folder_name(const char *path, bool is_redacted)
@@ -66,23 +16,6 @@ static char *folder_name(const char *path, bool is_redacted)
     size_t length = strlen(name) - (g_str_has_suffix(name, PACKAGE_SUFFIX) ? strlen(PACKAGE_SUFFIX) : 0);
     bool is_usable = !is_redacted && *name != '.' && length + strlen(SESSION_SUFFIX) <= TAR_NAME_MAX;
     return is_usable ? g_strndup(name, length) : g_strdup("recording");
-}
-
-static bool write_archive(const Recording *recording, const char *path, const char *folder, GError **error)
-{
-    auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return fail_errno(error, "cannot write %s", path);
-    TarWriter tar = { fd, folder, (uint64_t)recording->session->started_us / G_USEC_PER_SEC };
-    g_autofree char *name = g_strconcat(folder, SESSION_SUFFIX, NULL),
-                    *text = session_to_text(recording->session);
-    if (tar_begin(&tar) && tar_add_text(&tar, name, text) &&
-        tar_add_span(&tar, DATA_FILE_NAME, recording_data(recording)) && tar_end(&tar) &&
-        close(take_descriptor(&fd)) == 0)
-        return true;
-    fail_errno(error, "cannot write %s", path);
-    unlink(path);
-    return false;
 }
 
 typedef struct {
@@ -110,6 +43,8 @@ static bool copy_streams(Recording *recording, Writer *writer, GError **error)
         writer_flush(writer, MIN(to_ns, end_ns));
         if (recording->session->poll_ns)
             writer_flush_readings(writer, MIN(to_ns, end_ns));
+        if (recording_has_stream(recording, CHUNK_RANKS))
+            writer_flush_ranks(writer, MIN(to_ns, end_ns));
     }
     return true;
 }
@@ -137,18 +72,71 @@ static bool copy_records(Recording *recording, const char *folder, GError **erro
            writer_save_session(writer, error);
 }
 
+typedef struct {
+    TarWriter tar;
+    const char *path;
+    PartsKind kind;
+} Packer;
+
+// The data file still holds what was redacted, so what is left is written anew.
+static Recording *write_anew(Recording *recording, const char *beside, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(beside),
+                    *draft = g_build_filename(parent, ".sonde-XXXXXX", NULL);
+    if (!g_mkdtemp(draft)) {
+        fail_errno(error, "cannot write %s", beside);
+        return NULL;
+    }
+    Recording *copy = copy_records(recording, draft, error) ? recording_open(draft, error) : NULL;
+    folder_discard(draft, true, true);
+    return copy;
+}
+
+static bool pack_files(const Packer *packer, Recording *recording, const char *session_name,
+                       const char *data_name, GError **error)
+{
+    bool has_data = !recording_has_parts(recording);
+    g_autoptr(Recording) packed = recording->is_redacted && has_data
+                                      ? write_anew(recording, packer->path, error)
+                                      : recording_ref(recording);
+    if (!packed)
+        return false;
+    g_autofree char *text = session_to_text(packed->session);
+    return (tar_add_text(&packer->tar, session_name, text) &&
+            (!has_data || tar_add_span(&packer->tar, data_name, recording_data(packed)))) ||
+           fail_errno(error, "cannot write %s", packer->path);
+}
+
+static bool pack_part(const Part *part, Recording *opened, void *pointer, GError **error)
+{
+    const Packer *packer = pointer;
+    g_autofree char *folder = part_folder_name(packer->kind, part->name),
+                    *session_name = g_strconcat(folder, "/part" SESSION_SUFFIX, NULL),
+                    *data_name = g_strconcat(folder, "/" DATA_FILE_NAME, NULL);
+    return pack_files(packer, opened, session_name, data_name, error);
+}
+
+static bool pack(Packer *packer, Recording *recording, GError **error)
+{
+    g_autofree char *name = g_strconcat(packer->tar.folder, SESSION_SUFFIX, NULL);
+    return (tar_begin(&packer->tar) || fail_errno(error, "cannot write %s", packer->path)) &&
+           pack_files(packer, recording, name, DATA_FILE_NAME, error) &&
+           (!recording_has_parts(recording) || recording_each_part(recording, pack_part, packer, error)) &&
+           (tar_end(&packer->tar) || fail_errno(error, "cannot write %s", packer->path));
+}
+
 bool package_write(Recording *recording, const char *path, GError **error)
 {
-    g_autofree char *folder = folder_name(path, recording->is_redacted);
-    if (!recording->is_redacted)
-        return write_archive(recording, path, folder, error);
-
-    // The data file still holds what was redacted, so what is left is written anew.
-    g_autofree char *parent = g_path_get_dirname(path),
-                    *draft = g_build_filename(parent, ".sonde-XXXXXX", NULL);
-    if (!g_mkdtemp(draft))
+    auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
         return fail_errno(error, "cannot write %s", path);
-    g_autoptr(Recording) copy = copy_records(recording, draft, error) ? recording_open(draft, error) : NULL;
-    folder_discard(draft, true, true);
-    return copy && write_archive(copy, path, folder, error);
+    g_autofree char *folder = folder_name(path, recording->is_redacted);
+    Packer packer = { { fd, folder, (uint64_t)recording->session->started_us / G_USEC_PER_SEC },
+                      path,
+                      recording_parts_kind(recording) };
+    if (pack(&packer, recording, error) &&
+        (close(take_descriptor(&fd)) == 0 || fail_errno(error, "cannot write %s", path)))
+        return true;
+    unlink(path);
+    return false;
 }

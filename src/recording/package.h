@@ -5,8 +5,6 @@
 
 #define PACKAGE_SUFFIX ".tar"
 
-// The session of the one recording in an archive, at any depth, and where its data file lies.
-Session *package_read(int fd, const char *name, FileSpan *data, GError **error);
-
-// Makes a new file of the session and the records. Other files of the recording's folder stay behind.
+// Makes a new file of the session and the records, and of each part's. Other files of the recording's folder
+// stay behind.
 bool package_write(Recording *recording, const char *path, GError **error);

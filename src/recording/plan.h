@@ -145,6 +145,7 @@ typedef struct {
     bool shows_intervals; // as they end, so that each must reach the disk at once
     bool only_records;    // no report can be made of it here
     uint64_t max_bytes;
+    const char *job_table; // in a rank of a job on several hosts: the path of inject/mpi/job.h's table
 
     json_t *details;  // an object with what the report will need of the machine and the options
     GPtrArray *notes; // of char *: where the plan falls short of the ideal, and why

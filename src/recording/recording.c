@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 #include "recording/index.h"
 #include "recording/layout.h"
-#include "recording/package.h"
+#include "recording/parts.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -103,22 +103,23 @@ static bool next_section(Cursor *chunk, Section *section)
 static bool decode_row(const Recording *recording, Section *section, uint64_t *states, void *record)
 {
     const Field *fields = layouts[section->kind].fields;
-    for (size_t i = 0; fields[i].size && i < section->column_count; i++) {
+    size_t i = 0;
+    for (; fields[i].size && i < section->column_count; i++) {
         uint64_t value = field_decode(&fields[i], cursor_varint(&section->columns[i]), record, &states[i]);
         if (section->columns[i].failed ||
             (fields[i].is_reference && value >= recording_id_limit(recording, fields[i].refers_to)))
             return false;
     }
-    return true;
+    if (!layouts[section->kind].has_bytes)
+        return true;
+    TextRecord *text = bytes_in((RecordKind)section->kind, record);
+    text->bytes = (const char *)cursor_take(&section->columns[i], text->size);
+    return !section->columns[i].failed;
 }
 
-static bool read_text_bytes(DataFile *data, Section *section, TextRecord *text)
+static void keep_text(DataFile *data, TextRecord *text)
 {
-    const char *bytes = (const char *)cursor_take(&section->columns[1], text->size);
-    if (section->columns[1].failed)
-        return false;
-    text->bytes = g_string_chunk_insert_len(data->texts, text->size ? bytes : "", text->size);
-    return true;
+    text->bytes = g_string_chunk_insert_len(data->texts, text->size ? text->bytes : "", text->size);
 }
 
 static bool restore_location(const Recording *recording, LocationRecord *location)
@@ -136,9 +137,10 @@ static bool read_definitions(Recording *recording, const ChunkHeader *header)
         for (uint64_t row = 0; is_known && row < section.rows; row++) {
             AnyRecord record = { 0 };
             if (!decode_row(recording, &section, data->states[section.kind], &record) ||
-                (section.kind == RECORD_TEXT && !read_text_bytes(data, &section, &record.text)) ||
                 (section.kind == RECORD_LOCATION && !restore_location(recording, &record.location)))
                 return false;
+            if (section.kind == RECORD_TEXT)
+                keep_text(data, &record.text);
             g_array_append_vals(recording->records[section.kind], &record, 1);
         }
     }
@@ -170,6 +172,11 @@ static void add_streamed_chunk(Recording *recording, const Chunk *chunk)
 
 bool recording_refresh(Recording *recording, GError **error)
 {
+    g_clear_pointer(&recording->parts, parts_free);
+    if (recording_has_parts(recording)) {
+        recording->parts = parts_read(recording);
+        return true;
+    }
     DataFile *data = recording->data;
     struct stat status;
     if (fstat(data->span.fd, &status) != 0)
@@ -212,37 +219,37 @@ static bool check_magic(DataFile *data, GError **error)
     return true;
 }
 
-static bool open_folder(Recording *recording, const char *path, GError **error)
+bool recording_survey(const Stored *stored, uint64_t *elapsed_ns)
 {
-    g_autofree char *session_path =
-        g_file_test(path, G_FILE_TEST_IS_DIR) ? session_find(path, error) : g_strdup(path);
-    recording->session = session_path ? session_load(session_path, error) : NULL;
-    if (!recording->session)
-        return false;
-    DataFile *data = recording->data;
-    recording->folder = g_path_get_dirname(session_path);
-    data->path = g_build_filename(recording->folder, DATA_FILE_NAME, NULL);
-    data->span = (FileSpan){ open(data->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, UINT64_MAX };
-    return data->span.fd >= 0 || fail_errno(error, "cannot read %s", data->path);
+    const DataFile data = { .span = stored->data };
+    struct stat status = { 0 };
+    fstat(data.span.fd, &status);
+    uint64_t end = MIN((uint64_t)status.st_size, data.span.size), offset = DATA_FILE_MAGIC_BYTES;
+    *elapsed_ns = 0;
+    for (ChunkHeader header;
+         read_at(&data, &header, sizeof header, offset) == sizeof header && header.kind;) {
+        offset += sizeof header + header.packed_bytes;
+        if (offset <= end && header.kind > CHUNK_DEFINITIONS && header.kind < CHUNK_KIND_LIMIT)
+            *elapsed_ns = MAX(*elapsed_ns, header.last_ns);
+    }
+    return stored->session->end_cause && end >= stored->session->data_bytes;
 }
 
-static bool open_package(Recording *recording, const char *path, GError **error)
+Recording *recording_open_in(Store *store, const char *part, GError **error)
 {
-    DataFile *data = recording->data;
-    data->path = g_strdup(path);
-    data->span.fd = open(path, O_RDONLY | O_CLOEXEC);
-    recording->session = package_read(data->span.fd, path, &data->span, error);
-    return recording->session;
-}
-
-Recording *recording_open(const char *path, GError **error)
-{
-    g_autoptr(Recording) recording = g_new0(Recording, 1);
+    g_auto(Stored) stored;
+    if (!store_read(store, part, &stored, error))
+        return NULL;
+    g_autoptr(Recording) recording = g_rc_box_new0(Recording);
+    recording->store = store_ref(store);
+    recording->session = g_steal_pointer(&stored.session);
+    recording->folder = g_steal_pointer(&stored.folder);
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
         recording->records[kind] = g_array_set_size(g_array_new(false, true, (guint)layouts[kind].size), 1);
     recording->data = g_new(DataFile, 1);
     *recording->data = (DataFile){
-        .span.fd = -1,
+        .path = g_steal_pointer(&stored.path),
+        .span = { take_descriptor(&stored.data.fd), stored.data.offset, stored.data.size },
         .bookmarks = g_array_new(false, false, sizeof(Bookmark)),
         .chunks_per_bookmark = 1,
         .texts = g_string_chunk_new(64 * KIB),
@@ -251,10 +258,26 @@ Recording *recording_open(const char *path, GError **error)
         .packed = g_byte_array_new(),
         .plain = g_byte_array_new(),
     };
-    if (!(tar_is_archive(path) ? open_package : open_folder)(recording, path, error) ||
-        !check_magic(recording->data, error) || !recording_refresh(recording, error))
+    if ((!recording_has_parts(recording) && !check_magic(recording->data, error)) ||
+        !recording_refresh(recording, error))
         return NULL;
     return g_steal_pointer(&recording);
+}
+
+Recording *recording_open(const char *path, GError **error)
+{
+    g_autoptr(Store) store = store_open(path, error);
+    return store ? recording_open_in(store, NULL, error) : NULL;
+}
+
+Recording *recording_ref(Recording *recording)
+{
+    return g_rc_box_acquire(recording);
+}
+
+bool recording_has_stream(const Recording *recording, int stream)
+{
+    return recording->data->has_chunks[stream];
 }
 
 FileSpan recording_data(const Recording *recording)
@@ -270,8 +293,11 @@ void recording_set_text(Recording *recording, Id id, const char *text)
         (TextRecord){ g_string_chunk_insert(recording->data->texts, text), (uint32_t)strlen(text) };
 }
 
-void recording_free(Recording *recording)
+static void recording_clear(void *pointer)
 {
+    Recording *recording = pointer;
+    g_clear_pointer(&recording->parts, parts_free);
+    store_unref(recording->store);
     g_datalist_clear(&recording->kept);
     DataFile *data = recording->data;
     close_descriptor(&data->span.fd);
@@ -292,7 +318,11 @@ void recording_free(Recording *recording)
     int_map_clear(&recording->source_texts);
     g_clear_pointer(&recording->session, session_free);
     g_free(recording->folder);
-    g_free(recording);
+}
+
+void recording_free(Recording *recording)
+{
+    g_rc_box_release_full(recording, recording_clear);
 }
 
 typedef struct {

@@ -6,10 +6,10 @@
 
 #include "base/int_map.h"
 #include "recording/records.h"
-#include "recording/session.h"
-#include "recording/tar.h"
+#include "recording/store.h"
 
 typedef struct DataFile DataFile;
+typedef struct PartList PartList;
 
 typedef struct {
     Session *session;
@@ -18,8 +18,10 @@ typedef struct {
     uint64_t elapsed_ns;                // the time that its streams cover
     bool cut_short;                     // collection has not ended, or the end is missing
     bool is_redacted;                   // see redact.h
+    Store *store;
     DataFile *data;
-    GData *kept; // by name: what a task saves itself making anew for each sub-report
+    PartList *parts; // see parts.h
+    GData *kept;     // by name: what a task saves itself making anew for each sub-report
 
     // For the look-ups below.
     Id indexed_places, indexed_lines;
@@ -30,11 +32,22 @@ typedef struct {
 
 // `path` is the folder, its session file or its package.
 Recording *recording_open(const char *path, GError **error);
+// `part` is as in store_read().
+Recording *recording_open_in(Store *store, const char *part, GError **error);
+// Each reference is freed on its own.
+Recording *recording_ref(Recording *recording);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
 // Reads what has been appended since, while collection goes on.
 bool recording_refresh(Recording *recording, GError **error);
+
+// Whether a recording has ended and is all there, and the time that it covers, from its chunks' headers
+// alone.
+bool recording_survey(const Stored *stored, uint64_t *elapsed_ns);
+
+// `stream` is a ChunkKind.
+bool recording_has_stream(const Recording *recording, int stream);
 
 // The part of the data file that has been read.
 FileSpan recording_data(const Recording *recording);

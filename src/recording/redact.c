@@ -1,6 +1,7 @@
 #include "recording/redact.h"
 
 #include "recording/layout.h"
+#include "recording/parts.h"
 
 #include <string.h>
 
@@ -11,7 +12,21 @@ static const char note[] = "Source text, machine code, arguments and the host's 
 // In rising order of what may happen to a text. One that no record refers to is dropped.
 typedef enum { USE_NONE, USE_FUNCTION_NAME, USE_OTHER } Use;
 
-static Use *find_uses(const Recording *recording)
+typedef struct {
+    Use *uses;
+    Use use;
+    size_t offset; // of the reference in a record
+} UseMarker;
+
+static void mark_use(const void *record, void *pointer)
+{
+    const UseMarker *marker = pointer;
+    Id text;
+    memcpy(&text, (const char *)record + marker->offset, sizeof text);
+    marker->uses[text] = MAX(marker->uses[text], marker->use);
+}
+
+static Use *find_uses(Recording *recording)
 {
     Use *uses = g_new0(Use, recording_id_limit(recording, RECORD_TEXT));
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
@@ -22,26 +37,31 @@ static Use *find_uses(const Recording *recording)
                 kind == RECORD_SYMBOL ||
                 (kind == RECORD_SERIES && field->offset == offsetof(SeriesRecord, name)) ||
                 (kind == RECORD_FUNCTION && field->offset == offsetof(FunctionRecord, name));
-            for (Id id = 1; id < recording_id_limit(recording, kind); id++) {
-                Id text;
-                memcpy(&text, recording->records[kind]->data + id * layouts[kind].size + field->offset,
-                       sizeof text);
-                uses[text] = MAX(uses[text], names_function ? USE_FUNCTION_NAME : USE_OTHER);
-            }
+            UseMarker marker = { uses, names_function ? USE_FUNCTION_NAME : USE_OTHER, field->offset };
+            for (Id id = 1; id < recording_id_limit(recording, kind); id++)
+                mark_use(recording->records[kind]->data + id * layouts[kind].size, &marker);
+            // Damage fails the report or the package, which read the same chunks.
+            if (layouts[kind].stream)
+                recording_read(recording, kind, 0, UINT64_MAX, mark_use, &marker, NULL);
         }
     }
     return uses;
 }
 
-// Matches the name as a word of its own, with its domain or without. NULL if it is not known.
-static GRegex *host_pattern(const char *host)
+// A name matches as a word of its own, with its domain or without.
+GRegex *redact_pattern(const char *const *hosts)
 {
-    if (!host || !g_ascii_isalnum(*host))
-        return NULL;
-    g_autofree char *whole = g_regex_escape_string(host, -1);
-    g_autofree char *first = g_regex_escape_string(host, (int)strcspn(host, "."));
-    g_autofree char *pattern = g_strdup_printf("(?<![[:alnum:]])(%s|%s)(?![[:alnum:]])", whole, first);
-    return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (; *hosts; hosts++) {
+        if (!g_ascii_isalnum(**hosts))
+            continue;
+        g_autofree char *whole = g_regex_escape_string(*hosts, -1);
+        g_autofree char *first = g_regex_escape_string(*hosts, (int)strcspn(*hosts, "."));
+        g_string_append_printf(names, "|%s|%s", whole, g_hostname_is_ip_address(*hosts) ? whole : first);
+    }
+    g_autofree char *pattern =
+        g_strdup_printf("(?<![[:alnum:]])(%s)(?![[:alnum:]])", names->str + !!names->len);
+    return names->len ? g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL) : NULL;
 }
 
 static char *without_host(const GRegex *host, const char *text)
@@ -97,15 +117,27 @@ static void add_note(Recording *recording)
     g_array_append_vals(recording->records[RECORD_NOTE], &(NoteRecord){ text }, 1);
 }
 
-void recording_redact(Recording *recording)
+void redact_with(Recording *recording, const GRegex *hosts)
 {
     g_array_set_size(recording->records[RECORD_SOURCE_LINE], 1);
     g_array_set_size(recording->records[RECORD_CODE], 1);
     int_map_clear(&recording->source_texts);
 
-    g_autoptr(GRegex) host = host_pattern(document_string(recording->session->machine, "host"));
-    redact_texts(recording, host);
-    redact_session(recording->session, host);
-    add_note(recording);
+    redact_texts(recording, hosts);
+    redact_session(recording->session, hosts);
+    if (!recording_has_parts(recording))
+        add_note(recording);
     recording->is_redacted = true;
+}
+
+void recording_redact(Recording *recording)
+{
+    if (recording_has_parts(recording)) {
+        redact_with(recording, parts_redact(recording));
+        return;
+    }
+    g_autoptr(GRegex) host =
+        redact_pattern((const char *const[]){ document_string(recording->session->machine, "host"), NULL });
+    redact_with(recording, host);
+    g_clear_pointer(&recording->parts, parts_free);
 }

@@ -52,6 +52,8 @@ void session_free(Session *session)
 {
     json_decref(session->machine);
     json_decref(session->details);
+    json_decref(session->parts);
+    json_decref(session->part);
     g_array_unref(session->events);
     g_free(session->task);
     g_free(session->version);
@@ -81,7 +83,7 @@ static json_t *session_to_json(const Session *session)
         "cause", session->end_cause,
         "exit_status", session->exit_status,
         "data_bytes", (json_int_t)session->data_bytes);
-    return json_pack("{si ss ss so so sO? sI so si sI sI sI sb sb sb sb sb sb sb sI so* sO}",
+    return json_pack("{si ss ss so so sO? sI so si sI sI sI sb sb sb sb sb sb sb sI sO* sO* so* sO}",
         "sonde_format", SESSION_FORMAT,
         "version", session->version,
         "task", session->task,
@@ -102,6 +104,8 @@ static json_t *session_to_json(const Session *session)
         "user_only_by_choice", session->user_only_by_choice,
         "imported", session->is_imported,
         "skipped_records", (json_int_t)session->skipped_records,
+        "parts", session->parts,
+        "part", session->part,
         "end", end,
         "details", session->details);
     // clang-format on
@@ -195,11 +199,13 @@ static Session *session_from_json(const json_t *json)
     session->user_only_by_choice = flag(json, "user_only_by_choice");
     session->is_imported = flag(json, "imported");
     session->skipped_records = natural(json, "skipped_records");
+    session->parts = json_incref(json_object_get(json, "parts"));
+    session->part = json_incref(json_object_get(json, "part"));
 
     const json_t *end = json_object_get(json, "end");
     session->end_cause = g_strdup(document_string(end, "cause"));
     session->data_bytes = natural(end, "data_bytes");
-    if (session->end_cause && !session->data_bytes)
+    if (session->end_cause && !session->data_bytes && !session->parts)
         return NULL;
     if (json_is_integer(json_object_get(end, "exit_status")))
         session->exit_status = (int)json_integer_value(json_object_get(end, "exit_status"));
@@ -209,7 +215,7 @@ static Session *session_from_json(const json_t *json)
         if (!load_event(session, json_array_get(events, i)))
             return NULL;
     return session->task && session->version && session->target &&
-                   (session->events->len || !g_str_equal(session->task, "hotspot"))
+                   (session->events->len || session->parts || !g_str_equal(session->task, "hotspot"))
                ? g_steal_pointer(&session)
                : NULL;
 }

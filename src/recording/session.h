@@ -39,6 +39,9 @@ typedef struct {
     bool user_only_by_choice; // as in Plan
     bool is_imported;         // from a perf.data
     uint64_t skipped_records; // of that file, as they were not understood
+    json_t *parts;            // of a recording of parts, or NULL: see parts.h
+    json_t *part;             // of one of them, or NULL
+    uint64_t origin_ns;       // when collection started, by CLOCK_MONOTONIC; it is not saved
 
     char *end_cause;     // NULL until collection has ended
     int exit_status;     // the workload's as a shell gives it, or -1

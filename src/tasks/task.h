@@ -42,12 +42,15 @@ typedef struct {
     const ParamGroup *const *groups;    // ends with NULL
     const ParamGroup *vendor_params[2]; // by ArgsKind: options whose names and letters go before all others
     bool draws_intervals;               // in its own tables, in place of sub-reports
+    bool reports_jobs;                  // of all ranks at once: see recording/parts.h
     const Feature *features;            // ends with one that has no `what`
     Plan *(*plan)(const Args *args, const Machine *machine, GError **error);
     bool (*report)(const Query *query, Report *report, GError **error);
     // These may be NULL. The first serves `sonde TASK list`, in place of the events that can be sampled.
     Report *(*list)(const Args *args, const Machine *machine, GError **error);
     bool (*write_files)(const Query *query, const FileMaker *maker, GError **error);
+    // For each rank of a job but the first on its host: takes out what would measure the host once more.
+    void (*leave_host_to_others)(Plan *plan);
 } Task;
 
 // Ends with NULL.
