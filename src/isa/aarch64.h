@@ -72,6 +72,7 @@ static inline void updates(Instruction *instruction, Register one)
 static inline void updates_all(Instruction *instruction)
 {
     instruction->read = instruction->written = 2 * register_set_of(REGISTER_FLAGS) - 1;
+    instruction->masks_written = UINT16_MAX;
 }
 
 static inline Access *add_access(Instruction *instruction, Sum address, unsigned size, bool is_load)

@@ -72,6 +72,36 @@ static const struct {
     { "01000101 ..1..... 100", WRITES_FLAGS },     // match
 };
 
+// Those whose result is a predicate. The first match holds.
+static const struct {
+    const char *pattern;
+    bool writes;
+} results[] = {
+    { "00100101 01010000 11", false },     // ptest
+    { "00100101 ..1..... 001000", false }, // ctermeq
+    { "00100101 ..1..... 1", false },      // counts, writes of the first-fault register, and vectors
+    { "0010010", true },                   // comparisons of integers, and all else on predicates
+    { "01100101 ..0..... .1", true },      // fcmge and the like
+    { "01100101 ..010... 001", true },     // the same, with zero
+    { "00000101 ..1..... 010", true },     // permutations
+    { "01000101 ..1..... 100", true },     // match
+    { "10000101 10...... 000", true },     // ldr
+};
+
+static void describe_result(uint32_t word, Instruction *instruction)
+{
+    for (size_t i = 0; i < sizeof results / sizeof *results; i++)
+        if (matches(word, results[i].pattern)) {
+            instruction->masks_written = results[i].writes << field(word, 3, 0);
+            break;
+        }
+    if (matches(word, "00100101 ..1..... 000..1")) {
+        instruction->sets_first_lanes = true;
+        instruction->lane_bytes = 1U << field(word, 23, 22);
+        instruction->lanes = instruction->vector_bytes / instruction->lane_bytes;
+    }
+}
+
 static void set_predicate(uint32_t word, unsigned lane_bytes, Instruction *instruction)
 {
     instruction->mask_kind = MASK_PREDICATE;
@@ -269,6 +299,7 @@ void aarch64_describe_sve(uint32_t word, unsigned sve_bytes, Instruction *instru
 {
     instruction->vector_bytes = sve_bytes;
     instruction->is_scalable = true;
+    describe_result(word, instruction);
     switch (field(word, 31, 29)) {
     case 3:
         describe_arithmetic(word, instruction);

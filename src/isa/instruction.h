@@ -129,6 +129,10 @@ typedef struct {
     uint8_t mask;
     uint16_t lanes; // set where there are flops, a mask or a scattered access
     uint8_t lane_bytes;
+    uint16_t masks_written; // a bit for each of k0 to k7, or of p0 to p15
+    // SVE's `whilelo` and its like, which end loops: they set flags, and the first of their `lanes` in a
+    // mask.
+    bool sets_first_lanes;
 
     uint8_t access_count;
     uint8_t atomicity; // an Atomicity

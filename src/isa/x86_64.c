@@ -268,8 +268,11 @@ static void describe_operands(const ZydisDecodedInstruction *decoded, const Zydi
          operand++) {
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
             RegisterSet used = register_set_of(x86_64_register(operand->reg.value));
-            if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
                 instruction->written |= used;
+                if (is_among(operand->reg.value, ZYDIS_REGISTER_K0, ZYDIS_REGISTER_K7))
+                    instruction->masks_written |= 1U << (operand->reg.value - ZYDIS_REGISTER_K0);
+            }
             if (operand->actions != ZYDIS_OPERAND_ACTION_WRITE || operand->size < 32)
                 instruction->read |= used;
         } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {

@@ -219,6 +219,10 @@ def facts(line, described):
         predicate = re.search(r", (p\d)", rest)
         mask = f"p{described['mask']}" if described["mask_kind"] else None
         yield "mask", predicate and predicate[1], mask
+    result = re.match(r"p(\d+)", rest) if mnemonic not in ("str", "ptest", "wrffr") else None
+    yield "masks written", 1 << int(result[1]) if result else 0, described["masks_written"]
+    yield "first lanes", mnemonic.startswith("whilel") and SVE_BYTES // BYTES[operands[0][-1]], \
+        described["sets_first_lanes"] and described["lanes"]
     atomicity = 1 if UPDATES.fullmatch(mnemonic) else 2 if re.match("lda?x", mnemonic) else \
         3 if re.match("stl?x|clrex", mnemonic) else 0
     yield "atomicity", atomicity, described["atomicity"]

@@ -28,6 +28,8 @@ static void print_instruction(const Instruction *instruction)
     PRINT(instruction, mask_kind);
     PRINT(instruction, mask);
     PRINT(instruction, lanes);
+    PRINT(instruction, masks_written);
+    PRINT(instruction, sets_first_lanes);
     PRINT(instruction, atomicity);
     PRINT(instruction, read);
     PRINT(instruction, written);

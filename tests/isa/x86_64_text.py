@@ -128,6 +128,8 @@ def facts(line, described):
     mask = re.search(r"\{k(\d)\}", rest)
     if not re.match(r"vp?blendm", mnemonic):  # their mask picks between sources
         yield "mask", mask and int(mask[1]), described["mask"] if described["mask_kind"] == 1 else None
+    if re.match(r"k\d", rest.strip()) and "test" not in mnemonic.removeprefix("vptest"):
+        yield "masks written", 1 << int(operands[0][1]), described["masks_written"]
     yield from memory_facts(line, mnemonic, operands, described)
     if not UNTOUCHED.fullmatch(mnemonic):
         named = sum({1 << REGISTERS[word] for word in re.findall(r"\w+", rest) if word in REGISTERS})
