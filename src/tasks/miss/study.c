@@ -1,0 +1,300 @@
+#include "tasks/miss/study.h"
+
+#include "base/text.h"
+#include "machine/topology.h"
+#include "tasks/miss/miss.h"
+#include "tasks/profile/objects.h"
+
+enum { USUAL_LINE_BYTES = 64, BINS = 100 };
+#define BIN_MIN_NS (20 * NS_PER_MS)
+
+void sums_add(Sums *sum, const Sums *more)
+{
+    for (size_t i = 0; i < sizeof *sum / sizeof(double); i++)
+        ((double *)sum)[i] += ((const double *)more)[i];
+}
+
+static Spot *spot_of(Spots *spots, Id frame, guint object)
+{
+    uint64_t number = int_map_get(&spots->numbers, int_map_pair(frame, object));
+    if (!number) {
+        g_array_append_vals(spots->all, &(Spot){ .frame = frame, .object = object }, 1);
+        int_map_set(&spots->numbers, int_map_pair(frame, object), number = spots->all->len);
+    }
+    return &g_array_index(spots->all, Spot, number - 1);
+}
+
+guint study_object(Study *study, Id object)
+{
+    guint number = (guint)int_map_get(&study->object_indexes, object);
+    if (number)
+        return number - 1;
+    g_autofree char *name = object_name(study->recording, study->stacks->functions, object);
+    number = GPOINTER_TO_UINT(g_hash_table_lookup(study->object_names, name));
+    if (!number) {
+        g_array_append_vals(study->objects, &(NamedObject){ name, object }, 1);
+        number = study->objects->len;
+        g_hash_table_insert(study->object_names, g_steal_pointer(&name), GUINT_TO_POINTER(number));
+    }
+    Id *largest = &g_array_index(study->objects, NamedObject, number - 1).largest;
+    if (recording_object(study->recording, object)->size > recording_object(study->recording, *largest)->size)
+        *largest = object;
+    int_map_set(&study->object_indexes, object, number);
+    return number - 1;
+}
+
+// Returns the instruction's spot.
+static Spot *add_sums(Study *study, uint64_t time_ns, Id frame, Id object, const Sums *sums)
+{
+    sums_add(&study->total, sums);
+    sums_add(&spot_of(&study->uses, frame, study_object(study, object))->sums, sums);
+    if (sums->weight > 0 || sums->accesses > 0)
+        tallies_add(&study->bins, time_ns - time_ns % study->bin_ns, sums->weight, 0);
+    Spot *instruction = spot_of(&study->instructions, frame, 0);
+    sums_add(&instruction->sums, sums);
+    return instruction;
+}
+
+static void vote(Spot *spot, int64_t stride, double weight)
+{
+    spot->stride_votes += stride == spot->stride ? weight : -weight;
+    if (spot->stride_votes < 0) {
+        spot->stride = stride;
+        spot->stride_votes = -spot->stride_votes;
+    }
+}
+
+bool study_takes(const Study *study, const AccessRecord *access)
+{
+    SampleRecord sample = access->sample;
+    sample.event = study->filter.event;
+    return !(access->flags & ACCESS_FIRST_TOUCH) && filter_takes(&study->filter, &sample);
+}
+
+// A timer's sample knows nothing of misses, so all are wanted but for what they can tell apart.
+static bool is_wanted_time(const Study *study, const AccessRecord *access)
+{
+    if (study->want != WANT_REMOTE)
+        return study->want != WANT_SLOW_LOADS || access->flags & ACCESS_LOAD;
+    int node = topology_place(study->topology, (int)access->sample.cpu).node;
+    return access->node != ACCESS_NODE_UNKNOWN && node >= 0 && access->node != (uint32_t)node;
+}
+
+static Sums sums_of_time(Study *study, const AccessRecord *access, Id frame)
+{
+    double weight = (double)access->sample.weight;
+    Sums sums = { .time = weight, .chased_time = access->flags & ACCESS_CHASED ? weight : 0 };
+    if (access->address) {
+        uint64_t key = access->address / study->geometry.line_bytes ^ (uint64_t)frame << 42;
+        sums.addresses = 1;
+        sums.repeats = (double)int_map_get(&study->seen_lines, key);
+        int_map_add(&study->seen_lines, key, 1);
+    }
+    return sums;
+}
+
+static void note_hardware(Study *study, const AccessRecord *access, bool is_wanted)
+{
+    double weight = (double)access->sample.weight;
+    study->hardware_samples++;
+    study->hardware_weight += weight;
+    study->served[access->served < SERVED_COUNT ? access->served : SERVED_UNKNOWN] += weight;
+    if (is_wanted && access->latency)
+        study->latencies[g_bit_storage(access->latency)] += weight;
+}
+
+static void take_access(const void *record, void *context)
+{
+    Study *study = context;
+    const AccessRecord *access = record;
+    if (!study_takes(study, access))
+        return;
+    sharing_watch(study->sharing, access);
+    Id frame = recording_stack(study->recording, access->sample.stack)->frame;
+    bool is_of_timer = study_is_of_timer(study, access);
+    bool is_wanted = is_of_timer ? study->basis != BASIS_HARDWARE && is_wanted_time(study, access)
+                                 : access_is_wanted(access, study->want, study->least_latency);
+    if (!is_of_timer)
+        note_hardware(study, access, is_wanted);
+    if (!is_of_timer && !is_wanted)
+        return;
+
+    Sums sums = is_of_timer ? sums_of_time(study, access, frame)
+                            : (Sums){ .latency = access->latency, .latencies = access->latency > 0 };
+    if (is_wanted)
+        profile_add(study->stacks, &access->sample);
+    if (is_wanted && study->basis != BASIS_MODEL) {
+        sums.weight = (double)access->sample.weight;
+        sums.samples = 1;
+    }
+    Spot *instruction = add_sums(study, access->sample.time_ns, frame, access->object, &sums);
+    if (is_of_timer && study->basis != BASIS_MODEL)
+        vote(instruction, access->stride, 1);
+}
+
+static void take_misses(const void *record, void *context)
+{
+    Study *study = context;
+    const MissesRecord *misses = record;
+    if (!filter_takes(&study->filter, &(SampleRecord){ .thread = misses->process }))
+        return;
+    Sums sums = { .untraced = (double)misses->accesses };
+    if (misses->traced) {
+        sums = (Sums){ .accesses = (double)misses->accesses,
+                       .tlb_misses = (double)misses->tlb_misses,
+                       .unused_bytes = (double)misses->unused_bytes };
+        for (size_t level = 0; level < CACHE_LEVELS_MAX; level++)
+            sums.misses[level] = (double)misses->misses[level];
+        sums.weight =
+            study->want == WANT_TLB_MISSES ? sums.tlb_misses : study_last_level_misses(study, &sums);
+    }
+    vote(add_sums(study, misses->time_ns, misses->frame, misses->object, &sums), misses->stride,
+         sums.misses[0]);
+}
+
+static double weigh_own_time(const Profile *time)
+{
+    double weight = time->weight;
+    ARRAY_FOR_EACH(const Tally, stack, time->stacks.all) {
+        const char *path =
+            recording_text(time->recording, module_of_stack(time->recording, (Id)stack->id)->path);
+        weight -= g_strcmp0(path, "[sonde-translator]") == 0 ? stack->weight : 0;
+    }
+    return weight;
+}
+
+// The model sums over a process's threads, and sees nothing of the kernel.
+static Basis choose_basis(Study *study)
+{
+    const Filter *filter = &study->filter;
+    study->has_model = cache_geometry_load(study->recording->session->details, &study->geometry) &&
+                       recording_id_limit(study->recording, RECORD_BLOCK) > 1;
+    if (!study->has_model)
+        study->geometry = (CacheGeometry){ USUAL_LINE_BYTES };
+    if (access_source_is_hardware(study->origin.source))
+        return BASIS_HARDWARE;
+    bool can_filter = !filter->tids && !filter->cpus && filter->mode != MODE_KERNEL;
+    return study->has_model && study->want <= WANT_TLB_MISSES && can_filter ? BASIS_MODEL : BASIS_TIME;
+}
+
+static bool choose_want(Study *study, GError **error)
+{
+    const Args *args = study->query->args;
+    const AccessOrigin *origin = &study->origin;
+    if (!origin->source || origin->source == ACCESSES_FAULTS)
+        return fail(error, "the recording has no samples of memory accesses: record with 'sonde miss', "
+                           "'perf mem record' or an event of SPE or IBS");
+    bool was_chosen = !study->recording->session->is_imported || origin->source == ACCESSES_MISS_EVENTS;
+    bool is_inherited = !args_given(args, "metric") && was_chosen && origin->want != WANT_TRAFFIC;
+    study->want = is_inherited ? origin->want : miss_want(args);
+    study->least_latency = args_given(args, "latency") || !origin->least_latency
+                               ? (uint32_t)args_integer(args, "latency")
+                               : origin->least_latency;
+    if (study->want != origin->want && origin->source == ACCESSES_MISS_EVENTS)
+        return fail_usage(error, "the recording's event is of --metric %d alone", origin->want + 1);
+    return study->want != WANT_REMOTE || origin->source != ACCESSES_DECODED || origin->want == WANT_REMOTE ||
+           fail_usage(error, "the recording does not say where its data lay: record with --metric 3");
+}
+
+static bool read_records(Study *study, GError **error)
+{
+    const Query *query = study->query;
+    Recording *recording = query->recording;
+    bool has_timer = !recording->session->is_imported || study->origin.source == ACCESSES_DECODED;
+    if (has_timer && !(study->time = profile_new(query, 0, error)))
+        return false;
+    study->own_time = study->time ? weigh_own_time(study->time) : NAN;
+    if (!recording_read(recording, RECORD_ACCESS, query->from_ns, query->to_ns, take_access, study, error))
+        return false;
+    return study->basis != BASIS_MODEL ||
+           recording_read(recording, RECORD_MISSES, query->from_ns, query->to_ns, take_misses, study, error);
+}
+
+Study *study_new(const Query *query, GError **error)
+{
+    const Recording *recording = query->recording;
+    g_autoptr(Study) study = g_new(Study, 1);
+    *study = (Study){
+        query,
+        recording,
+        filter_of_query(query, 0),
+        access_origin_load(recording->session->details),
+        .topology = topology_from_json(json_object_get(recording->session->details, "topology")),
+        .instructions = { g_array_new(false, false, sizeof(Spot)) },
+        .uses = { g_array_new(false, false, sizeof(Spot)) },
+        .objects = g_array_new(false, false, sizeof(NamedObject)),
+        .object_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .bins = tallies_new(),
+    };
+    study->sharing = sharing_new(study);
+    if (!choose_want(study, error))
+        return NULL;
+    if (!recording->session->events->len) {
+        fail(error, "the recording has no sampled events");
+        return NULL;
+    }
+    study->basis = choose_basis(study);
+    uint64_t span_ns = MIN(query->to_ns, recording->elapsed_ns) - MIN(query->from_ns, recording->elapsed_ns);
+    study->bin_ns = study->basis == BASIS_MODEL ? 1 : MAX(span_ns / BINS, BIN_MIN_NS);
+    study->stacks = profile_begin(query, 0);
+    study_object(study, 0);
+    if (!read_records(study, error))
+        return NULL;
+
+    if (study->basis != BASIS_HARDWARE && study->time)
+        study->stacks->seconds_per_weight = study->time->seconds_per_weight;
+    profile_finish(study->stacks);
+    ARRAY_FOR_EACH(const Spot, instruction, study->instructions.all)
+        study_level(study, instruction->frame);
+    functions_name_variants(study->stacks->functions);
+    return g_steal_pointer(&study);
+}
+
+static void spots_clear(Spots *spots)
+{
+    g_array_unref(spots->all);
+    int_map_clear(&spots->numbers);
+}
+
+void study_free(Study *study)
+{
+    sharing_free(study->sharing);
+    tallies_clear(&study->bins);
+    int_map_clear(&study->seen_lines);
+    g_hash_table_unref(study->object_names);
+    int_map_clear(&study->object_indexes);
+    g_array_unref(study->objects);
+    spots_clear(&study->uses);
+    spots_clear(&study->instructions);
+    g_clear_pointer(&study->stacks, profile_free);
+    g_clear_pointer(&study->time, profile_free);
+    g_array_unref(study->topology);
+    g_free(study);
+}
+
+static const struct {
+    const char *title, *noun, *of_time;
+} names[] = {
+    [WANT_LLC_MISSES] = { "LLC misses", "LLC misses", "time after accesses" },
+    [WANT_TLB_MISSES] = { "TLB misses", "TLB misses", "time after accesses" },
+    [WANT_REMOTE] = { "Remote accesses", "remote accesses", "time after remote accesses" },
+    [WANT_SLOW_LOADS] = { "Slow loads", "slow loads", "time after loads" },
+};
+
+const char *study_title(const Study *study)
+{
+    return study->basis == BASIS_TIME ? "Stall time" : names[study->want].title;
+}
+
+const char *study_noun(const Study *study)
+{
+    return study->basis == BASIS_TIME ? names[study->want].of_time : names[study->want].noun;
+}
+
+const char *describe_level(const Study *study, Level level, Report *report)
+{
+    const char *file = recording_text(study->recording, level.file);
+    return file && level.line
+               ? report_printf(report, "%s at %s:%u", level.function->name, text_basename(file), level.line)
+               : level.function->name;
+}
