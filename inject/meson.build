@@ -13,6 +13,9 @@ library_sources = preload_sources + files(
 )
 
 preloaded = {
+  'heap': {
+    'sources': files('heap/blocks.c', 'heap/hooks.c', 'heap/wrappers.c'),
+  },
   'locks': {
     'sources': files(
       'locks/holds.c',
