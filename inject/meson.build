@@ -28,6 +28,23 @@ preloaded = {
     ),
     'exports': 'locks/exports.map',
   },
+  'mpi': {
+    'sources': files(
+      'mpi/abi.c',
+      'mpi/collectives.c',
+      'mpi/communicators.c',
+      'mpi/lanes.c',
+      'mpi/lifetime.c',
+      'mpi/lookup.c',
+      'mpi/messages.c',
+      'mpi/process.c',
+      'mpi/requests.c',
+      'mpi/wrappers.c',
+      'openmp/gomp.c',
+      'openmp/ompt.c',
+      'openmp/teams.c',
+    ),
+  },
   'timer': {
     'sources': files(
       'timer/hooks.c',

@@ -4,7 +4,8 @@
 
 #include "inject/raw.h"
 
-enum { PRELOAD_PATH_BYTES = 48 };
+// Several libraries may be loaded together: where one path is asked for, up to four may be joined by colons.
+enum { PRELOAD_PATH_BYTES = 4 * 32 };
 
 typedef enum {
     PRELOAD_POSSIBLE,
@@ -31,7 +32,7 @@ char **preload_environment(const char *library, char *const *environment, void *
 size_t preload_command_bytes(const char *command);
 char *preload_command(const char *library, const char *command, char *room);
 
-// Whether one of the two above has made this environment.
-bool preload_is_in(char *const *environment);
-// Undoes their work in place, and gives the library's path. False if there is none to undo.
-bool preload_remove(char **environment, char library[PRELOAD_PATH_BYTES]);
+// Whether one of the two above has made this environment, for another Sonde than that of `library`.
+bool preload_is_anothers(char *const *environment, const char *library);
+// Undoes one library's share of their work in place. False if there is none to undo.
+bool preload_remove(char **environment, const char *library);

@@ -1,4 +1,5 @@
-// Two variables get a word of ours, before a colon and the user's value if there is one.
+// Two variables get words of ours, before a colon and the user's value if there is one: the first a word for
+// each library, and the second one for all.
 #include "inject/preload.h"
 
 #include <elf.h>
@@ -63,13 +64,33 @@ static char *add_word(char **environment, const char *start, const char *word, c
     return end + 1;
 }
 
+static bool has_any_library(char *const *environment)
+{
+    return raw_after(value_of(environment, PRELOAD "="), "/proc/") &&
+           raw_after(value_of(environment, ASAN "="), ASAN_WORD);
+}
+
+// The libraries of one Sonde are all under /proc/PID/.
+static bool has_sibling(char *const *environment, const char *library)
+{
+    const char *first = value_of(environment, PRELOAD "=");
+    if (!has_any_library(environment) || !raw_after(library, "/proc/"))
+        return false;
+    for (size_t i = sizeof "/proc/" - 1; first[i] && first[i] == library[i]; i++)
+        if (first[i] == '/')
+            return true;
+    return false;
+}
+
 char **preload_environment(const char *library, char *const *environment, void *room)
 {
     char **copy = room;
     size_t count = count_entries(environment);
     for (size_t i = 0; i < count + 3; i++)
         copy[i] = i < count ? environment[i] : NULL;
-    add_word(copy, ASAN "=", ASAN_WORD, add_word(copy, PRELOAD "=", library, (char *)&copy[count + 3]));
+    char *text = add_word(copy, PRELOAD "=", library, (char *)&copy[count + 3]);
+    if (!has_sibling(environment, library))
+        add_word(copy, ASAN "=", ASAN_WORD, text);
     return copy;
 }
 
@@ -93,10 +114,9 @@ char *preload_command(const char *library, const char *command, char *room)
     return room;
 }
 
-bool preload_is_in(char *const *environment)
+bool preload_is_anothers(char *const *environment, const char *library)
 {
-    return raw_after(value_of(environment, PRELOAD "="), "/proc/") &&
-           raw_after(value_of(environment, ASAN "="), ASAN_WORD);
+    return has_any_library(environment) && !has_sibling(environment, library);
 }
 
 // The text stays as it is, since AddressSanitizer may yet read it from /proc/self/environ.
@@ -114,15 +134,15 @@ static void remove_word(char **environment, const char *start)
         raw_put(raw_put(*entry = (char *)text, start), rest + 1);
 }
 
-bool preload_remove(char **environment, char library[PRELOAD_PATH_BYTES])
+// Each library takes the first word, whoever's that is.
+bool preload_remove(char **environment, const char *library)
 {
-    const char *list = value_of(environment, PRELOAD "=");
-    if (!preload_is_in(environment) || raw_span(list, ':') >= PRELOAD_PATH_BYTES)
+    if (!has_sibling(environment, library))
         return false;
-    raw_put_some(library, list, raw_span(list, ':'));
     size_t count = count_entries(environment);
     remove_word(environment, PRELOAD "=");
-    remove_word(environment, ASAN "=");
+    if (!has_sibling(environment, library))
+        remove_word(environment, ASAN "=");
     // Some runtimes look for the auxiliary vector after the environment's end.
     if (count_entries(environment) + 2 == count)
         environment[count - 1] = (char *)AT_IGNORE;

@@ -20,10 +20,10 @@ static bool stack_has_room(size_t bytes)
     return bytes <= ROOM_BYTES_MAX && bytes + SEARCH_BYTES <= sp - stack_bounds.low;
 }
 
-// An environment that has a library already comes from another Sonde, which is being profiled.
+// Another Sonde may be being profiled.
 static bool should_preload(const char *program, bool searches, char *const *environment, size_t bytes)
 {
-    if (!library_start() || !program || preload_is_in(environment))
+    if (!library_start() || !program || preload_is_anothers(environment, library.path))
         return false;
     PreloadVerdict verdict = PRELOAD_OUT_OF_REACH;
     if (stack_has_room(bytes))

@@ -23,12 +23,13 @@ typedef struct {
     uintptr_t high;
 } StackBounds;
 
-// What one library adds to that. Any may be NULL but those of the room.
+// What one library adds to that. Any may be NULL.
 typedef struct {
-    // Memory that a new thread is given by its creator. It has at least a page, or is NULL.
+    // Memory that a new thread is given by its creator. It has at least a page, or is NULL. A library without
+    // these two has no use for it.
     void *(*new_room)(void);
     void (*free_room)(void *room);
-    void (*thread_began)(void *room); // takes the room
+    void (*thread_began)(void *room); // takes the room, if that is its own
     void (*thread_created)(void);     // in its creator
     void (*thread_ends)(void);
     void (*process_began)(void); // before its first thread_began()

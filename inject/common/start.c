@@ -1,6 +1,7 @@
 // The start and the end of a process.
 #include "inject/common/next.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -74,6 +75,9 @@ static void start(char **environment)
         return;
     has_started = true;
     next_find_all();
+    Dl_info own;
+    if (dladdr(&library, &own))
+        raw_put_some(library.path, own.dli_fname, sizeof library.path - 1);
     if (preload_remove(environment, library.path))
         open_channel();
     if (!announce(MESSAGE_EXEC))

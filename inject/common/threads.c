@@ -2,6 +2,7 @@
 #include "inject/common/next.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <threads.h>
 
@@ -13,6 +14,22 @@ typedef struct {
 } Launch;
 
 static pthread_key_t end_key;
+
+static void *new_room(void)
+{
+    if (hooks.new_room)
+        return hooks.new_room();
+    long room = RAW(mmap, NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    return room < 0 ? NULL : (void *)room;
+}
+
+static void free_room(void *room)
+{
+    if (hooks.free_room)
+        hooks.free_room(room);
+    else
+        RAW(munmap, room, 1);
+}
 
 static void end_thread(void *unused)
 {
@@ -27,6 +44,8 @@ static void begin_thread(void *room, uintptr_t stack_high, size_t stack_bytes)
     enum { MARGIN_BYTES = 4096 };
     stack_bounds = (StackBounds){ stack_high - stack_bytes + MARGIN_BYTES, stack_high };
     pthread_setspecific(end_key, &end_key);
+    if (!hooks.new_room)
+        free_room(room);
     CALL_HOOK(thread_began, room);
 }
 
@@ -35,7 +54,7 @@ void threads_start(uintptr_t stack_high)
     enum { STACK_BYTES_MAX = 1 << 30 };
     struct rlimit limit = { 0 };
     RAW(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-    void *room = hooks.new_room();
+    void *room = new_room();
     if (room && pthread_key_create(&end_key, end_thread) == 0)
         begin_thread(room, stack_high, limit.rlim_cur < STACK_BYTES_MAX ? limit.rlim_cur : STACK_BYTES_MAX);
     else
@@ -53,7 +72,7 @@ static void *run_thread(void *room)
 // NULL if the thread is not to be sampled.
 static Launch *launch_new(void *(*routine)(void *), void *argument, const pthread_attr_t *attributes)
 {
-    Launch *launch = library_start() ? hooks.new_room() : NULL;
+    Launch *launch = library_start() ? new_room() : NULL;
     if (!launch)
         return NULL;
     *launch = (Launch){ routine, argument };
@@ -67,7 +86,7 @@ static Launch *launch_new(void *(*routine)(void *), void *argument, const pthrea
 static int conclude(Launch *launch, int result)
 {
     if (result != 0)
-        hooks.free_room(launch);
+        free_room(launch);
     CALL_HOOK(thread_created);
     return result;
 }

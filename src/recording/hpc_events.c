@@ -64,12 +64,19 @@ void event_packer_write(EventPacker *packer, Writer *writer, uint64_t time_ns)
 {
     if (!packer->times)
         return;
-    g_autoptr(GByteArray) packed = g_byte_array_new(), times = packer->times, shapes = packer->shapes;
+    g_autoptr(GByteArray) packed = g_byte_array_new();
     append_varint(packed, packer->time_bytes);
-    g_byte_array_append(packed, times->data, (guint)packer->time_bytes);
-    g_byte_array_append(packed, shapes->data, (guint)packer->shape_bytes);
+    g_byte_array_append(packed, packer->times->data, (guint)packer->time_bytes);
+    g_byte_array_append(packed, packer->shapes->data, (guint)packer->shape_bytes);
     writer_add(writer, RECORD_EVENTS,
                &(EventsRecord){ time_ns, { (const char *)packed->data, packed->len } });
+    event_packer_clear(packer);
+}
+
+void event_packer_clear(EventPacker *packer)
+{
+    g_clear_pointer(&packer->times, g_byte_array_unref);
+    g_clear_pointer(&packer->shapes, g_byte_array_unref);
     *packer = (EventPacker){ 0 };
 }
 

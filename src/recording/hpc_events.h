@@ -59,6 +59,7 @@ typedef struct {
 void event_packer_add(EventPacker *packer, const HpcEvent *event);
 // Adds an EventsRecord, unless it is empty, and leaves it so. writer_flush_ranks() takes that to the disk.
 void event_packer_write(EventPacker *packer, Writer *writer, uint64_t time_ns);
+void event_packer_clear(EventPacker *packer);
 
 // A communicator's members are world ranks in its own order, as in "4-7,0,?": the last is outside the world.
 char *hpc_members_text(const uint32_t *ranks, size_t count);

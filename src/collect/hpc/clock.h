@@ -1,0 +1,38 @@
+// Turns the library's ticks into the recording's times. The kernel steers its clock, so the two are compared
+// again and again, and times in between are interpolated.
+#pragma once
+
+#include "base/common.h"
+
+typedef struct {
+    uint64_t ticks, ns;
+} Moment;
+
+typedef struct {
+    bool has_cycle_counter;
+    uint64_t origin_ns; // monotonic; UINT64_MAX until collection starts
+    GArray *moments;    // the last is the present
+    // The stretch that was last used.
+    Moment from;
+    uint64_t length_ticks;
+    double ns_per_tick;
+} TickClock;
+
+void tick_clock_init(TickClock *clock);
+void tick_clock_clear(TickClock *clock);
+
+// Compares the clocks, and gives the present.
+Moment tick_clock_read(TickClock *clock);
+uint64_t tick_clock_length_ns(const TickClock *clock, uint64_t ticks);
+
+void tick_clock_seek(TickClock *clock, uint64_t ticks);
+
+// Since the origin; 0 for what came before it.
+static inline uint64_t tick_clock_time_ns(TickClock *clock, uint64_t ticks)
+{
+    if (ticks - clock->from.ticks >= clock->length_ticks)
+        tick_clock_seek(clock, ticks);
+    int64_t after = (int64_t)MIN(ticks - MIN(ticks, clock->from.ticks), INT64_MAX >> 16);
+    uint64_t ns = clock->from.ns + (uint64_t)(int64_t)((double)after * clock->ns_per_tick);
+    return ns - MIN(ns, clock->origin_ns);
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "collect/source.h"
+
+SourceMaker hpc_source_new;
