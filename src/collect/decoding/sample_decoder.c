@@ -2,6 +2,7 @@
 
 #include "collect/decoding/loop.h"
 #include "collect/perf_event.h"
+#include "inject/common/channel.h"
 
 enum {
     // Those that retire in the same cycle as the one that was waited for.
@@ -145,7 +146,7 @@ bool sample_decoder_find(SampleDecoder *decoder, Process *process, const PerfRec
         !perf_sample_registers(&record->sample, OWN_ARCHITECTURE, &registers))
         return false;
     const Site *site = regions_site(process->regions, registers.pc);
-    if (!site)
+    if (!site || g_str_has_prefix(site->routine->module->path, "[" LIBRARY_FILE_PREFIX))
         return false;
     const Listing *listing = listings_get(&decoder->listings, site->routine);
     Stop stop = { listing, registers.pc - site->address, listing_find(listing, site->address),

@@ -21,6 +21,6 @@ typedef struct {
 SampleDecoder *sample_decoder_new(Writer *writer);
 void sample_decoder_free(SampleDecoder *decoder);
 
-// False if the sample is of the kernel, or follows no access.
+// False if the sample is of the kernel or of a library of Sonde's, or follows no access.
 bool sample_decoder_find(SampleDecoder *decoder, Process *process, const PerfRecord *record,
                          DecodedAccess *access);

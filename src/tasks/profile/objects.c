@@ -10,7 +10,7 @@ static const char *const library_files[] = { "*/include/c++/*", "/rustc/*", "*/l
 // A program's own wrappers too.
 static const char *const library_functions[] = {
     "std::*", "__gnu_cxx::*", "operator new*", "alloc::*", "<alloc::*", "__rust_*", "__rdl_*", "Eigen::*",
-    "*alloc", "*Alloc", "*alloc_*", "*alloc0", "*strdup", "*strndup", "*memalign", NULL };
+    "*alloc", "*alloc.*", "*Alloc", "*alloc_*", "*alloc0", "*strdup", "*strndup", "*memalign", NULL };
 // clang-format on
 
 static bool matches(const char *text, const char *const *patterns)
