@@ -2,6 +2,7 @@ resources += files(
   'advice/hotspot.yaml',
   'advice/locks.yaml',
   'advice/memory.yaml',
+  'advice/miss.yaml',
   'advice/top-down-nodes.yaml',
   'advice/top-down.yaml',
   'advice/system.yaml',

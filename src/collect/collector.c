@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include "collect/attach.h"
+#include "collect/objects/heap.h"
 #include "collect/poller.h"
 #include "collect/proc.h"
 #include "collect/recorder.h"
@@ -25,6 +26,7 @@ struct Collector {
     CpuMeter *meter;
     Recorder *recorder; // like the two before it, NULL if nothing is sampled
     Poller *poller;
+    Heap *heap; // or NULL
     uint64_t origin_ns;
     bool is_sampling;
     const char *end_cause;
@@ -96,12 +98,15 @@ static bool open_sampler(Collector *collector, const Machine *machine, RecorderP
 {
     const Plan *plan = collector->plan;
     collector->meter = cpu_meter_new(plan, machine);
-    collector->sampler = sampler_makers[plan->source](plan, machine, collector->writer, error);
+    if (!(collector->sampler = sampler_makers[plan->source](plan, machine, collector->writer, error)))
+        return false;
     *parts =
         (RecorderParts){ plan, collector->scope, collector->sampler, collector->meter, collector->writer };
+    if (plan->follows_heap && !(parts->heap = collector->heap = heap_new(collector->writer, error)))
+        return false;
     collector->session->per_task = collector->scope->watch.kind == WATCH_TASK;
     collector->session->cpu_counted = !plan_traces(plan);
-    return collector->sampler && watch_target(collector, &parts->may_repeat, error);
+    return watch_target(collector, &parts->may_repeat, error);
 }
 
 static bool start_recording(Collector *collector, const Machine *machine, GError **error)
@@ -132,6 +137,8 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
 static bool release_workload(Collector *collector, GError **error)
 {
     const char *library = collector->sampler ? collector->sampler->library : NULL;
+    if (collector->heap)
+        library = heap_library_for(collector->heap, collector->plan->command[0]);
     return workload_release(collector->workload, library ? library : poller_library(collector->poller),
                             error);
 }
@@ -186,6 +193,8 @@ static void stop_recording(Collector *collector)
     g_clear_pointer(&collector->sampler, sampler_free);
     scope_fall_back_to_tasks(collector->scope);
     signals_allow_quit();
+    if (collector->heap)
+        heap_stop(collector->heap);
     recorder_finish(g_steal_pointer(&collector->recorder), lost);
 }
 
@@ -198,6 +207,7 @@ void collector_free(Collector *collector)
         stop_recording(collector);
     }
     g_clear_pointer(&collector->sampler, sampler_free);
+    g_clear_pointer(&collector->heap, heap_free);
     g_clear_pointer(&collector->meter, cpu_meter_free);
     g_clear_pointer(&collector->scope, scope_free);
 

@@ -9,6 +9,7 @@ sources += files(
   'profile/functions.c',
   'profile/lines.c',
   'profile/machine_code.c',
+  'profile/objects.c',
   'profile/paths.c',
   'profile/profile.c',
   'profile/sampling.c',
@@ -28,6 +29,7 @@ subdir('counting')
 subdir('hpc_perf')
 subdir('locks')
 subdir('memory')
+subdir('miss')
 subdir('roofline')
 subdir('system')
 subdir('sched')

@@ -7,6 +7,7 @@
 #include "tasks/hpc_perf/hpc_perf.h"
 #include "tasks/locks/locks.h"
 #include "tasks/memory/memory.h"
+#include "tasks/miss/miss.h"
 #include "tasks/roofline/roofline.h"
 #include "tasks/sched/sched.h"
 #include "tasks/system/system.h"
@@ -20,6 +21,7 @@ enum { INTERVALS_MAX = 100000 };
 const Task *const tasks[] = {
     &hotspot_task,
     &top_down_task,
+    &miss_task,
     &roofline_task,
     &memory_task,
     &hpc_perf_task,

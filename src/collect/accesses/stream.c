@@ -18,7 +18,8 @@ AccessStream *access_stream_new(const AccessPlan *plan, Modules *modules, Proces
 {
     AccessStream *stream = g_new(AccessStream, 1);
     *stream = (AccessStream){ plan, modules, processes, architecture };
-    if (plan->events[0].source == ACCESSES_DECODED)
+    const AccessEvent *of_timer = access_plan_event(plan, 0);
+    if (of_timer && of_timer->source == ACCESSES_DECODED)
         stream->decoder = sample_decoder_new(modules->writer);
     if (plan->finds_objects)
         stream->objects = objects_new(modules);

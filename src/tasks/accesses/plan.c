@@ -220,7 +220,7 @@ bool accesses_plan(const Args *args, const Machine *machine, AccessRequest reque
     Choice choice = {
         machine, request, plan, { .want = request.want, .least_latency = request.least_latency }
     };
-    bool wants_timer = args_is(args, "source", "timer");
+    bool wants_timer = request.needs_timer || args_is(args, "source", "timer");
     AccessSource source = wants_timer ? ACCESSES_NONE : choose_hardware(&choice);
     if (!source && args_is(args, "source", "hardware"))
         return fail(error, "cannot sample these accesses with hardware: %s", why_no_hardware(machine));

@@ -13,6 +13,7 @@ typedef struct {
     bool finds_nodes;
     bool finds_objects;
     bool first_touches;
+    bool needs_timer; // as with --source timer
 } AccessRequest;
 
 // `args` has `sampling_params`. The plan's first event samples time, as for `hotspot`; where no hardware
