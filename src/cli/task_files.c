@@ -61,12 +61,14 @@ static char *prefix_of(const Recording *recording, const Args *args)
 
 bool task_files_write(const Task *task, Recording *recording, const Args *args, GError **error)
 {
+    Query query = task_query(recording, args);
+    if (task->export && !task->export(&query, error))
+        return false;
     g_autofree char *prefix = task->write_files ? prefix_of(recording, args) : NULL;
     if (!prefix)
         return true;
     g_autoptr(GString) written = g_string_new(NULL);
     Files files = { { open_file }, prefix, .written = written };
-    Query query = task_query(recording, args);
     bool is_done = task->write_files(&query, &files.maker, error) && finish_file(&files, error);
     g_clear_pointer(&files.draft, draft_free);
     if (is_done && written->len)

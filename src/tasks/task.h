@@ -49,6 +49,8 @@ typedef struct {
     // These may be NULL. The first serves `sonde TASK list`, in place of the events that can be sampled.
     Report *(*list)(const Args *args, const Machine *machine, GError **error);
     bool (*write_files)(const Query *query, const FileMaker *maker, GError **error);
+    // After a report: writes what an option asks for in a format of another tool, where that option says.
+    bool (*export)(const Query *query, GError **error);
     // For each rank of a job but the first on its host: takes out what would measure the host once more.
     void (*leave_host_to_others)(Plan *plan);
 } Task;
