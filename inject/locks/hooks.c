@@ -1,24 +1,11 @@
 // Gives each program its number, and each thread its entry among the waiters.
 #include "inject/locks/locks.h"
 
-#include <sys/mman.h>
-
 Program program;
 __thread Thread this_thread;
 
 // All of this process's free entries are from here on.
 static _Atomic uint32_t first_free;
-
-static void *new_room(void)
-{
-    long room = RAW(mmap, NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    return room < 0 ? NULL : (void *)room;
-}
-
-static void free_room(void *room)
-{
-    RAW(munmap, room, 1);
-}
 
 static Waiter *claim_waiter(void)
 {
@@ -51,7 +38,7 @@ static void enter_thread(void)
 
 static void begin_thread(void *room)
 {
-    free_room(room);
+    (void)room;
     enter_thread();
 }
 
@@ -95,8 +82,6 @@ static void begin_child(void)
 }
 
 const Hooks hooks = {
-    .new_room = new_room,
-    .free_room = free_room,
     .thread_began = begin_thread,
     .thread_ends = end_thread,
     .process_began = begin_program,

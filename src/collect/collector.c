@@ -141,6 +141,13 @@ static bool release_workload(Collector *collector, GError **error)
         library = heap_library_for(collector->heap, collector->plan->command[0]);
     return workload_release(collector->workload, library ? library : poller_library(collector->poller),
                             error);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    poller_list_libraries(collector->poller, paths);
+    if (library)
+        g_ptr_array_add(paths, (char *)library);
+    g_ptr_array_add(paths, NULL);
+    g_autofree char *libraries = g_strjoinv(":", (char **)paths->pdata);
+    return workload_release(collector->workload, *libraries ? libraries : NULL, error);
 }
 
 // In a new PID namespace with the old /proc, every process id would lead to some other process.

@@ -34,6 +34,7 @@ sources += files(
 subdir('accesses')
 subdir('cache_model')
 subdir('decoding')
+subdir('hpc')
 subdir('import')
 subdir('known_work')
 subdir('objects')

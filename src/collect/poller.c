@@ -1,5 +1,6 @@
 #include "collect/poller.h"
 
+#include "collect/hpc/source.h"
 #include "collect/locks/library_source.h"
 #include "collect/roofs/source.h"
 #include "collect/system/sources.h"
@@ -28,6 +29,7 @@ static SourceMaker *const makers[POLL_KIND_COUNT] = {
     [POLL_INTERRUPTS] = interrupts_source_new,
     [POLL_PROCESSES] = processes_source_new,
     [POLL_LOCKS] = locks_source_new,
+    [POLL_HPC] = hpc_source_new,
 };
 // clang-format on
 
@@ -82,17 +84,17 @@ void poller_free(Poller *poller)
     g_free(poller);
 }
 
-const char *poller_library(const Poller *poller)
+void poller_list_libraries(const Poller *poller, GPtrArray *paths)
 {
     POINTERS_FOR_EACH(const Source, source, poller->sources)
         if (source->library)
-            return source->library;
-    return NULL;
+            g_ptr_array_add(paths, (char *)source->library);
 }
 
 static void poll_all(Poller *poller, Tick tick)
 {
     uint64_t now_ns = monotonic_ns();
+    tick.origin_ns = poller->origin_ns;
     tick.writer = poller->parts.writer;
     tick.time_ns = poller->period_start_ns;
     tick.span_ns = now_ns - poller->polled_ns;

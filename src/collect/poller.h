@@ -10,8 +10,8 @@ typedef struct Poller Poller;
 Poller *poller_new(const SourceParts *parts, GError **error);
 void poller_free(Poller *poller);
 
-// What a source wants preloaded into the workload, or NULL.
-const char *poller_library(const Poller *poller);
+// Adds the paths of what the sources want preloaded into the workload.
+void poller_list_libraries(const Poller *poller, GPtrArray *paths);
 
 void poller_start(Poller *poller, uint64_t origin_ns);
 // UINT64_MAX if there will be none.

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t time_ns, span_ns; // as in ReadingRecord
     bool is_first;             // collection starts: totals get their baseline, and nothing is recorded
     bool is_last;
+    uint64_t origin_ns; // the monotonic time at which collection starts
 } Tick;
 
 typedef struct Source Source;

@@ -18,7 +18,7 @@ void fuzz_one(const uint8_t *bytes, size_t size)
     fuzz_use_text(preload_command(library, text, command));
     g_auto(GStrv) environment = g_strsplit(text, "\n", -1);
     g_autofree void *room = g_malloc(preload_environment_bytes(environment));
-    g_assert_true(preload_is_in(preload_environment(library, environment, room)));
+    g_assert_true(preload_is_anothers(preload_environment(library, environment, room), "/proc/1/fd/1"));
 }
 
 void fuzz_make_seeds(void)
