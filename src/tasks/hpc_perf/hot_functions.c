@@ -1,0 +1,240 @@
+#include "tasks/hpc_perf/hot_functions.h"
+
+#include "base/text.h"
+#include "tasks/hpc_perf/tables.h"
+#include "tasks/profile/profile.h"
+
+// A function is named for an amount of time if it has this much of it. A rank may also sleep, or read.
+#define STANDS_OUT_SHARE 0.2
+
+// What a stack passes through.
+enum { IN_MPI = 1, IN_REGION = 2, IN_RUNTIME = 4 };
+
+typedef struct {
+    Place place; // of its hottest instruction
+    double hottest_s;
+    bool is_own; // the program's, and no stand-in
+    uint64_t samples;
+    Spread time_s;
+} HotFunction;
+
+// An element of a rank's `functions`.
+typedef struct {
+    const HotFunction *function;
+    float time_s, serial_s;
+} FunctionTime;
+
+struct HotFunctions {
+    const World *world;
+    GPtrArray *all; // of HotFunction *
+    GHashTable *by_name;
+    double lost_samples;
+};
+
+HotFunctions *hot_functions_new(const World *world)
+{
+    HotFunctions *functions = g_new(HotFunctions, 1);
+    *functions = (HotFunctions){ world, g_ptr_array_new_with_free_func(g_free),
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    return functions;
+}
+
+void hot_functions_free(HotFunctions *functions)
+{
+    g_hash_table_unref(functions->by_name);
+    g_ptr_array_unref(functions->all);
+    g_free(functions);
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (text && *prefixes && !g_str_has_prefix(text, *prefixes))
+        prefixes++;
+    return text && *prefixes;
+}
+
+// `outer` is what the frame's callers pass through. The C library and the kernel work for whoever called
+// them.
+static guint8 layers_of_frame(const Recording *recording, Id frame, guint8 outer)
+{
+    static const char *const mpi[] = { "libmpi.",     "libmpi_",     "libmpich", "libmpifort",
+                                       "libopen-pal", "libopen-rte", "libpmix",  "libuc",
+                                       "libfabric",   "mca_",        NULL };
+    static const char *const openmp[] = { "libgomp", "libomp", "libiomp", NULL };
+    static const char *const system[] = { "libc.", "libc-", "libpthread", "ld-", "[vdso]", NULL };
+    const SymbolRecord *symbol = recording_symbol(recording, recording_frame(recording, frame)->symbol);
+    const ModuleRecord *module = recording_module(recording, symbol->module);
+    const char *path = recording_text(recording, module->path), *file = path ? text_basename(path) : NULL;
+    const char *name = recording_text(recording, symbol->name);
+    if (starts_with_any(file, mpi) || starts_with_any(name, (const char *const[]){ "MPI_", "PMPI_", NULL }))
+        return outer | IN_MPI;
+    if (starts_with_any(file, openmp))
+        return outer | IN_REGION | IN_RUNTIME;
+    return module->kind == MODULE_KERNEL || starts_with_any(file, system) ? outer : outer & ~IN_RUNTIME;
+}
+
+// By stack. A parent comes before its children.
+static guint8 *layers_of_stacks(const Recording *recording)
+{
+    guint8 *layers = g_new0(guint8, recording_id_limit(recording, RECORD_STACK));
+    for (Id id = 1; id < recording_id_limit(recording, RECORD_STACK); id++) {
+        const StackRecord *stack = recording_stack(recording, id);
+        layers[id] = layers_of_frame(recording, stack->frame, layers[stack->parent]);
+    }
+    return layers;
+}
+
+static HotFunction *intern(HotFunctions *functions, const char *name, const char *module)
+{
+    char *key = g_strconcat(name, "\n", module, NULL);
+    HotFunction *function = g_hash_table_lookup(functions->by_name, key);
+    if (function) {
+        g_free(key);
+        return function;
+    }
+    function = g_new(HotFunction, 1);
+    *function = (HotFunction){ place_new(functions->world->report, name, module, NULL, 0), .is_own = module };
+    g_ptr_array_add(functions->all, function);
+    g_hash_table_insert(functions->by_name, key, function);
+    return function;
+}
+
+static void add_time(Rank *rank, HotFunction *function, double time_s, bool is_serial, IntMap *indexes)
+{
+    spread_add(&function->time_s, rank->number, time_s);
+    uint64_t known = int_map_get(indexes, (uintptr_t)function);
+    if (!known)
+        int_map_set(indexes, (uintptr_t)function,
+                    known = g_array_append_vals(rank->functions, &(FunctionTime){ function }, 1)->len);
+    g_array_index(rank->functions, FunctionTime, known - 1).time_s += (float)time_s;
+    g_array_index(rank->functions, FunctionTime, known - 1).serial_s += is_serial ? (float)time_s : 0;
+}
+
+static void add_profile(HotFunctions *functions, const Profile *profile, const guint8 *layers, Rank *rank)
+{
+    g_auto(IntMap) indexes = { 0 };
+    rank->functions = g_array_new(false, false, sizeof(FunctionTime));
+    ARRAY_FOR_EACH(const Tally, tally, profile->stacks.all) {
+        double time_s = tally->weight * profile->seconds_per_weight;
+        Level level = profile_innermost(profile, (Id)tally->id);
+        HotFunction *function = layers[tally->id] & IN_MPI ? intern(functions, "[MPI]", NULL)
+                                : layers[tally->id] & IN_RUNTIME
+                                    ? intern(functions, "[OpenMP]", NULL)
+                                    : intern(functions, level.function->name, level.function->module);
+        function->samples += tally->samples;
+        add_time(rank, function, time_s, !(layers[tally->id] & IN_REGION), &indexes);
+        if (function->is_own && time_s > function->hottest_s) {
+            function->hottest_s = time_s;
+            function->place =
+                place_new(functions->world->report, level.function->name, level.function->module,
+                          recording_text(profile->recording, level.file), level.line);
+        }
+    }
+    ARRAY_FOR_EACH(const Unsampled, gap, profile->unsampled)
+        add_time(rank, intern(functions, gap->name, NULL), gap->weight * profile->seconds_per_weight, false,
+                 &indexes);
+}
+
+typedef struct {
+    Profile *profile;
+    uint32_t pid;
+} Process;
+
+static void add_if_own(const SampleRecord *sample, void *context)
+{
+    const Process *process = context;
+    if (recording_thread(process->profile->recording, sample->thread)->pid == process->pid)
+        profile_add(process->profile, sample);
+}
+
+// A rank that has its part to itself also gets the time of what it starts, and of what was not sampled.
+bool hot_functions_add_part(HotFunctions *functions, const RankPart *part, const Args *args, GError **error)
+{
+    if (!part->recording->session->events->len)
+        return true;
+    Query query = { part->recording, args, 0, UINT64_MAX };
+    g_autoptr(Profile) whole = profile_new(&query, 0, error);
+    if (!whole || !isfinite(whole->seconds_per_weight))
+        return whole;
+    g_autofree guint8 *layers = layers_of_stacks(part->recording);
+    functions->lost_samples += (double)whole->totals.lost;
+    POINTERS_FOR_EACH(Rank, rank, part->ranks) {
+        g_autoptr(Profile) own = part->ranks->len > 1 ? profile_begin(&query, 0) : NULL;
+        if (own && !recording_read_samples(part->recording, 0, UINT64_MAX, add_if_own,
+                                           &(Process){ own, rank->pid }, error))
+            return false;
+        if (own)
+            own->seconds_per_weight = whole->seconds_per_weight;
+        add_profile(functions, own ? own : whole, layers, rank);
+    }
+    return true;
+}
+
+void hot_functions_finish(HotFunctions *functions)
+{
+    const World *world = functions->world;
+    double mean_s = 0;
+    POINTERS_FOR_EACH(const Rank, rank, world->ranks)
+        mean_s += world_mean(world, rank_compute_s(rank));
+    POINTERS_FOR_EACH(Rank, rank, world->ranks) {
+        double excess_s = STANDS_OUT_SHARE * fabs(rank_compute_s(rank) - mean_s);
+        double serial_s = STANDS_OUT_SHARE * rank->spent_s[SPENT_SERIAL];
+        for (guint i = 0; rank->functions && i < rank->functions->len; i++) {
+            const FunctionTime *own = &g_array_index(rank->functions, FunctionTime, i);
+            if (!own->function->is_own)
+                continue;
+            if (own->time_s - world_mean(world, own->function->time_s.sum) > excess_s) {
+                excess_s = own->time_s - world_mean(world, own->function->time_s.sum);
+                rank->excess_place = own->function->place.words;
+            }
+            if (own->serial_s > serial_s) {
+                serial_s = own->serial_s;
+                rank->serial_place = own->function->place.words;
+            }
+        }
+    }
+}
+
+static int more_time_first(const void *a, const void *b)
+{
+    return COMPARE((*(HotFunction *const *)b)->time_s.sum, (*(HotFunction *const *)a)->time_s.sum);
+}
+
+void hot_functions_add_table(HotFunctions *functions)
+{
+    static const Column columns[] = {
+        { "function", "Function", UNIT_FUNCTION, .key = true },
+        { "module", "Module", UNIT_PATH, .key = true, .if_room = true },
+        SPREAD_COLUMNS(METHOD_SAMPLED),
+        { "self_share", "Share", UNIT_RATIO, METHOD_SAMPLED, .meaning = "Of all ranks' CPU time." },
+        { "samples", "Samples", UNIT_COUNT, .detail = true },
+        { "file", "File", UNIT_PATH, .detail = true },
+        { "line", "Line", UNIT_ID, .detail = true, .meaning = "That of its hottest instruction." },
+        { 0 },
+    };
+    const World *world = functions->world;
+    if (!functions->all->len)
+        return;
+    Table *table = report_add_table(world->report, "functions", "Hot functions", VIEW_TABLE, columns);
+    table->meaning =
+        "A rank's CPU time in each, over all its threads. [MPI] and [OpenMP] are all of the time in "
+        "those libraries, where waiting mostly spins.";
+    table->text_rows = TEXT_ROWS;
+    g_ptr_array_sort(functions->all, more_time_first);
+    double all_s = 0;
+    uint64_t samples = 0;
+    POINTERS_FOR_EACH(const HotFunction, function, functions->all) {
+        all_s += function->time_s.sum;
+        samples += function->samples;
+    }
+    POINTERS_FOR_EACH(const HotFunction, function, functions->all)
+        TABLE_ADD_ROW(table, cell_text(function->place.function), cell_text(function->place.module),
+                      SPREAD_CELLS(world, function->time_s), cell_number(function->time_s.sum / all_s),
+                      cell_count(function->samples), cell_text(function->place.file),
+                      cell_if(function->place.line, function->place.line));
+    report_add_fact(world->report, FACT_TRUST, (Column){ "samples", "Samples", UNIT_COUNT },
+                    cell_count(samples));
+    report_add_fact(world->report, FACT_TRUST,
+                    (Column){ "lost_samples", "Lost", UNIT_COUNT, .detail = !functions->lost_samples },
+                    cell_number(functions->lost_samples));
+}

@@ -1,0 +1,58 @@
+#include "tasks/hpc_perf/survey.h"
+
+typedef struct {
+    JobSurvey *survey;
+    const Query *query;
+} Visit;
+
+static bool add_part(const Part *described, Recording *opened, void *context, GError **error)
+{
+    JobSurvey *survey = ((Visit *)context)->survey;
+    const Query *query = ((Visit *)context)->query;
+    const Recording *whole = query->recording;
+    World *world = survey->world;
+    json_int_t level = json_integer_value(json_object_get(opened->session->details, HPC_LEVEL_KEY));
+    world->level = MIN(world->level, (HpcLevel)CLAMP(level, HPC_SUMMARY, HPC_GRAPHIC));
+
+    g_auto(RankPart) part = { opened, described, .host = report_intern(world->report, described->host) };
+    if (!int_map_get(&survey->hosts, (uintptr_t)part.host))
+        int_map_set(&survey->hosts, (uintptr_t)part.host, survey->hosts.count + 1);
+    part.host_index = (guint)int_map_get(&survey->hosts, (uintptr_t)part.host) - 1;
+    survey->clock_error_ns = MAX(survey->clock_error_ns, described->clock_error_ns);
+    survey->trusts_clocks |= !described->is_clock_measured;
+
+    bool is_rank = recording_has_parts(whole) && recording_parts_kind(whole) == PARTS_OF_RANKS;
+    return world_add_part(world, &part, is_rank ? described->index : RANK_NONE, error) &&
+           (world->level < HPC_GRAPHIC || trace_add_part(survey->trace, &part, error)) &&
+           hot_functions_add_part(survey->functions, &part, query->args, error) &&
+           hardware_add_part(survey->hardware, &part, error);
+}
+
+JobSurvey *job_survey_new(const Query *query, Report *report, GError **error)
+{
+    World *world = world_new(report, HPC_GRAPHIC);
+    g_autoptr(JobSurvey) survey = g_new(JobSurvey, 1);
+    *survey =
+        (JobSurvey){ world, hardware_new(world, query->args), hot_functions_new(world), trace_new(world) };
+    if (!recording_each_part(query->recording, add_part, &(Visit){ survey, query }, error))
+        return NULL;
+    if (world->has_mpi && recording_parts_kind(query->recording) == PARTS_OF_RANKS)
+        world->size = MAX(world->size, recording_part_count(query->recording));
+    world_finish(world);
+    hot_functions_finish(survey->functions);
+    if (world->level == HPC_GRAPHIC && world->ranks->len)
+        trace_find_waits(survey->trace);
+    else
+        g_clear_pointer(&survey->trace, trace_free);
+    return g_steal_pointer(&survey);
+}
+
+void job_survey_free(JobSurvey *survey)
+{
+    int_map_clear(&survey->hosts);
+    g_clear_pointer(&survey->trace, trace_free);
+    hot_functions_free(survey->functions);
+    hardware_free(survey->hardware);
+    world_free(survey->world);
+    g_free(survey);
+}

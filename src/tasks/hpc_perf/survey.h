@@ -1,0 +1,26 @@
+// All that the report of a job needs, read in one pass over its parts.
+#pragma once
+
+#include "tasks/hpc_perf/hardware.h"
+#include "tasks/hpc_perf/hot_functions.h"
+#include "tasks/hpc_perf/trace.h"
+
+// In a plan's details: the HpcLevel.
+#define HPC_LEVEL_KEY "hpc-perf.level"
+
+typedef struct {
+    World *world;
+    Hardware *hardware;
+    HotFunctions *functions;
+    Trace *trace; // NULL below HPC_GRAPHIC
+
+    // These are of the hosts that have ranks.
+    IntMap hosts; // by name: 1 more than an index
+    uint64_t clock_error_ns;
+    bool trusts_clocks; // some host's clock was not compared with the others
+} JobSurvey;
+
+// A part that cannot be opened is left out. `report` gets notes, and keeps the texts.
+JobSurvey *job_survey_new(const Query *query, Report *report, GError **error);
+void job_survey_free(JobSurvey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobSurvey, job_survey_free)

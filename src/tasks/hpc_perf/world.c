@@ -1,0 +1,143 @@
+#include "tasks/hpc_perf/world.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "tasks/hpc_perf/trace.h"
+
+static void rank_free(void *pointer)
+{
+    Rank *rank = pointer;
+    g_array_unref(rank->calls);
+    g_array_unref(rank->peers);
+    g_clear_pointer(&rank->functions, g_array_unref);
+    g_clear_pointer(&rank->trail, trail_free);
+    g_free(rank);
+}
+
+World *world_new(Report *report, HpcLevel level)
+{
+    World *world = g_new(World, 1);
+    *world = (World){
+        .report = report,
+        .level = level,
+        .ranks = g_ptr_array_new_with_free_func(rank_free),
+        .sites = g_ptr_array_new_with_free_func(g_free),
+        .regions = g_ptr_array_new_with_free_func(g_free),
+        .sites_by_key =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .regions_by_place = g_hash_table_new(NULL, NULL),
+    };
+    return world;
+}
+
+void world_free(World *world)
+{
+    g_hash_table_unref(world->regions_by_place);
+    g_hash_table_unref(world->sites_by_key);
+    g_ptr_array_unref(world->regions);
+    g_ptr_array_unref(world->sites);
+    int_map_clear(&world->by_number);
+    g_ptr_array_unref(world->ranks);
+    g_free(world);
+}
+
+Spent spent_on(ActivityKind kind)
+{
+    switch (kind) {
+    case ACTIVITY_INIT:
+    case ACTIVITY_FINALIZE:
+        return SPENT_OUTSIDE;
+    case ACTIVITY_SEND ... ACTIVITY_POLL:
+        return SPENT_POINT_TO_POINT;
+    case ACTIVITY_ONE_TO_ALL ... ACTIVITY_SOME_TO_SOME:
+        return SPENT_COLLECTIVE;
+    case ACTIVITY_BARRIER:
+    case ACTIVITY_WINDOW_SYNC:
+        return SPENT_SYNCHRONISATION;
+    case ACTIVITY_ONE_SIDED:
+        return SPENT_ONE_SIDED;
+    case ACTIVITY_FILE:
+        return SPENT_FILES;
+    case ACTIVITY_OMP_FORK:
+        return SPENT_FORKS;
+    case ACTIVITY_OMP_WORK:
+    case ACTIVITY_OMP_TASK:
+        return SPENT_PARALLEL;
+    case ACTIVITY_OMP_JOIN ... ACTIVITY_OMP_TASK_WAIT:
+        return SPENT_BARRIERS;
+    case ACTIVITY_OMP_LOCK:
+        return SPENT_LOCKS;
+    default:
+        return SPENT_SETUP;
+    }
+}
+
+// Each rank's threads are taken to spread evenly over its CPUs.
+static void find_crowding(const World *world)
+{
+    enum { ONE_THREAD = 1 << 20 };
+    g_auto(IntMap) loads = { 0 }; // by host and CPU
+    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    POINTERS_FOR_EACH(const Rank, rank, world->ranks) {
+        GArray *cpus = g_hash_table_lookup(lists, rank->cpus);
+        if (!cpus && rank->cpus && (cpus = parse_number_list(rank->cpus)))
+            g_hash_table_insert(lists, (void *)rank->cpus, cpus);
+        for (guint i = 0; cpus && i < cpus->len; i++)
+            int_map_add(&loads, int_map_pair(rank->host_index, g_array_index(cpus, guint, i)),
+                        MAX((uint64_t)rank->threads * ONE_THREAD / cpus->len, 1));
+    }
+    POINTERS_FOR_EACH(Rank, rank, world->ranks) {
+        const GArray *cpus = g_hash_table_lookup(lists, rank->cpus);
+        uint64_t load = 0;
+        for (guint i = 0; cpus && i < cpus->len; i++)
+            load += int_map_get(&loads, int_map_pair(rank->host_index, g_array_index(cpus, guint, i)));
+        rank->threads_per_cpu = cpus ? round(1000.0 * (double)load / ONE_THREAD / cpus->len) / 1000 : NAN;
+    }
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    return COMPARE((*(Rank *const *)a)->number, (*(Rank *const *)b)->number);
+}
+
+void world_finish(World *world)
+{
+    g_ptr_array_sort(world->ranks, compare_ranks);
+    world->from_ns = world->ranks->len ? UINT64_MAX : 0;
+    POINTERS_FOR_EACH(const Rank, rank, world->ranks) {
+        world->size = MAX(world->size, rank->number + 1);
+        world->from_ns = MIN(world->from_ns, rank->began_ns);
+        world->to_ns = MAX(world->to_ns, rank->seen_ns);
+    }
+    find_crowding(world);
+}
+
+double world_run_s(const World *world)
+{
+    double longest = 0;
+    POINTERS_FOR_EACH(const Rank, rank, world->ranks)
+        longest = fmax(longest, rank_run_s(rank));
+    return longest;
+}
+
+bool rank_is_chosen(const Rank *rank, const Args *args)
+{
+    return !args_given(args, "rank") || number_list_contains(args_numbers(args, "rank"), (int)rank->number);
+}
+
+Place place_new(Report *report, const char *function, const char *module, const char *file, uint32_t line)
+{
+    Place place = { report_intern(report, function), report_intern(report, module),
+                    report_intern(report, line ? file : NULL), file ? line : 0 };
+    place.words = place.file ? report_printf(report, "%s at %s:%u", function, text_basename(file), line)
+                             : place.function;
+    return place;
+}
+
+const char *site_words(const Site *site, Report *report)
+{
+    const Place *place = &site->place;
+    if (place->file)
+        return report_printf(report, "%s at %s:%u", site->name, text_basename(place->file), place->line);
+    return place->function ? report_printf(report, "%s in %s", site->name, place->function) : site->name;
+}

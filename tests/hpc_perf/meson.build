@@ -1,0 +1,1 @@
+executable('generated_job', 'generated_job.c', dependencies: core_dependency)
