@@ -6,6 +6,7 @@ library_sources = preload_sources + files(
   'common/children.c',
   'common/guards.c',
   'common/next.c',
+  'common/open.c',
   'common/send.c',
   'common/stack.c',
   'common/start.c',

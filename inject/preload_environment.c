@@ -53,13 +53,32 @@ size_t preload_environment_bytes(char *const *environment)
            length_of(value_of(environment, PRELOAD "=")) + length_of(value_of(environment, ASAN "="));
 }
 
-// Returns the end of the text that it has used.
+// The libraries of one Sonde are all under /proc/PID/.
+static bool are_siblings(const char *path, const char *library)
+{
+    if (!raw_after(path, "/proc/") || !raw_after(library, "/proc/"))
+        return false;
+    for (size_t i = sizeof "/proc/" - 1; path[i] && path[i] == library[i]; i++)
+        if (path[i] == '/')
+            return true;
+    return false;
+}
+
+// A library goes after its siblings: of those that ask to start first, the last one does. Returns the end of
+// the text that it has used.
 static char *add_word(char **environment, const char *start, const char *word, char *text)
 {
     char **entry = &environment[find(environment, start)];
-    char *end = raw_put(raw_put(text, start), word);
-    if (*entry)
-        end = raw_put(raw_put(end, ":"), raw_after(*entry, start));
+    const char *rest = raw_after(*entry, start);
+    char *end = raw_put(text, start);
+    while (are_siblings(rest, word)) {
+        size_t length = raw_span(rest, ':');
+        end = raw_put(raw_put_some(end, rest, length), ":");
+        rest = rest[length] ? rest + length + 1 : NULL;
+    }
+    end = raw_put(end, word);
+    if (rest)
+        end = raw_put(raw_put(end, ":"), rest);
     *entry = text;
     return end + 1;
 }
@@ -70,16 +89,9 @@ static bool has_any_library(char *const *environment)
            raw_after(value_of(environment, ASAN "="), ASAN_WORD);
 }
 
-// The libraries of one Sonde are all under /proc/PID/.
 static bool has_sibling(char *const *environment, const char *library)
 {
-    const char *first = value_of(environment, PRELOAD "=");
-    if (!has_any_library(environment) || !raw_after(library, "/proc/"))
-        return false;
-    for (size_t i = sizeof "/proc/" - 1; first[i] && first[i] == library[i]; i++)
-        if (first[i] == '/')
-            return true;
-    return false;
+    return has_any_library(environment) && are_siblings(value_of(environment, PRELOAD "="), library);
 }
 
 char **preload_environment(const char *library, char *const *environment, void *room)

@@ -84,10 +84,8 @@ EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
 {
     if (fd < 0)
         return NEXT(fexecve)(fd, arguments, environment);
-    char path[sizeof "/proc/self/fd/2147483647"], *end = raw_put(path, "/proc/self/fd/");
-    for (int unit = 1000000000; unit; unit /= 10)
-        if (fd >= unit || unit == 1)
-            end = raw_put_some(end, &"0123456789"[fd / unit % 10], 1);
+    char path[sizeof "/proc/self/fd/2147483647"];
+    raw_put_number(raw_put(path, "/proc/self/fd/"), (unsigned)fd);
     return execute(path, false, fd, arguments, environment);
 }
 

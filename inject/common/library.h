@@ -53,6 +53,15 @@ static inline uint64_t ns_of(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+// As raw_put(), in decimal.
+static inline char *raw_put_number(char *to, unsigned number)
+{
+    for (unsigned unit = 1000000000; unit; unit /= 10)
+        if (number >= unit || unit == 1)
+            to = raw_put_some(to, &"0123456789"[number / unit % 10], 1);
+    return to;
+}
+
 static inline bool library_is_active(void)
 {
     return library.channel && library.channel->phase != CHANNEL_CLOSED && !library.is_sandboxed;
@@ -60,6 +69,9 @@ static inline bool library_is_active(void)
 
 // start.c. The first call, which is not async-signal-safe, does the work. Returns library_is_active().
 bool library_start(void);
+
+// open.c. Takes the library out of the environment, and maps its channel. It is not async-signal-safe.
+bool library_open(char **environment);
 // Whether a program that is started now could open the library.
 bool library_is_in_reach(void);
 

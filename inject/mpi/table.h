@@ -6,6 +6,7 @@
 #pragma once
 
 #include "inject/mpi/calls.h"
+#include "inject/preload.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -156,6 +157,8 @@ typedef struct {
     uint32_t level;
     bool mpi_only, call_stacks;
     bool has_cycle_counter; // or else ticks are nanoseconds
+
+    char job_table[PRELOAD_PATH_BYTES]; // see job.h
 
     // Futexes. A process rings to wake Sonde, and asks if it will wait for all to be on disk.
     _Alignas(64) _Atomic uint32_t bell;

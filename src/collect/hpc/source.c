@@ -189,6 +189,8 @@ Source *hpc_source_new(const SourceParts *parts, GError **error)
     roster->table->level = hpc.level;
     roster->table->mpi_only = hpc.mpi_only;
     roster->table->call_stacks = has_stacks;
+    g_strlcpy(roster->table->job_table, parts->plan->job_table ? parts->plan->job_table : "",
+              PRELOAD_PATH_BYTES);
     HpcSource *source = g_new(HpcSource, 1);
     *source = (HpcSource){
         .base = { poll_hpc, destroy, path },
