@@ -136,15 +136,15 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
 
 static bool release_workload(Collector *collector, GError **error)
 {
-    const char *library = collector->sampler ? collector->sampler->library : NULL;
-    if (collector->heap)
-        library = heap_library_for(collector->heap, collector->plan->command[0]);
-    return workload_release(collector->workload, library ? library : poller_library(collector->poller),
-                            error);
+    const char *libraries_of_own[] = {
+        collector->sampler ? collector->sampler->library : NULL,
+        collector->heap ? heap_library_for(collector->heap, collector->plan->command[0]) : NULL,
+    };
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     poller_list_libraries(collector->poller, paths);
-    if (library)
-        g_ptr_array_add(paths, (char *)library);
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries_of_own); i++)
+        if (libraries_of_own[i])
+            g_ptr_array_add(paths, (char *)libraries_of_own[i]);
     g_ptr_array_add(paths, NULL);
     g_autofree char *libraries = g_strjoinv(":", (char **)paths->pdata);
     return workload_release(collector->workload, *libraries ? libraries : NULL, error);
