@@ -1,5 +1,6 @@
 resources += files(
   'advice/hotspot.yaml',
+  'advice/hpc-perf.yaml',
   'advice/locks.yaml',
   'advice/memory.yaml',
   'advice/miss.yaml',
