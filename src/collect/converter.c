@@ -114,6 +114,28 @@ static Id write_sampled_stack(Converter *converter, const PerfRecord *record, ui
     return write_walk(converter);
 }
 
+static void write_access(Converter *converter, const TakenSample *taken, const SampleRecord *sample)
+{
+    const PerfAccess *told = &taken->record->sample.access;
+    AccessRecord access = {
+        .sample = *sample,
+        .address = told->address,
+        .size = told->size,
+        .latency = told->latency,
+        .served = told->served,
+        .flags = told->flags | taken->event->implied,
+        .node = ACCESS_NODE_UNKNOWN,
+    };
+    if (!access_stream_take(converter->accesses, taken, &access))
+        return;
+    // A look-up may be a system call, and what a cache served needs none.
+    if (converter->nodes &&
+        (taken->event->source == ACCESSES_DECODED || access_is_wanted(&access, WANT_TRAFFIC, 0)))
+        access.node =
+            page_nodes_find(converter->nodes, taken->record->pid, access.address, told->physical_address);
+    writer_add(converter->writer, RECORD_ACCESS, &access);
+}
+
 static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t event,
                         const AccessEvent *feeds)
 {
@@ -140,7 +162,7 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
     if (!feeds || feeds->source == ACCESSES_DECODED)
         writer_add(converter->writer, RECORD_SAMPLE, &sample);
     if (feeds)
-        access_stream_take(converter->accesses, &(TakenSample){ feeds, record, process, walk, sample });
+        write_access(converter, &(TakenSample){ feeds, record, process, walk }, &sample);
     return true;
 }
 
@@ -162,8 +184,6 @@ bool converter_take(Converter *converter, const PerfRecord *record, uint32_t eve
         converter->totals.lost += record->lost;
     converter->totals.throttles += record->type == PERF_RECORD_THROTTLE;
     processes_update(converter->processes, record);
-    if (converter->accesses)
-        access_stream_update(converter->accesses, record);
     return false;
 }
 

@@ -26,6 +26,9 @@ static uint64_t whole_address(uint64_t payload)
 static void take_address(SpeRecord *record, unsigned index, uint64_t payload)
 {
     if (index == ADDRESS_PC) {
+        // The record before was cut off, where the buffer was full.
+        if (record->parts & SPE_HAS_PC)
+            *record = (SpeRecord){ 0 };
         record->parts |= SPE_HAS_PC;
         record->pc = whole_address(payload);
         record->exception_level = payload >> 61 & 3;

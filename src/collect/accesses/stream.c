@@ -60,18 +60,13 @@ static Id find_object(AccessStream *stream, const TakenSample *taken, uint64_t a
     return objects_find(stream->objects, &use).object;
 }
 
-void access_stream_take(AccessStream *stream, const TakenSample *taken)
+bool access_stream_take(AccessStream *stream, const TakenSample *taken, AccessRecord *access)
 {
-    AccessRecord access = { taken->sample, .flags = taken->event->implied, .node = ACCESS_NODE_UNKNOWN };
-    if (taken->event->source == ACCESSES_DECODED && !decode(stream, taken, &access))
-        return;
-    if (stream->objects && access.address)
-        access.object = find_object(stream, taken, access.address);
-    writer_add(stream->modules->writer, RECORD_ACCESS, &access);
-}
-
-void access_stream_update(G_GNUC_UNUSED AccessStream *stream, G_GNUC_UNUSED const PerfRecord *record)
-{
+    if (taken->event->source == ACCESSES_DECODED && !decode(stream, taken, access))
+        return false;
+    if (stream->objects && access->address)
+        access->object = find_object(stream, taken, access->address);
+    return true;
 }
 
 void access_stream_settle(AccessStream *stream, uint64_t time_ns)

@@ -1,4 +1,4 @@
-// The converter's part that writes the stream of memory samples, whatever their source.
+// The converter's part that decodes the accesses at timer samples, and names the data of any access.
 #pragma once
 
 #include "collect/stack_walk.h"
@@ -17,14 +17,10 @@ typedef struct {
     const PerfRecord *record;
     Process *process;
     const Walk *walk;
-    SampleRecord sample;
 } TakenSample;
 
-// Writes its access, if it has one.
-void access_stream_take(AccessStream *stream, const TakenSample *taken);
-
-// Every record that is no sample, once the processes have had it.
-void access_stream_update(AccessStream *stream, const PerfRecord *record);
+// Adds to what the hardware has told in `access`. False if the sample has no access.
+bool access_stream_take(AccessStream *stream, const TakenSample *taken, AccessRecord *access);
 
 // Before each flush, with the records' time.
 void access_stream_settle(AccessStream *stream, uint64_t time_ns);

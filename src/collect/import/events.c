@@ -20,6 +20,12 @@ static bool is_clock(const struct perf_event_attr *attribute)
            is_software(attribute, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+bool events_measures_time(const struct perf_event_attr *attribute)
+{
+    return is_clock(attribute) ||
+           (attribute->type == PERF_TYPE_HARDWARE && (uint32_t)attribute->config == PERF_COUNT_HW_CPU_CYCLES);
+}
+
 // A file that was cut short does not name it, but only AArch64 has both registers 12 and 32 to give.
 bool events_architecture(const PerfHeader *header, Architecture *architecture)
 {
@@ -107,7 +113,7 @@ static char *generic_name(const struct perf_event_attr *attribute)
                 : g_strdup_printf("%u/0x%llx/%s", attribute->type, attribute->config, modifier + !!*modifier);
 }
 
-static char *name_of(const PerfHeader *header, guint index)
+char *events_name(const PerfHeader *header, guint index)
 {
     const char *given = index < header->names->len ? header->names->pdata[index] : NULL;
     return given ? g_strdup(given) : generic_name(perf_header_attribute(header, index));
@@ -119,7 +125,7 @@ static SessionEvent *session_event(Session *session, const PerfHeader *header, g
 {
     const struct perf_event_attr *attribute = perf_header_attribute(header, index);
     if (event == session->events->len) {
-        g_autofree char *name = name_of(header, index);
+        g_autofree char *name = events_name(header, index);
         session_add_event(
             session,
             (SessionEvent){ name, is_clock(attribute) ? EVENT_MEASURES_NS : EVENT_MEASURES_COUNT,

@@ -13,6 +13,12 @@ typedef struct {
     uint64_t samples;
 } ImportedEvent;
 
+// Whether it is a timer, or cycles.
+bool events_measures_time(const struct perf_event_attr *attribute);
+
+// That of the attribute at `index`. Free with g_free().
+char *events_name(const PerfHeader *header, guint index);
+
 // That of the registers in its samples, if they are of one that Sonde unwinds.
 bool events_architecture(const PerfHeader *header, Architecture *architecture);
 

@@ -1,9 +1,10 @@
 #include "collect/import/import.h"
 
 #include "collect/converter.h"
-#include "collect/import/events.h"
+#include "collect/import/accesses.h"
 #include "collect/import/kernel_map.h"
 #include "collect/import/rounds.h"
+#include "collect/import/spe_trace.h"
 #include "recording/folder.h"
 
 #define FLUSH_PERIOD_NS NS_PER_S
@@ -22,6 +23,9 @@ typedef struct {
     Leftovers *leftovers;
     GArray *events;       // of ImportedEvent
     Converter *converter; // from the first of the kernel's records on, when a pipe has told its header
+    SpeTrace *trace;      // NULL unless the task wants memory samples
+    ImportedAccesses accesses;
+    uint64_t read_ns; // the latest time that has been read
     uint64_t start_ns;
     uint64_t latest_ns;
     uint64_t flushed_ns; // since the start
@@ -31,6 +35,11 @@ typedef struct {
     bool has_trace;
 } Importer;
 
+static int spe_attribute(const Importer *importer)
+{
+    return importer->trace ? spe_trace_attribute(importer->trace) : -1;
+}
+
 static void start_converter(Importer *importer)
 {
     ConverterOptions options = {
@@ -39,7 +48,13 @@ static void start_converter(Importer *importer)
         .keeps_idle = true,
         .source_folder = importer->options->source_folder,
     };
-    events_architecture(&importer->file->header, &options.architecture);
+    const PerfHeader *header = &importer->file->header;
+    events_architecture(header, &options.architecture);
+    events_update(importer->events, header);
+    if (importer->trace)
+        importer->accesses = imported_accesses_choose(header, importer->events, spe_attribute(importer));
+    options.accesses = importer->accesses.origin.source ? &importer->accesses.plan : NULL;
+    options.memory_blocks = &importer->accesses.blocks;
     importer->converter = converter_new(importer->writer, &options);
 }
 
@@ -93,7 +108,7 @@ static bool prepare(Importer *importer, PerfRecord *record, guint attribute)
     return true;
 }
 
-static void take_in_order(const PerfRecord *parsed, uint32_t attribute, void *context)
+static void take_record(const PerfRecord *parsed, uint32_t attribute, void *context)
 {
     Importer *importer = context;
     PerfRecord record = *parsed;
@@ -110,13 +125,24 @@ static void take_in_order(const PerfRecord *parsed, uint32_t attribute, void *co
         flush(importer, 0);
 }
 
+static void take_in_order(const PerfRecord *record, uint32_t attribute, void *context)
+{
+    Importer *importer = context;
+    if (importer->trace)
+        spe_trace_release(importer->trace, record->time_ns);
+    take_record(record, attribute, importer);
+}
+
 // False if it is not understood.
 static bool take_raw(Importer *importer, const RawRecord *raw, Rounds *rounds)
 {
     PerfHeader *header = &importer->file->header;
     if (raw->type >= PERF_TOOL_ATTRIBUTE) {
-        if (raw->type == PERF_TOOL_FINISHED_ROUND)
+        // A round does not wait for the trace of its time.
+        if (raw->type == PERF_TOOL_FINISHED_ROUND && spe_attribute(importer) < 0)
             rounds_finish_one(rounds);
+        if (importer->trace)
+            spe_trace_take(importer->trace, raw, importer->read_ns);
         importer->has_trace |= raw->type == PERF_TOOL_AUXTRACE;
         perf_header_take(header, raw);
         return raw->type <= PERF_TOOL_LAST;
@@ -131,6 +157,7 @@ static bool take_raw(Importer *importer, const RawRecord *raw, Rounds *rounds)
     events_update(importer->events, header);
     // perf leaves the time out of some records that it makes up by setting every bit.
     record.time_ns = record.time_ns == UINT64_MAX ? 0 : record.time_ns;
+    importer->read_ns = MAX(importer->read_ns, record.time_ns);
     rounds_add(rounds, &record, (uint32_t)attribute, raw->block);
     return true;
 }
@@ -143,6 +170,11 @@ static void convert(Importer *importer)
     rounds_free(rounds);
     if (!importer->converter)
         start_converter(importer);
+    if (importer->trace) {
+        spe_trace_release(importer->trace, UINT64_MAX);
+        importer->session->skipped_records += spe_trace_damaged(importer->trace);
+        imported_accesses_describe(&importer->accesses, &importer->file->header, importer->session->details);
+    }
     flush(importer,
           importer->lost_by_perfs_count - MIN(importer->lost_by_perfs_count, importer->lost_in_rings));
     kernel_map_note_missed(converter_modules(importer->converter), importer->writer);
@@ -168,9 +200,10 @@ static void describe(Importer *importer)
     if (problem)
         writer_note(importer->writer, "The file was cut short: %s. This is what it holds, the first %.1f s.",
                     problem, seconds_of(importer->flushed_ns));
-    if (importer->has_trace)
-        writer_note(importer->writer, "The file's hardware trace, such as Intel PT or Arm SPE, was left out. "
-                                      "'perf inject --itrace' turns it into samples.");
+    if (importer->has_trace && importer->accesses.origin.source != ACCESSES_SPE)
+        writer_note(importer->writer, "The file's hardware trace was left out. '--task miss' and '--task "
+                                      "numafast' read that of Arm SPE, and "
+                                      "'perf inject --itrace' turns any into samples.");
 }
 
 static bool finish(Importer *importer, GError **error)
@@ -194,8 +227,12 @@ bool import_perf_file(PerfFile *file, const ImportOptions *options, GError **err
         return false;
     g_autoptr(GArray) events = g_array_new(false, false, sizeof(ImportedEvent));
     Importer importer = { file, options, session, writer, leftovers_new(file), events };
+    importer.trace =
+        imported_accesses_serve(options->task) ? spe_trace_new(file, take_record, &importer) : NULL;
     convert(&importer);
     describe(&importer);
+    g_clear_pointer(&importer.trace, spe_trace_free);
+    imported_accesses_clear(&importer.accesses);
     leftovers_free(importer.leftovers);
     if (finish(&importer, error))
         return true;

@@ -1,4 +1,5 @@
 sources += files(
+  'accesses.c',
   'events.c',
   'import.c',
   'kernel_map.c',
@@ -7,4 +8,5 @@ sources += files(
   'perf_header.c',
   'record_stream.c',
   'rounds.c',
+  'spe_trace.c',
 )

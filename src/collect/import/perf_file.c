@@ -87,12 +87,18 @@ static void read_features(PerfFile *file, const FileHeader *header)
     }
 }
 
+int perf_file_make_spool(void)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "sonde-XXXXXX", NULL);
+    auto_close int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    return fd >= 0 && unlink(path) == 0 ? take_descriptor(&fd) : -1;
+}
+
 // What comes last in a file is needed first, so one that comes through a pipe is put on disk.
 static bool spool(PerfFile *file, const FileHeader *header, GError **error)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "sonde-XXXXXX", NULL);
-    auto_close int copy = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    bool is_well = copy >= 0 && unlink(path) == 0 && write_all(copy, header, PIPE_HEADER_BYTES);
+    auto_close int copy = perf_file_make_spool();
+    bool is_well = copy >= 0 && write_all(copy, header, PIPE_HEADER_BYTES);
     g_autofree uint8_t *block = g_malloc(RECORD_BLOCK_BYTES);
     for (size_t size; is_well && (size = read_up_to(file->fd, block, RECORD_BLOCK_BYTES));)
         is_well = write_all(copy, block, size);

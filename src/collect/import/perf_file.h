@@ -21,3 +21,6 @@ bool perf_file_is_at(const char *path);
 PerfFile *perf_file_open(int fd, const char *name, GError **error);
 void perf_file_free(PerfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfFile, perf_file_free)
+
+// A temporary file with no name, for what came through a pipe. -1 with errno.
+int perf_file_make_spool(void);

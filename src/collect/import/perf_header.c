@@ -8,6 +8,7 @@ enum {
     FEATURE_KERNEL = 4,
     FEATURE_ARCHITECTURE = 6,
     FEATURE_CPU_MODEL = 8,
+    FEATURE_CPU_ID = 9,
     FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_NAMES = 12,
 };
@@ -39,7 +40,10 @@ void perf_header_clear(PerfHeader *header)
     g_free(header->kernel);
     g_free(header->architecture);
     g_free(header->cpu_model);
+    g_free(header->cpu_id);
     g_free(header->command_line);
+    for (size_t i = 0; i < FEATURE_LIMIT; i++)
+        g_bytes_unref(header->features[i]);
 }
 
 bool perf_header_add_attribute(PerfHeader *header, Cursor attribute, Cursor ids)
@@ -60,7 +64,7 @@ static char *copy_text(Cursor bytes)
     return cursor_left(&bytes) && *bytes.at ? g_strndup((const char *)bytes.at, cursor_left(&bytes)) : NULL;
 }
 
-static char *read_text(Cursor *cursor)
+char *perf_header_read_text(Cursor *cursor)
 {
     return copy_text(cursor_split(cursor, cursor_u32(cursor)));
 }
@@ -79,7 +83,7 @@ static void read_event_names(PerfHeader *header, Cursor bytes)
     for (guint i = 0; i < MIN(count, ATTRIBUTES_MAX) && !bytes.failed; i++) {
         cursor_take(&bytes, attribute_bytes);
         uint64_t id_count = cursor_u32(&bytes);
-        set_name(header, i, read_text(&bytes));
+        set_name(header, i, perf_header_read_text(&bytes));
         cursor_take(&bytes, id_count * WORD);
     }
 }
@@ -88,7 +92,7 @@ static char *read_command_line(Cursor bytes)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t count = cursor_u32(&bytes); count && cursor_left(&bytes); count--) {
-        char *word = read_text(&bytes);
+        char *word = perf_header_read_text(&bytes);
         g_ptr_array_add(words, word ? word : g_strdup(""));
     }
     g_ptr_array_add(words, NULL);
@@ -125,15 +129,30 @@ static void read_build_ids(PerfHeader *header, Cursor bytes)
     }
 }
 
+static Cursor cursor_of(GBytes *bytes)
+{
+    return bytes ? cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : (Cursor){ 0 };
+}
+
 Cursor perf_header_build_id(const PerfHeader *header, const char *path)
 {
-    GBytes *id = g_hash_table_lookup(header->build_ids, path);
-    return id ? cursor_over(g_bytes_get_data(id, NULL), g_bytes_get_size(id)) : (Cursor){ 0 };
+    return cursor_of(g_hash_table_lookup(header->build_ids, path));
+}
+
+Cursor perf_header_feature(const PerfHeader *header, KeptFeature feature)
+{
+    return cursor_of(header->features[feature]);
+}
+
+static bool is_kept(uint64_t feature)
+{
+    return feature == FEATURE_CPU_TOPOLOGY || feature == FEATURE_NODES || feature == FEATURE_PMUS ||
+           feature == FEATURE_MEMORY_BLOCKS;
 }
 
 bool perf_header_wants_feature(uint64_t feature)
 {
-    return feature >= FEATURE_BUILD_IDS && feature <= FEATURE_EVENT_NAMES;
+    return (feature >= FEATURE_BUILD_IDS && feature <= FEATURE_EVENT_NAMES) || is_kept(feature);
 }
 
 void perf_header_add_feature(PerfHeader *header, uint64_t feature, Cursor bytes)
@@ -141,15 +160,18 @@ void perf_header_add_feature(PerfHeader *header, uint64_t feature, Cursor bytes)
     char **texts[] = { [FEATURE_HOST] = &header->host,
                        [FEATURE_KERNEL] = &header->kernel,
                        [FEATURE_ARCHITECTURE] = &header->architecture,
-                       [FEATURE_CPU_MODEL] = &header->cpu_model };
+                       [FEATURE_CPU_MODEL] = &header->cpu_model,
+                       [FEATURE_CPU_ID] = &header->cpu_id };
     if (feature < G_N_ELEMENTS(texts) && texts[feature] && !*texts[feature])
-        *texts[feature] = read_text(&bytes);
+        *texts[feature] = perf_header_read_text(&bytes);
     else if (feature == FEATURE_COMMAND_LINE && !header->command_line)
         header->command_line = read_command_line(bytes);
     else if (feature == FEATURE_BUILD_IDS)
         read_build_ids(header, bytes);
     else if (feature == FEATURE_EVENT_NAMES)
         read_event_names(header, bytes);
+    else if (is_kept(feature) && !header->features[feature])
+        header->features[feature] = g_bytes_new(bytes.at, cursor_left(&bytes));
 }
 
 void perf_header_take(PerfHeader *header, const RawRecord *record)

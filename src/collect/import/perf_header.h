@@ -6,6 +6,15 @@
 #include "collect/import/record_stream.h"
 #include "collect/perf_record.h"
 
+// These are kept as they are, by the numbers of their bits.
+typedef enum {
+    FEATURE_CPU_TOPOLOGY = 13,
+    FEATURE_NODES = 14,
+    FEATURE_PMUS = 16,
+    FEATURE_MEMORY_BLOCKS = 22,
+    FEATURE_LIMIT,
+} KeptFeature;
+
 // Each text is NULL if the file does not give it.
 typedef struct {
     GArray *attributes;    // of struct perf_event_attr
@@ -16,7 +25,9 @@ typedef struct {
     char *kernel;
     char *architecture;
     char *cpu_model;
+    char *cpu_id; // as in "AuthenticAMD,25,17,1", or an Arm core's MIDR
     char *command_line;
+    GBytes *features[FEATURE_LIMIT];
 } PerfHeader;
 
 void perf_header_init(PerfHeader *header);
@@ -40,5 +51,9 @@ static inline const struct perf_event_attr *perf_header_attribute(const PerfHead
     return &g_array_index(header->attributes, struct perf_event_attr, index);
 }
 
-// Empty if it is unknown.
+// Each is empty if it is unknown.
 Cursor perf_header_build_id(const PerfHeader *header, const char *path);
+Cursor perf_header_feature(const PerfHeader *header, KeptFeature feature);
+
+// A string of a feature; NULL if it is empty.
+char *perf_header_read_text(Cursor *cursor);

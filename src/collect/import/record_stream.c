@@ -141,6 +141,22 @@ static uint64_t payload_after(const RawRecord *record)
                                                     : 0;
 }
 
+uint64_t record_stream_offset(const RecordStream *stream)
+{
+    return (uint64_t)lseek(stream->fd, 0, SEEK_CUR) - window_bytes(&stream->stored);
+}
+
+bool record_stream_payload(RecordStream *stream, Cursor *part)
+{
+    Window *window = &stream->stored;
+    if (!stream->payload_bytes || (!window_bytes(window) && !read_more(stream)))
+        return false;
+    *part = cursor_over(window->block + window->start, MIN(stream->payload_bytes, window_bytes(window)));
+    window->start += cursor_left(part);
+    stream->payload_bytes -= cursor_left(part);
+    return true;
+}
+
 static bool next_stored(RecordStream *stream, RawRecord *record)
 {
     Window *window = &stream->stored;

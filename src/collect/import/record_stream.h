@@ -11,8 +11,10 @@ enum {
     PERF_TOOL_TRACING_DATA = 66,
     PERF_TOOL_BUILD_ID = 67,
     PERF_TOOL_FINISHED_ROUND = 68,
+    PERF_TOOL_AUXTRACE_INFO = 70,
     PERF_TOOL_AUXTRACE = 71,
     PERF_TOOL_EVENT_UPDATE = 78,
+    PERF_TOOL_TIME_CONV = 79,
     PERF_TOOL_FEATURE = 80,
     PERF_TOOL_COMPRESSED = 81,
     PERF_TOOL_COMPRESSED2 = 83,
@@ -38,6 +40,11 @@ void record_stream_free(RecordStream *stream);
 
 // False at the end.
 bool record_stream_next(RecordStream *stream, RawRecord *record);
+
+// Some records are followed by bytes outside their size. This is where those of the last one start in a file.
+uint64_t record_stream_offset(const RecordStream *stream);
+// Or the next part of them, which lasts until the next call. False after the last.
+bool record_stream_payload(RecordStream *stream, Cursor *part);
 
 // After the end: why it came early, as a clause, or NULL.
 const char *record_stream_problem(const RecordStream *stream);
