@@ -6,7 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SIDE = 4000, PASSES = 10 };
+enum { SIDE = 4000 };
+
+#ifndef PASSES
+#define PASSES 10
+#endif
 
 #ifdef BY_COLUMN
 #define CELL(outer, inner) grid[inner][outer]

@@ -46,7 +46,8 @@ __attribute__((noinline)) static bool send_stack(uint64_t number, size_t size)
     return true;
 }
 
-static void log_event(HeapEventKind kind, uint64_t start, uint64_t size, uint64_t caller)
+__attribute__((noinline)) static void log_event(HeapEventKind kind, uint64_t start, uint64_t size,
+                                                uint64_t caller)
 {
     uint64_t time_ns = clock_ns(CLOCK_MONOTONIC), number = ++table->events;
     if (kind == HEAP_ALLOCATED && send_stack(number, size))
@@ -112,8 +113,7 @@ static inline uint16_t call_of(uintptr_t caller)
     return CALL_NONE;
 }
 
-// Where a call gets back what it freed, as is usual, nothing is written.
-static inline void paint(uintptr_t start, uintptr_t end, uint16_t call)
+__attribute__((noinline)) static void repaint(uintptr_t start, uintptr_t end, uint16_t call)
 {
     uint16_t tick = 0;
     while (start < end) {
@@ -123,9 +123,7 @@ static inline void paint(uintptr_t start, uintptr_t end, uint16_t call)
             return;
         for (; start < end && start < leaf_end; start += 1 << GRAIN_SHIFT) {
             uint16_t *grain = &leaf->calls[heap_leaf_offset(start) >> GRAIN_SHIFT];
-            if (*grain == call)
-                continue;
-            if (*grain != CALL_NONE) {
+            if (*grain != call && *grain != CALL_NONE) {
                 tick = tick ? tick : (uint16_t)(clock_ns(CLOCK_MONOTONIC_COARSE) >> TICK_SHIFT);
                 leaf->changed_at[heap_leaf_offset(start) >> CHANGE_SHIFT] = tick;
             }
@@ -134,18 +132,40 @@ static inline void paint(uintptr_t start, uintptr_t end, uint16_t call)
     }
 }
 
+// It looks at four grains at a time, and may read past the last: `changed_at` follows them.
+static inline bool is_painted(uintptr_t start, size_t size, uint16_t call)
+{
+    typedef uint64_t Four __attribute__((aligned(2), may_alias));
+    const HeapLeaf *leaf = find_leaf(start);
+    if (!leaf || heap_leaf_offset(start) + size > 1 << LEAF_SHIFT)
+        return false;
+    const Four *grains = (const Four *)&leaf->calls[heap_leaf_offset(start) >> GRAIN_SHIFT];
+    uint64_t wanted = call * UINT64_C(0x0001000100010001), last = (size - !!size) >> GRAIN_SHIFT,
+             differences = 0;
+    for (uint64_t i = 0; i < last / 4; i++)
+        differences |= grains[i] ^ wanted;
+    return !(differences | (grains[last / 4] ^ wanted) << (3 - last % 4) * 16);
+}
+
+// Where a call gets back what it freed, as is usual, nothing is written.
+static inline void paint(uintptr_t start, size_t size, uint16_t call)
+{
+    if (!is_painted(start, size, call))
+        repaint(start, start + size, call);
+}
+
 void block_allocated(uintptr_t start, size_t size, uintptr_t caller)
 {
     if (!table || !start)
         return;
     uint16_t call = call_of(caller);
     if (size < LOGGED_BYTES && blocks_logged[call] >= FIRST_BLOCKS) {
-        paint(start, start + size, call);
+        paint(start, size, call);
         return;
     }
     if (blocks_logged[call] < FIRST_BLOCKS)
         blocks_logged[call]++;
-    paint(start, start + 1, CALL_LOGGED);
+    paint(start, 1, CALL_LOGGED);
     log_event(HEAP_ALLOCATED, start, size, caller);
 }
 

@@ -257,10 +257,10 @@ void add_miss_lines_table(const Study *study, Report *report)
         };
         add_row(study, BY_LINE, group, cells, G_N_ELEMENTS(cells), table);
     }
-    // Without a file, only its function names a row.
+    // Without its source, a row needs its function.
     for (guint row = 0; row < MIN(table_row_count(table), TOP_LINES); row++)
-        if (!table_cell(table, row, "file").text)
-        table->columns[table_find_column(table, "function")].detail = false;
+        if (!table_cell(table, row, "text").text)
+            table->columns[table_find_column(table, "function")].detail = false;
 }
 
 void add_miss_objects_table(const Study *study, Report *report)

@@ -1,0 +1,124 @@
+"""`sonde miss` with no counters: decoding at samples, data objects, sharing and the model of the caches."""
+
+import os
+import subprocess
+
+import pytest
+
+from harness import ROOT, running
+
+# These have their figures from tests/programs/misses.c.
+SIDE, ROWS = 4000, 3000
+CACHES = "32K:8,128K:8,4M:16"
+OF_MISSES = {"strided-access", "sparse-fields", "pointer-chasing", "memory-bound", "tlb-misses"}
+two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+
+
+def place(comment, source="misses.c"):
+    lines = (ROOT / "tests/programs" / source).read_text().splitlines()
+    return f"{source}:{next(i for i, line in enumerate(lines, 1) if line.endswith('// ' + comment))}"
+
+
+@pytest.fixture
+def misses(program):
+    return program("misses.c", "-D_GNU_SOURCE", "-pthread", "-fno-ipa-cp")
+
+
+@pytest.fixture
+def timed(sonde, misses):
+    return lambda *arguments: sonde.record("miss", "--source", "timer", "--", misses, *arguments)
+
+
+@pytest.fixture
+def modelled(sonde, misses):
+    return lambda *arguments: sonde.record("miss", "--caches", CACHES, "--", misses, *arguments)
+
+
+def test_samples_find_the_line_the_stride_and_the_block(user_sonde, misses):
+    report = user_sonde.record("miss", "--source", "timer", "--", misses, "column")
+    line = report.rows("lines")[0]
+    assert line["where"] == f"by_column at {place('down a column')}"
+    assert line["stride_bytes"] == 8 * SIDE
+    assert line["share"] > 0.8
+    assert report.row("objects", object=f"heap at {place('the grid')}")["bytes"] == 8 * SIDE * ROWS
+    assert report.rows("paths")[0]["path"].endswith("walk_grid → by_column")
+    finding = report.findings["strided-access"]
+    assert finding["where"] == line["where"] and "32,000 bytes" in finding["evidence"]
+
+    columns = report.json["tables"]["functions"]["columns"]
+    assert not any("miss" in (column["id"] + column["title"]).lower() for column in columns)
+    assert report.facts["total_misses"] is None
+
+
+@pytest.mark.parametrize("mode", ["row", "small"])
+def test_time_alone_is_no_finding(timed, mode):
+    """The rows' loop is unrolled, so each load strides far. The small data is strided and chased in L1."""
+    report = timed(mode)
+    assert report.facts["stall_share"] > 0.2
+    assert not OF_MISSES & set(report.findings)
+
+
+def test_a_chase_is_told_though_it_overwrites_its_address(timed):
+    report = timed("list")
+    assert report.findings["pointer-chasing"]["where"] == f"chase at {place('along the list')}"
+    assert report.row("objects", object=f"heap at {place('a node')}")["share"] > 0.7
+
+
+def test_each_kind_of_object_has_its_name(timed, folder):
+    report = timed("objects")
+    kinds = {"table": "static", "[stack]": "stack", f"heap at {place('the first block')}": "heap",
+             f"heap at {place('the second block')}": "heap", "[anonymous]": "mapping",
+             str(folder / "words.bin"): "mapping"}
+    assert {row["object"]: row["kind"] for row in report.rows("objects")[:6]} == kinds
+    assert sum(row["share"] for row in report.rows("objects")[:6]) > 0.9
+
+
+def test_blocks_of_cplusplus_go_by_the_programs_own_line(sonde, program):
+    report = sonde.record("miss", "--source", "timer", "--", program("misses.cpp"))
+    assert {row["object"] for row in report.rows("objects")[:2]} == {
+        f"heap at {place(comment, 'misses.cpp')}" for comment in ("a node", "the vector")}
+
+
+def test_a_running_process_has_time_and_no_misses(sonde, misses):
+    with running(misses, "records", 10**9) as process:
+        report = sonde.record("miss", "--source", "timer", "-p", process.pid, "-d", "0.4")
+    assert report.rows("objects")[0]["object"].startswith("records")
+    assert report.rows("lines")[0]["stride_bytes"] == 128
+    assert any("not misses" in note for note in report.notes)
+
+
+def test_timer_signals_are_decoded_too(optimised_sonde, program, misses):
+    report = optimised_sonde.under(program("forbid_perf.c")).record("miss", "--", misses, "column")
+    assert report.rows("lines")[0]["stride_bytes"] == 8 * SIDE
+
+
+@two_cpus
+def test_false_and_true_sharing_and_padding(timed):
+    report = timed("false")
+    line = report.row("sharing", object="counters")
+    assert (line["kind"], line["threads"], line["offsets"]) == ("false", 2, [0, 8])
+    assert {(row["offset"], row["use"]) for row in report.rows("sharers")} == {(0, "atomic"), (8, "atomic")}
+    assert report.findings["false-sharing"]["where"] == f"count at {place('the count')}"
+    assert "true-sharing" not in report.findings
+
+    report = timed("true")
+    assert report.row("sharing", object="counters")["kind"] == "true"
+    assert "true-sharing" in report.findings and "false-sharing" not in report.findings
+
+    report = timed("padded")
+    assert report.rows("objects")[0]["object"] == "counters"
+    assert not report.rows("sharing")
+
+
+def test_the_heap_library_changes_nothing(sonde, program):
+    allocations = program("allocations.c", "-pthread")
+    alone = subprocess.run([allocations], capture_output=True, text=True, check=True).stdout
+    assert sonde.run("miss", "--source", "timer", "--no-report", "--", allocations).stdout == alone
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["--caches", "big", "true"], "two or three levels"), (["--source", "model", "-p", "1"], "launches"),
+    (["--source", "model", "-m", "3", "true"], "--metric 1 and 2"), (["-m", "5", "true"], "metric"),
+    (["--source", "timer", "--caches", CACHES, "true"], "does not use")])
+def test_wrong_usage(sonde, arguments, cause):
+    assert cause in sonde.run("miss", "--dry-run", *arguments, status=2).stderr
