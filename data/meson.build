@@ -4,6 +4,7 @@ resources += files(
   'advice/locks.yaml',
   'advice/memory.yaml',
   'advice/miss.yaml',
+  'advice/numafast.yaml',
   'advice/top-down-nodes.yaml',
   'advice/top-down.yaml',
   'advice/system.yaml',

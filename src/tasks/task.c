@@ -8,6 +8,7 @@
 #include "tasks/locks/locks.h"
 #include "tasks/memory/memory.h"
 #include "tasks/miss/miss.h"
+#include "tasks/numafast/numafast.h"
 #include "tasks/roofline/roofline.h"
 #include "tasks/sched/sched.h"
 #include "tasks/system/system.h"
@@ -24,6 +25,7 @@ const Task *const tasks[] = {
     &miss_task,
     &roofline_task,
     &memory_task,
+    &numafast_task,
     &hpc_perf_task,
     &counters_task,
     &turbostat_task,
