@@ -6,26 +6,49 @@
   when: threads_per_cpu > 1.05 and run_s >= 0.01
   where: "rank {rank} on {host}"
   evidence: >-
-    It may run on CPUs {cpus}, which have {threads_per_cpu} threads each with those of the other ranks there.
+    Where it may run (CPU {cpus}), all ranks together have {threads_per_cpu} threads for each CPU.
     With a CPU for each thread, the run of {run_s} could take up to {crowding_gain_s} less.
   advice: >-
     Start no more ranks and threads than there are cores, and give each rank its own: 'mpirun --map-by
     slot:PE=THREADS' with Open MPI, '-bind-to core:THREADS' with MPICH, or 'srun -c THREADS'. Until then, the
     other times include waiting for a CPU.
 
+- id: shared-cpus
+  severity: high
+  table: ranks
+  when: threads_per_cpu <= 1.05 and cpu_wait_s >= 0.2 * threads * elapsed_s and cpu_wait_s >= 0.1
+  where: "rank {rank} on {host}"
+  evidence: >-
+    Its threads waited {cpu_wait_s} for a CPU, in a run of {elapsed_s}, though the job has no more threads than CPUs.
+    That is the most to be gained.
+  advice: >-
+    Other work runs on CPU {cpus}, or a quota holds the job back: 'sonde sched' shows which. Until then, the other
+    times include that waiting.
+
 - id: late-sender
   severity: high
   table: waits
-  when: is_late_sender and gain_s >= 0.05 * run_s and gain_s >= 0.005
+  when: is_late_sender and passed_on_share < 0.5 and gain_s >= 0.05 * run_s and gain_s >= 0.005
   where: "{place}"
   evidence: >-
-    Rank {rank} waits {rank_wait_s} in {site} because rank {cause_rank} sends late, in {cause_site}. All ranks
-    together wait {wait_s} there, {passed_on_share} of it for a sender that is itself waiting. The run of {run_s}
-    could take up to {gain_s} less.
+    Rank {rank} waits {rank_wait_s} in {site} because rank {cause_rank} sends late, in {cause_site}. With the
+    {wait_s} of all ranks there put to work, the run of {run_s} could take up to {gain_s} less.
   advice: >-
     Send as soon as the data is ready, before other work. Post the receive with MPI_Irecv, and do the work that does
-    not need it before MPI_Wait. If the sender has more to do, share that out; if it is waiting too, start from the
-    critical path.
+    not need it before MPI_Wait. If the sender has more to do, share that out.
+
+- id: late-sender
+  severity: high
+  table: waits
+  when: is_late_sender and passed_on_share >= 0.5 and gain_s >= 0.05 * run_s and gain_s >= 0.005
+  where: "{place}"
+  evidence: >-
+    Rank {rank} waits {rank_wait_s} in {site} because rank {cause_rank} sends late, in {cause_site}. For
+    {passed_on_share} of all ranks' {wait_s} there, the sender is itself waiting. The run of {run_s} could take up
+    to {gain_s} less.
+  advice: >-
+    The delay is passed along a chain of ranks, and the critical path shows where it starts. Let each rank send
+    before it receives, with MPI_Isend or MPI_Sendrecv, or use a collective.
 
 - id: late-receiver
   severity: high
@@ -36,8 +59,8 @@
     Rank {rank} waits {rank_wait_s} in {site} because rank {cause_rank} receives late, in {cause_site}. All ranks
     together wait {wait_s} there. The run of {run_s} could take up to {gain_s} less.
   advice: >-
-    A large or synchronous send cannot end until its receive is posted. Post that early with MPI_Irecv, or send with
-    MPI_Isend and work on meanwhile.
+    A large or synchronous send cannot end until its receive is posted. Post that with MPI_Irecv before the work
+    that delays it, or send with MPI_Isend and work on meanwhile. If the receiver has more to do, share that out.
 
 - id: rank-imbalance
   severity: high

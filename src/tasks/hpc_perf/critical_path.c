@@ -115,7 +115,7 @@ void add_critical_path_table(const Trace *trace, const GArray *path, Period peri
         { "excess_s", "Over the mean", UNIT_SECONDS, METHOD_COUNTED,
           .meaning =
               "Less the ranks' mean time in it: what is lost by ranks being uneven, or taking turns." },
-        { "rank", "Most in rank", UNIT_ID },
+        { "rank", "Rank", UNIT_ID, .meaning = "The one that has most of it." },
         { "ranks", "Ranks", UNIT_COUNT, .if_room = true, .meaning = "In how many the path takes this step." },
         { "is_work", "Work", UNIT_FLAG, .detail = true },
         PLACE_COLUMNS,

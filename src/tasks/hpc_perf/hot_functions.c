@@ -147,25 +147,41 @@ static void add_if_own(const SampleRecord *sample, void *context)
         profile_add(process->profile, sample);
 }
 
-// A rank that has its part to itself also gets the time of what it starts, and of what was not sampled.
+// Of the rank's run. One that has its part to itself also gets the time of what it starts, and of what was
+// not sampled.
+static bool add_rank(HotFunctions *functions, const RankPart *part, Rank *rank, const guint8 *layers,
+                     const Args *args, GError **error)
+{
+    Query query = { part->recording, args, part_own_time_ns(part->described, rank->from_ns),
+                    part_own_time_ns(part->described, rank->to_ns) };
+    g_autoptr(Profile) whole = profile_new(&query, 0, error);
+    if (!whole || !isfinite(whole->seconds_per_weight))
+        return whole;
+    if (part->ranks->len == 1) {
+        add_profile(functions, whole, layers, rank);
+        return true;
+    }
+    g_autoptr(Profile) own = profile_begin(&query, 0);
+    own->seconds_per_weight = whole->seconds_per_weight;
+    if (!recording_read_samples(part->recording, query.from_ns, query.to_ns, add_if_own,
+                                &(Process){ own, rank->pid }, error))
+        return false;
+    add_profile(functions, own, layers, rank);
+    return true;
+}
+
 bool hot_functions_add_part(HotFunctions *functions, const RankPart *part, const Args *args, GError **error)
 {
     if (!part->recording->session->events->len)
         return true;
-    Query query = { part->recording, args, 0, UINT64_MAX };
-    g_autoptr(Profile) whole = profile_new(&query, 0, error);
-    if (!whole || !isfinite(whole->seconds_per_weight))
-        return whole;
     g_autofree guint8 *layers = layers_of_stacks(part->recording);
-    functions->lost_samples += (double)whole->totals.lost;
+    CheckpointRecord totals = recording_totals(part->recording, 0, UINT64_MAX);
+    functions->lost_samples += (double)totals.lost;
     POINTERS_FOR_EACH(Rank, rank, part->ranks) {
-        g_autoptr(Profile) own = part->ranks->len > 1 ? profile_begin(&query, 0) : NULL;
-        if (own && !recording_read_samples(part->recording, 0, UINT64_MAX, add_if_own,
-                                           &(Process){ own, rank->pid }, error))
+        if (part->ranks->len == 1 && part->recording->session->cpu_counted)
+            rank->cpu_wait_s = seconds_of(totals.runnable_ns);
+        if (!add_rank(functions, part, rank, layers, args, error))
             return false;
-        if (own)
-            own->seconds_per_weight = whole->seconds_per_weight;
-        add_profile(functions, own ? own : whole, layers, rank);
     }
     return true;
 }
@@ -216,9 +232,9 @@ void hot_functions_add_table(HotFunctions *functions)
     if (!functions->all->len)
         return;
     Table *table = report_add_table(world->report, "functions", "Hot functions", VIEW_TABLE, columns);
-    table->meaning =
-        "A rank's CPU time in each, over all its threads. [MPI] and [OpenMP] are all of the time in "
-        "those libraries, where waiting mostly spins.";
+    table->meaning = "A rank's CPU time in each during its run, over all its threads. [MPI] and [OpenMP] are "
+                     "all of the time in "
+                     "those libraries, where waiting mostly spins.";
     table->text_rows = TEXT_ROWS;
     g_ptr_array_sort(functions->all, more_time_first);
     double all_s = 0;

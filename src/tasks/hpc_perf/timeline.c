@@ -223,8 +223,7 @@ void add_text_timeline(const Trace *trace, Period period, const Args *args)
         TABLE_ADD_ROW(table, cell_text("messages"), cell_text(draw_messages(trace, period)));
     TABLE_ADD_ROW(table, cell_text("key"), cell_text("█ compute   m MPI   o OpenMP wait   · start or end"));
     if (trace->world->has_mpi)
-        TABLE_ADD_ROW(table, cell_text(""),
-                      cell_text("s late sender   r late receiver   c wait at a collective"));
+        TABLE_ADD_ROW(table, cell_text(""), cell_text("s late sender   r late receiver   c collective wait"));
 }
 
 // A stretch holds a state and, above that, 0 or 1 more than the index of a site.

@@ -115,7 +115,7 @@ static inline guint track_first_after(const Track *track, uint64_t time_ns)
 
 static inline const char *wait_name(WaitKind wait)
 {
-    static const char *const names[] = { NULL, "late sender", "late receiver", "wait at a collective" };
+    static const char *const names[] = { NULL, "late sender", "late receiver", "collective wait" };
     return names[wait];
 }
 

@@ -114,7 +114,8 @@ static void add_sums_table(const Waits *waits)
         { "site", "Waits in", UNIT_TEXT, .key = true },
         { "wait_s", "Waited", UNIT_SECONDS, METHOD_COUNTED, .meaning = "Summed over ranks." },
         { "cause_rank", "For rank", UNIT_ID, .meaning = "The one that is waited for most." },
-        { "cause_site", "To reach", UNIT_TEXT, .key = true },
+        { "cause_at", "To reach", UNIT_TEXT },
+        { "cause_site", "Its call", UNIT_TEXT, .key = true, .detail = true },
         { "ranks", "Ranks", UNIT_COUNT, .if_room = true, .meaning = "How many wait." },
         { "count", "Waits", UNIT_COUNT, METHOD_COUNTED, .if_room = true },
         { "cause_share", "Its share", UNIT_RATIO, METHOD_COUNTED, .detail = true,
@@ -144,16 +145,16 @@ static void add_sums_table(const Waits *waits)
         IntMapSlot cause = largest(&sum->by_cause, 0, 0),
                    pair = largest(&sum->by_pair, UINT32_MAX, cause.key);
         double wait_s = sum->time_s.sum;
-        TABLE_ADD_ROW(table, cell_text(wait_name(sum->wait)), cell_text(site_words(sum->site, report)),
-                      cell_number(wait_s), cell_count(cause.key), cell_text(site_words(sum->cause, report)),
-                      cell_count(sum->time_s.ranks), cell_count(sum->count),
-                      cell_number(seconds_of(cause.value) / wait_s), cell_count(pair.key >> 32),
-                      cell_duration(pair.value), cell_number(seconds_of(sum->passed_on_ns) / wait_s),
-                      cell_number(world_mean(world, wait_s)), cell_number(sum->wait == WAIT_LATE_SENDER),
-                      cell_number(sum->wait == WAIT_LATE_RECEIVER), cell_text(sum->site->name),
-                      cell_text(sum->site->place.words), PLACE_CELLS(sum->site->place),
-                      cell_text(sum->cause->place.file),
-                      cell_if(sum->cause->place.line, sum->cause->place.line));
+        TABLE_ADD_ROW(
+            table, cell_text(wait_name(sum->wait)), cell_text(site_words(sum->site, report)),
+            cell_number(wait_s), cell_count(cause.key), cell_text(place_in_brief(&sum->cause->place, report)),
+            cell_text(site_words(sum->cause, report)), cell_count(sum->time_s.ranks), cell_count(sum->count),
+            cell_number(seconds_of(cause.value) / wait_s), cell_count(pair.key >> 32),
+            cell_duration(pair.value), cell_number(seconds_of(sum->passed_on_ns) / wait_s),
+            cell_number(world_mean(world, wait_s)), cell_number(sum->wait == WAIT_LATE_SENDER),
+            cell_number(sum->wait == WAIT_LATE_RECEIVER), cell_text(sum->site->name),
+            cell_text(sum->site->place.words), PLACE_CELLS(sum->site->place),
+            cell_text(sum->cause->place.file), cell_if(sum->cause->place.line, sum->cause->place.line));
     }
 }
 

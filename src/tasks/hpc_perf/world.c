@@ -129,15 +129,24 @@ Place place_new(Report *report, const char *function, const char *module, const 
 {
     Place place = { report_intern(report, function), report_intern(report, module),
                     report_intern(report, line ? file : NULL), file ? line : 0 };
-    place.words = place.file ? report_printf(report, "%s at %s:%u", function, text_basename(file), line)
-                             : place.function;
+    // GCC names a region's code after its function. With a line, the number tells nothing more.
+    const char *outlined = strstr(function, "._omp_fn.");
+    int length = (int)(outlined ? (size_t)(outlined - function) : strlen(function));
+    place.words = place.file
+                      ? report_printf(report, "%.*s at %s", length, function, place_in_brief(&place, report))
+                      : place.function;
     return place;
+}
+
+const char *place_in_brief(const Place *place, Report *report)
+{
+    return place->file ? report_printf(report, "%s:%u", text_basename(place->file), place->line)
+                       : place->function;
 }
 
 const char *site_words(const Site *site, Report *report)
 {
-    const Place *place = &site->place;
-    if (place->file)
-        return report_printf(report, "%s at %s:%u", site->name, text_basename(place->file), place->line);
-    return place->function ? report_printf(report, "%s in %s", site->name, place->function) : site->name;
+    const char *place = place_in_brief(&site->place, report);
+    return place ? report_printf(report, "%s %s %s", site->name, site->place.file ? "at" : "in", place)
+                 : site->name;
 }

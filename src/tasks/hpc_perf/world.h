@@ -83,18 +83,19 @@ typedef struct {
     const Site *last_call;                      // that it was in when it was last seen, or NULL
     uint64_t began_ns, from_ns, to_ns, seen_ns; // its life, and within that its run
     uint64_t peak_bytes;
-    guint threads;                           // of its largest team
-    double threads_per_cpu;                  // with those of the other ranks on its CPUs; NaN if unknown
-    double spent_s[SPENT_COUNT];             // in a parallel region, the mean of its threads
-    double regions_s;                        // in parallel regions
-    double team_work_s;                      // in those, summed over threads
-    double blocking_s;                       // in sends and receives that block
-    double other_mpi_s;                      // by threads that are neither the main one nor of a team
-    double cpi;                              // NaN if it was not counted
-    double critical_s;                       // on the critical path; NaN if that is unknown
-    GArray *calls;                           // of CallSum
-    GArray *peers;                           // of PeerSum
-    GArray *functions;                       // see functions.c
+    guint threads;               // of its largest team
+    double threads_per_cpu;      // with those of the other ranks on its CPUs; NaN if unknown
+    double spent_s[SPENT_COUNT]; // in a parallel region, the mean of its threads
+    double regions_s;            // in parallel regions
+    double team_work_s;          // in those, summed over threads
+    double blocking_s;           // in sends and receives that block
+    double other_mpi_s;          // by threads that are neither the main one nor of a team
+    double cpu_wait_s;           // that its threads were seen to wait for a CPU; NaN if that was not watched
+    double cpi;                  // NaN if it was not counted
+    double critical_s;           // on the critical path; NaN if that is unknown
+    GArray *calls;               // of CallSum
+    GArray *peers;               // of PeerSum
+    GArray *functions;           // see functions.c
     const char *excess_place, *serial_place; // its functions that stand out, or NULL
     Trail *trail;                            // its events, at HPC_GRAPHIC
 } Rank;
@@ -208,6 +209,9 @@ bool rank_is_chosen(const Rank *rank, const Args *args);
 
 // `words` and the rest, for the function and line that the profile has found.
 Place place_new(Report *report, const char *function, const char *module, const char *file, uint32_t line);
+
+// As in "halo.c:88", or else the function; NULL if neither is known.
+const char *place_in_brief(const Place *place, Report *report);
 
 // As in "MPI_Recv at halo.c:88".
 const char *site_words(const Site *site, Report *report);

@@ -60,6 +60,7 @@ static void add_rank(Reader *reader, const RankRecord *process, guint number)
         .seen_ns = rank_part_time(part, seen_ns),
         .peak_bytes = process->peak_bytes,
         .threads = 1,
+        .cpu_wait_s = NAN,
         .cpi = NAN,
         .critical_s = NAN,
         .calls = g_array_new(false, true, sizeof(CallSum)),

@@ -1,5 +1,15 @@
 // A timeline table as lanes of stretches.
-import { findColumn, keyColumns, measuredColumns, numbersOf, type Column, type Table } from "./report";
+import {
+    cellAt,
+    findColumn,
+    keyColumns,
+    measuredColumns,
+    numberAt,
+    numbersOf,
+    type Column,
+    type Report,
+    type Table,
+} from "./report";
 import { groupRows, type Group } from "./rows";
 
 export interface Timeline {
@@ -32,6 +42,30 @@ export function timelineOf(table: Table): Timeline {
         state: findColumn(table, "state"),
         measures: measuredColumns(table).filter(isOther),
     };
+}
+
+/** A line from a time in one lane to a time in another. The lanes are indexes. */
+export interface Link {
+    from: number;
+    to: number;
+    start: number;
+    end: number;
+}
+
+/** The rows of the table "ID_SUFFIX" whose `from` and `to` both name one of the lanes. */
+export function linksOf(report: Report, timeline: Table, suffix: string, lanes: Group[]): Link[] {
+    const table = report.tables.find(({ id }) => id === `${timeline.id}_${suffix}`);
+    if (!table) return [];
+    const [from, to, start, end] = ["from", "to", "start_s", "end_s"].map((id) => findColumn(table, id));
+    const indexes = new Map(lanes.map(({ label }, index) => [label, index]));
+    const laneAt = (column: Column | undefined, row: number) =>
+        indexes.get(String(cellAt(column, row))) ?? -1;
+    return Array.from({ length: table.rowCount }, (_, row) => ({
+        from: laneAt(from, row),
+        to: laneAt(to, row),
+        start: numberAt(start, row),
+        end: numberAt(end, row),
+    })).filter((link) => link.from >= 0 && link.to >= 0);
 }
 
 /** About `count` round times between two others. */

@@ -1,8 +1,16 @@
 import { useCallback, useMemo, useState } from "preact/hooks";
 import { formatCount } from "../model/format";
-import { cellAt, maximumOf, numberAt, type Cell, type Column, type Table } from "../model/report";
+import {
+    cellAt,
+    maximumOf,
+    numberAt,
+    type Cell,
+    type Column,
+    type Report,
+    type Table,
+} from "../model/report";
 import { searchTest } from "../model/rows";
-import { roundTimes, timelineOf } from "../model/timeline";
+import { linksOf, roundTimes, timelineOf, type Link } from "../model/timeline";
 import { MeasureMenu, ResetZoom, Search, Toolbar } from "../ui/controls";
 import { Details } from "../ui/Details";
 import { figuresAt, HeatScale, Swatch } from "../ui/figures";
@@ -17,14 +25,23 @@ const HEADER = 30;
 const LANE_HEIGHT = 26;
 const BAR_HEIGHT = 20;
 const TICK_SPACE = 110;
+const MAX_ARROWS = 300;
+const ARROW_HEAD = 6;
 const MAX_SWATCHES = 2 * CATEGORY_COUNT;
 
-/** A thread's states look the same in every report, and sleeping recedes. */
-function threadStateColours({ categories, neutral }: Palette): Map<Cell, string | undefined> {
+/** The states of threads and ranks look the same in every report. Sleeping and work recede behind waits. */
+function threadStateColours({ categories, fills, neutral }: Palette): Map<Cell, string | undefined> {
     return new Map([
         ["running", categories[2]],
         ["runnable", categories[1]],
         ["blocked", neutral],
+        ["compute", fills[2]],
+        ["MPI", categories[0]],
+        ["late sender", categories[1]],
+        ["late receiver", categories[3]],
+        ["collective wait", categories[4]],
+        ["OpenMP wait", categories[5]],
+        ["start or end", neutral],
     ]);
 }
 
@@ -58,7 +75,38 @@ function useColours(state: Column | undefined, value: Column | undefined) {
     }, [state, value, palette]);
 }
 
-export function TimelineView({ table }: { table: Table }) {
+function traceArrow(context: CanvasRenderingContext2D, from: Point, to: Point) {
+    const angle = Math.atan2(to.y - from.y, to.x - from.x);
+    context.moveTo(from.x, from.y);
+    context.lineTo(to.x, to.y);
+    for (const turn of [-0.4, 0.4]) {
+        context.moveTo(to.x, to.y);
+        context.lineTo(
+            to.x - ARROW_HEAD * Math.cos(angle + turn),
+            to.y - ARROW_HEAD * Math.sin(angle + turn),
+        );
+    }
+}
+
+/** `pointOf` gives the middle of a lane at a time. */
+function paintLinks(
+    context: CanvasRenderingContext2D,
+    messages: Link[],
+    path: Link[],
+    pointOf: (lane: number, time: number) => Point,
+) {
+    context.lineWidth = 1;
+    context.beginPath();
+    for (const { from, to, start, end } of messages)
+        traceArrow(context, pointOf(from, start), pointOf(to, end));
+    context.stroke();
+    for (const { from, start, end } of path) {
+        const [left, right] = [pointOf(from, start), pointOf(from, end)];
+        context.fillRect(left.x, left.y + BAR_HEIGHT / 2, right.x - left.x, 3);
+    }
+}
+
+export function TimelineView({ report, table }: { report: Report; table: Table }) {
     const { place, go, adjust } = useNavigation();
     const palette = usePalette();
     const viewport = useViewport();
@@ -88,6 +136,13 @@ export function TimelineView({ table }: { table: Table }) {
     const timeOf = (x: number) => clamp(from + (x - left) / scale, from, to);
     const yOf = (lane: number) => HEADER + lane * LANE_HEIGHT;
 
+    const allMessages = useMemo(() => linksOf(report, table, "messages", lanes), [report, table, lanes]);
+    const path = useMemo(() => linksOf(report, table, "path", lanes), [report, table, lanes]);
+    const messages = useMemo(
+        () => allMessages.filter(({ start, end }) => end >= from && start <= to),
+        [allMessages, from, to],
+    );
+
     const paint = useCallback(
         (context: CanvasRenderingContext2D) => {
             const first = Math.floor(scrollTop / LANE_HEIGHT);
@@ -106,6 +161,17 @@ export function TimelineView({ table }: { table: Table }) {
                 }
             });
 
+            context.save();
+            context.beginPath();
+            context.rect(left, scrollTop, xOf(to) - left, height);
+            context.clip();
+            context.strokeStyle = context.fillStyle = palette.text;
+            paintLinks(context, messages.slice(0, MAX_ARROWS), path, (lane, time) => ({
+                x: left + (time - from) * scale,
+                y: yOf(lane) + BAR_HEIGHT / 2,
+            }));
+            context.restore();
+
             context.fillStyle = palette.surface;
             context.fillRect(0, scrollTop, width, HEADER - 2);
             context.fillStyle = palette.muted;
@@ -114,7 +180,23 @@ export function TimelineView({ table }: { table: Table }) {
                 fillTextWithin(context, `${time} s`, xOf(time) + 5, scrollTop + 15, width - xOf(time) - 5);
             }
         },
-        [lanes, starts, ends, left, from, to, xOf, colourOf, width, height, scrollTop, palette],
+        [
+            lanes,
+            starts,
+            ends,
+            messages,
+            path,
+            left,
+            from,
+            to,
+            scale,
+            xOf,
+            colourOf,
+            width,
+            height,
+            scrollTop,
+            palette,
+        ],
     );
 
     const [current, setCurrent] = useState(rowOf(place));
@@ -157,7 +239,17 @@ export function TimelineView({ table }: { table: Table }) {
                 {!state && <MeasureMenu measures={measures} chosen={value} />}
                 <ResetZoom />
             </Toolbar>
-            <div class="legend">{legend}</div>
+            <div class="legend">
+                {legend}
+                {path.length > 0 && <span>▁ critical path</span>}
+                {messages.length > 0 && (
+                    <span>
+                        → message
+                        {messages.length > MAX_ARROWS &&
+                            `: the ${MAX_ARROWS} longest waited for; zoom for others`}
+                    </span>
+                )}
+            </div>
             <Surface
                 kind="timeline"
                 label="Timeline. Arrow keys move, plus and minus zoom, Escape resets."
