@@ -13,6 +13,12 @@ os.environ.pop("DEBUGINFOD_URLS", None)
 os.umask(0o022)
 
 
+def pytest_itemcollected(item):
+    machine = getattr(item, "callspec", None) and item.callspec.params.get("machine")
+    if getattr(machine, "cpus", None) == 1:
+        item.add_marker("steady")
+
+
 @pytest.fixture(scope="session")
 def build_folder():
     """The build under test: SONDE_BUILD, which scripts/test sets to the one with ASan and UBSan."""
