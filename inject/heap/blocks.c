@@ -1,3 +1,4 @@
+#include "inject/common/next.h"
 #include "inject/heap/heap.h"
 
 #include <time.h>
@@ -24,10 +25,11 @@ static inline uint64_t hash_of(uint64_t key, int bits)
     return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
+// The version passes over those of sanitizers, which allocate before they can tell the time.
 static uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now = { 0 };
-    clock_gettime(clock, &now);
+    ((__typeof__(clock_gettime) *)NEXT_NAMED("clock_gettime", "GLIBC_2.17"))(clock, &now);
     return ns_of(now);
 }
 
