@@ -86,6 +86,9 @@ _Noreturn void backend_return_from_signal(Thread *thread);
 // thread's own stack, and leaves as from dispatch().
 long backend_clone(Thread *child);
 
+// Whether the task that the call in its registers makes can be translated. If not, it goes on natively.
+bool backend_can_follow(const Thread *child);
+
 // Sets the registers as a system call that ends before `pc` leaves them.
 void backend_end_system_call(Thread *thread, long result, uint64_t pc);
 
@@ -110,6 +113,9 @@ void backend_emit_call(Emitter *emitter, const Step *step);
 // False if it is out of reach. It sees to the instruction cache.
 bool backend_link(uint8_t *site, const uint8_t *target);
 
+// Once a unit is written, and before anything leads to it.
+void backend_end_unit(uint8_t *code, size_t size);
+
 // Goes to the dispatcher with this in the thread's `exit`. Returns a site in it that is linked when the
 // branch that leads here cannot reach, or NULL.
 uint8_t *backend_emit_exit(Emitter *emitter, uint32_t exit);
@@ -126,6 +132,7 @@ void backend_unlist_all(void);
 // Makes the call unless it is watched; then it branches, from the site that it returns. An interrupted call
 // may be started again, so the instruction needs emit_copy(), and the place after it emit_restart() of the
 // next.
+// Before the call, it stores its number and first argument in the thread's `last_call`.
 uint8_t *backend_emit_system_call(Emitter *emitter, const Step *step);
 
 // Adds 1 to the thread's counter. The common part picks the place in a block with the least cost.
@@ -137,8 +144,8 @@ void backend_emit_count_rounds(Emitter *emitter, uint32_t counter, RegisterSet l
 // Around a loop of one block, whose original is `size` bytes at `pc`. The first stores the register in the
 // tally's `loop_start`, and may pad. The second adds induction_distance() to the counter, and calls
 // emit_done() unless that is the last thing it does. `busy` is the registers that the loop uses.
-bool backend_can_end_loop(RegisterSet live);
-void backend_emit_loop_start(Emitter *emitter, const Induction *induction, uint64_t pc, size_t size);
+void backend_emit_loop_start(Emitter *emitter, const Induction *induction, uint64_t pc, size_t size,
+                             RegisterSet live);
 void backend_emit_loop_end(Emitter *emitter, const Induction *induction, uint32_t counter, RegisterSet live,
                            RegisterSet busy);
 

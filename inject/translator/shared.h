@@ -5,7 +5,7 @@
 #pragma once
 
 #include "inject/preload.h"
-#include "isa/instruction.h"
+#include "isa/work.h"
 
 #include <stdatomic.h>
 
@@ -16,7 +16,9 @@ enum {
     COUNTERS_MAX = (1 << 21) - (1 << 13),
     LABELS_MAX = 128,
     LABEL_BYTES = 64,
+    LABEL_CHANGES = 1 << 15,
     RING_ACCESSES = 1 << 18,
+    CALL_BYTES = 64, // see `call_address`
 };
 
 typedef enum { PIECE_FREE, PIECE_CLAIMED, PIECE_JOURNAL, PIECE_TALLY } PieceState;
@@ -41,23 +43,6 @@ typedef struct {
     _Atomic uint32_t lapses[LAPSE_COUNT];
     _Atomic uint8_t states[PIECES_MAX]; // each a PieceState
 } Directory;
-
-// As in WorkRecord.
-typedef enum {
-    WORK_INSTRUCTIONS,
-    WORK_DOUBLE_FLOPS,
-    WORK_SINGLE_FLOPS,
-    WORK_HALF_FLOPS,
-    WORK_FUSED_FLOPS,
-    WORK_MASKED_FLOPS,
-    WORK_FLOPS_128,
-    WORK_FLOPS_256,
-    WORK_FLOPS_512,
-    WORK_LOADED_BYTES,
-    WORK_STORED_BYTES,
-    WORK_MASKED_BYTES,
-    WORK_COUNT,
-} WorkKind;
 
 // How a loop of one block is counted with no counter inside it: by how far a register has moved.
 typedef struct {
@@ -92,6 +77,7 @@ typedef struct {
     uint16_t bytes;
     uint8_t index; // among its instruction's accesses
     bool writes;
+    bool repeats; // its TraceEntries have rounds
 } Operand;
 
 // What the program's state is while a stretch of the code cache runs.
@@ -195,6 +181,7 @@ typedef struct {
     uint32_t parent;       // the image that it was forked from, or 0
     uint64_t parent_bytes; // it starts with so much of that one's entries
     uint64_t own_address;  // one in the translator's code
+    uint64_t call_address; // of the function that makes watched system calls for the program
     _Atomic uint64_t bytes;
     _Atomic bool wants_trace; // Sonde's to set, for the threads to come
     _Alignas(4096) uint8_t entries[];
@@ -208,6 +195,11 @@ typedef struct {
 } Label;
 
 typedef struct {
+    uint64_t time_ns;
+    uint64_t label; // 1 more than the index of the one that the thread is in from then on, or 0
+} LabelChange;
+
+typedef struct {
     uint64_t address;
     uint32_t operand;
     uint32_t rounds; // of a string instruction; not set for any other
@@ -218,12 +210,15 @@ typedef struct {
     uint32_t image;
     _Atomic uint32_t tid;
     uint64_t stack_low, stack_high; // of the translator's own stack
+    _Atomic uint64_t native_ns;     // when its thread went native, or 0
     _Atomic uint8_t wants_trace;    // Sonde's to set
     uint64_t loop_start;            // the stepped register at the start of the last loop with an Induction
     _Alignas(64) _Atomic uint64_t ring_written;
     _Alignas(64) _Atomic uint64_t ring_read;
     _Atomic uint32_t label_count;
     Label labels[LABELS_MAX];
+    _Atomic uint64_t change_count;
+    LabelChange changes[LABEL_CHANGES]; // the latest, in a ring
     _Alignas(4096) uint64_t counters[COUNTERS_MAX];
     TraceEntry ring[RING_ACCESSES];
 } Tally;

@@ -44,8 +44,12 @@ struct Thread {
     uint64_t registers[REGISTER_FLAGS + 1]; // the program's, while the dispatcher runs
     _Alignas(64) MachineThread machine;     // the rest of them. A new thread starts with a copy
 
+    uint64_t last_call[2];
     Thread *later;
     int32_t ended_tid; // 0 while in use; -1 if it is free for certain
+    bool is_forked;    // it is making a copy of the process
+    bool is_lent;      // to a child of vfork(), whose parent frees it
+    bool is_native;
     SignalAction *actions;
     SignalAction own_actions[SIGNALS_MAX]; // for a child that shares memory but not handlers
     Label label_starts[LABELS_MAX];

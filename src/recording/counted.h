@@ -12,12 +12,15 @@ typedef struct {
     uint32_t loop;        // the innermost that holds it, or LOOP_NONE
     uint64_t runs;
     WorkRecord work; // of all its runs
+    uint32_t size;
+    uint64_t traced_runs; // those of `runs` that were in bursts of tracing
 } CountedBlock;
 
 // Blocks of one symbol that were seen to lead back to each other. It comes after its parent.
 typedef struct {
     Id head;         // the frame at which it is entered
     uint32_t parent; // or LOOP_NONE
+    Id latch;        // the last frame of the most run block that leads back to the head
 } CountedLoop;
 
 // The samples of one kind at one instruction.
@@ -26,14 +29,14 @@ typedef struct {
     uint32_t kind; // a TimeKind
     uint32_t loop;
     uint64_t samples;
-    uint64_t time_ns;
+    uint64_t time_ns; // bursts of tracing are taken to have gone at the pace of the rest
 } CountedTime;
 
 typedef struct {
-    GArray *blocks; // of CountedBlock, by symbol and address
-    GArray *loops;  // of CountedLoop
-    GArray *times;  // of CountedTime
-    uint64_t time_ns[TIME_KIND_COUNT];
+    GArray *blocks;                    // of CountedBlock, by symbol and address
+    GArray *loops;                     // of CountedLoop
+    GArray *times;                     // of CountedTime
+    uint64_t time_ns[TIME_KIND_COUNT]; // as it was sampled
 } Counted;
 
 // Counts are of whole processes: `thread` is then the first thread.
@@ -44,6 +47,9 @@ Counted *counted_read(Recording *recording, uint64_t from_ns, uint64_t to_ns, Th
                       void *context, GError **error);
 void counted_free(Counted *counted);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counted, counted_free)
+
+// The loop of the block that holds an instruction, or LOOP_NONE.
+uint32_t counted_loop_at(const Counted *counted, const Recording *recording, Id frame);
 
 // Adds `times` of `work` to `sum`.
 void work_add(WorkRecord *sum, const WorkRecord *work, uint64_t times);

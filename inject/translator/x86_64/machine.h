@@ -41,13 +41,10 @@ typedef struct {
 // What it keeps of a decoded instruction.
 typedef struct {
     uint8_t opcode;
-    uint8_t opcode_offset; // the number of prefixes
-    uint8_t modrm_offset;
-    uint8_t encoding;
-    bool is_relative; // it has an operand that is relative to rip
-    bool is_in_map_0;
-    uint16_t popped; // what `ret` takes off the stack besides its address
-    uint64_t operand_address;
+    uint8_t modrm_offset; // 0 unless it has an operand that is relative to rip
+    bool extends_base;    // its prefix would add 8 to a base register
+    Register target;      // of an indirect branch that takes it from one
+    uint16_t popped;      // what `ret` takes off the stack besides its address
 } MachineStep;
 
 static inline uint64_t *context_pc(ucontext_t *context)
@@ -63,6 +60,9 @@ static inline uint64_t *context_register(ucontext_t *context, Register which)
     };
     return (uint64_t *)&context->uc_mcontext.gregs[places[which]];
 }
+
+// The value in a slot of a Borrowed, while the stack pointer is still as that says.
+#define context_spill(thread, context, slot) ((thread)->spills[slot])
 
 // Four words in a signal's frame that the kernel does not use.
 static inline uint64_t *context_spare_words(ucontext_t *context)

@@ -1,0 +1,138 @@
+#include "inject/translator/draft.h"
+
+static struct {
+    Unit unit;
+    Block blocks[2 * UNIT_STEPS_MAX];
+    Mark marks[UNIT_STEPS_MAX * STEP_MARKS_MAX];
+    Operand operands[UNIT_STEPS_MAX * INSTRUCTION_MOST_ACCESSES];
+    Block *block; // the last of draft_block(), which owns the operands
+    uint64_t pc;  // of the last mark that has one
+    uint16_t loop;
+} draft;
+
+static int32_t place_of(uint64_t pc)
+{
+    return (int32_t)(pc - draft.unit.pc);
+}
+
+void draft_begin(const Mapping *mapping, uint64_t pc, const Emitter *emitter)
+{
+    draft.unit = (Unit){
+        .pc = pc,
+        .code = (uint64_t)emitter->at,
+        .mapping = mapping->number,
+        .first_counter = cache.counter_count,
+        .first_operand = cache.operand_count,
+        .is_traced = emitter->is_traced,
+    };
+}
+
+uint32_t draft_block(const Node *node)
+{
+    const Instruction *last = &node->last->instruction;
+    Block *block = draft.block = &draft.blocks[draft.unit.block_count];
+    *block = (Block){
+        .start = place_of(node_start(node)),
+        .target = place_of(last->target),
+        .size = (uint16_t)(node_end(node) - node_start(node)),
+        .last_size = last->length,
+        .flow = last->flow,
+        .induction = node->induction,
+    };
+    for (const Step *step = node->first; step <= node->last; step++) {
+        block->work[WORK_INSTRUCTIONS]++;
+        if (step->instruction.flops)
+            work_add_arithmetic(block->work, &step->instruction);
+        if (!counts_rounds(&step->instruction))
+            work_add_accesses(block->work, &step->instruction);
+    }
+    return draft.unit.first_counter + draft.unit.block_count++;
+}
+
+uint32_t draft_rounds(const Instruction *instruction)
+{
+    Block *block = &draft.blocks[draft.unit.block_count];
+    *block = (Block){ .start = place_of(instruction->address), .induction.stepped = REGISTER_NONE };
+    work_add_accesses(block->work, instruction);
+    return draft.unit.first_counter + draft.unit.block_count++;
+}
+
+uint32_t draft_operand(const Instruction *instruction, unsigned index)
+{
+    const Access *access = &instruction->accesses[index];
+    draft.block->operand_count++;
+    draft.operands[draft.unit.operand_count] = (Operand){
+        place_of(instruction->address), access->size, (uint8_t)index, access->writes,
+        counts_rounds(instruction),
+    };
+    return draft.unit.first_operand + draft.unit.operand_count++;
+}
+
+void draft_enter_loop(uint32_t counter)
+{
+    draft.loop = (uint16_t)(counter - draft.unit.first_counter + 1);
+}
+
+void draft_leave_loop(void)
+{
+    draft.loop = 0;
+}
+
+static Mark mark_of(const Emitter *emitter, MarkKind kind, Borrowed borrowed)
+{
+    uint32_t offset = (uint32_t)((uint64_t)emitter->at - draft.unit.code);
+    return (Mark){ offset, place_of(draft.pc), borrowed, (uint8_t)kind, draft.loop };
+}
+
+// Marks that cover no code are dropped, and copies that follow each other share one.
+static void add_settled(Emitter *emitter, MarkKind kind, uint64_t pc)
+{
+    draft.pc = pc;
+    Mark mark = mark_of(emitter, kind, NOTHING_BORROWED);
+    uint32_t *count = &draft.unit.mark_count;
+    while (*count && draft.marks[*count - 1].offset == mark.offset)
+        --*count;
+    const Mark *last = &draft.marks[*count - (*count > 0)];
+    if (!*count || kind != MARK_COPY || last->kind != MARK_COPY || last->loop != mark.loop ||
+        mark.original - last->original != (int32_t)(mark.offset - last->offset))
+        draft.marks[(*count)++] = mark;
+}
+
+void emit_restart(Emitter *emitter, uint64_t pc)
+{
+    add_settled(emitter, MARK_RESTART, pc);
+}
+
+void emit_copy(Emitter *emitter, uint64_t pc)
+{
+    add_settled(emitter, MARK_COPY, pc);
+}
+
+void emit_pending(Emitter *emitter, Borrowed borrowed)
+{
+    draft.marks[draft.unit.mark_count++] = mark_of(emitter, MARK_PENDING, borrowed);
+}
+
+void emit_done(Emitter *emitter, Borrowed borrowed)
+{
+    draft.marks[draft.unit.mark_count++] = mark_of(emitter, MARK_DONE, borrowed);
+}
+
+void emit_transit(Emitter *emitter, Borrowed borrowed)
+{
+    draft.marks[draft.unit.mark_count++] = mark_of(emitter, MARK_TRANSIT, borrowed);
+}
+
+const Unit *draft_finish(const Emitter *emitter)
+{
+    draft.unit.head = (EntryHead){ ENTRY_UNIT, (uint32_t)unit_bytes(&draft.unit) };
+    draft.unit.code_size = (uint32_t)((uint64_t)emitter->at - draft.unit.code);
+    Unit *unit = memory_keep(draft.unit.head.size);
+    if (!unit)
+        return NULL;
+    *unit = draft.unit;
+    memory_copy((void *)unit_blocks(unit), draft.blocks, unit->block_count * sizeof(Block));
+    memory_copy((void *)unit_marks(unit), draft.marks, unit->mark_count * sizeof(Mark));
+    memory_copy((void *)unit_operands(unit), draft.operands, unit->operand_count * sizeof(Operand));
+    return unit;
+}

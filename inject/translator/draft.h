@@ -1,0 +1,31 @@
+// The description of the unit that is being written: its blocks, marks and operands. It needs the lock.
+#pragma once
+
+#include "inject/translator/graph.h"
+
+// The most blocks that a graph can have: each step may be a string instruction.
+static inline size_t draft_blocks_max(const Graph *graph)
+{
+    return graph->node_count + graph->step_count;
+}
+
+void draft_begin(const Mapping *mapping, uint64_t pc, const Emitter *emitter);
+
+// These return the number of a counter or an operand in the image. Blocks and operands go in turn.
+uint32_t draft_block(const Node *node);
+uint32_t draft_rounds(const Instruction *instruction);
+uint32_t draft_operand(const Instruction *instruction, unsigned index);
+
+// Marks from now until draft_leave_loop() are inside the loop of this counter.
+void draft_enter_loop(uint32_t counter);
+void draft_leave_loop(void);
+
+// NULL if there is no memory.
+const Unit *draft_finish(const Emitter *emitter);
+
+// A string instruction that makes all its rounds. Those that compare may stop early, and count as one round.
+static inline bool counts_rounds(const Instruction *instruction)
+{
+    return instruction->access_count && instruction->accesses[0].form == ACCESS_REPEATED &&
+           !(instruction->written & register_set_of(REGISTER_FLAGS));
+}

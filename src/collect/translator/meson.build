@@ -1,0 +1,8 @@
+sources += files(
+  'bursts.c',
+  'counts.c',
+  'image.c',
+  'images.c',
+  'samples.c',
+  'translation.c',
+)
