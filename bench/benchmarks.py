@@ -12,6 +12,7 @@ from counting import counting_figures, long_report_figures
 from figures import Figure, bounded, ratio, seconds, size
 from locks import locks_figures
 from measure import Command, Cost, Failure, Runner, interleave
+from misses import misses_figures
 from profilers import AS_NOBODY, Perf, Samply, Sonde
 from switching import switching_figures
 from system import system_figures
@@ -231,9 +232,15 @@ def locks(bench: Bench) -> Iterator[Figure]:
     return locks_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
+def miss(bench: Bench) -> Iterator[Figure]:
+    """Model the caches beside cachegrind, and time the sampled path."""
+    return misses_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
     "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
+    "miss": miss,
 }

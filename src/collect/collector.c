@@ -102,8 +102,7 @@ static bool open_sampler(Collector *collector, const Machine *machine, RecorderP
         return false;
     *parts =
         (RecorderParts){ plan, collector->scope, collector->sampler, collector->meter, collector->writer };
-    if (plan->follows_heap && !(parts->heap = collector->heap = heap_new(collector->writer, error)))
-        return false;
+    parts->heap = collector->heap = plan->follows_heap ? heap_new(collector->writer) : NULL;
     collector->session->per_task = collector->scope->watch.kind == WATCH_TASK;
     collector->session->cpu_counted = !plan_traces(plan);
     return watch_target(collector, &parts->may_repeat, error);

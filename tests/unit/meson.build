@@ -1,6 +1,7 @@
 # Every test_NAME.c is a GLib test program.
 unit_tests = [
   'address_space',
+  'cache_model',
   'delays',
   'dimms',
   'dwarf_section',

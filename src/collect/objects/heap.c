@@ -51,16 +51,19 @@ static void *read_until_stopped(void *context)
     return NULL;
 }
 
-Heap *heap_new(Writer *writer, GError **error)
+Heap *heap_new(Writer *writer)
 {
     static const InjectedLibrary library = { "heap", "followed into its heap",
                                              "Blocks are named by a library inside it" };
     ChannelSettings settings = { .slot_count = SLOTS,
                                  .table_bytes = sizeof(HeapTable),
                                  .stack_bytes = STACK_BYTES };
-    Injection *injection = injection_new(&library, settings, writer, error);
-    if (!injection)
+    g_autoptr(GError) error = NULL;
+    Injection *injection = injection_new(&library, settings, writer, &error);
+    if (!injection) {
+        writer_note(writer, "Heap blocks have no names: %s.", error->message);
         return NULL;
+    }
     Heap *heap = g_new(Heap, 1);
     *heap = (Heap){ injection, channel_table(injection->shared, &injection->settings),
                     .stop = g_async_queue_new(), .listener = listener_new(injection, take_stack, heap) };

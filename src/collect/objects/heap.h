@@ -6,7 +6,8 @@
 
 typedef struct Heap Heap;
 
-Heap *heap_new(Writer *writer, GError **error);
+// NULL, with a note, if the memory that it shares is not to be had.
+Heap *heap_new(Writer *writer);
 // Writes what is still to come of stacks and lines, for the caller to flush. It can be read after that.
 void heap_stop(Heap *heap);
 void heap_free(Heap *heap);
