@@ -73,3 +73,19 @@ foreach name, parts : preloaded
     override_options: ['b_sanitize=none', 'b_coverage=false', 'b_asneeded=false', 'optimization=2'],
   )
 endforeach
+
+subdir('translator')
+if backend_sources.length() > 0
+  # It exports nothing, and calls the C library only as it starts.
+  exports = meson.current_source_dir() / 'translator/exports.map'
+  resources += shared_module('sonde-translator',
+    translator_sources,
+    include_directories: include_directories('..', '../src'),
+    dependencies: [cc.find_library('dl'), backend_dependencies],
+    c_args: ['-fno-sanitize=all', '-fno-builtin', '-U_FORTIFY_SOURCE', '-fno-stack-protector', '-ftls-model=initial-exec'],
+    link_args: ['-Wl,-z,initfirst,-z,now,--strip-debug', '-Wl,--version-script=' + exports],
+    link_depends: exports,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
+  )
+endif

@@ -6,6 +6,7 @@
 #include "collect/proc.h"
 #include "collect/recorder.h"
 #include "collect/signals.h"
+#include "collect/translator/translation.h"
 #include "collect/workload.h"
 
 #include <signal.h>
@@ -26,7 +27,8 @@ struct Collector {
     CpuMeter *meter;
     Recorder *recorder; // like the two before it, NULL if nothing is sampled
     Poller *poller;
-    Heap *heap; // or NULL
+    Translation *translation; // or NULL
+    Heap *heap;               // or NULL
     uint64_t origin_ns;
     bool is_sampling;
     const char *end_cause;
@@ -103,6 +105,10 @@ static bool open_sampler(Collector *collector, const Machine *machine, RecorderP
     *parts =
         (RecorderParts){ plan, collector->scope, collector->sampler, collector->meter, collector->writer };
     parts->heap = collector->heap = plan->follows_heap ? heap_new(collector->writer) : NULL;
+    if (plan->follows_heap && !(parts->heap = collector->heap = heap_new(collector->writer, error)))
+        return false;
+    if (plan->translates && !(collector->translation = translation_new(plan, collector->writer, error)))
+        return false;
     collector->session->per_task = collector->scope->watch.kind == WATCH_TASK;
     collector->session->cpu_counted = !plan_traces(plan);
     return watch_target(collector, &parts->may_repeat, error);
@@ -126,7 +132,11 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
     session->origin_ns = parts.origin_ns = collector->origin_ns = monotonic_ns() + plan->delay_ns;
     if (collector->sampler) {
         collector->recorder = recorder_new(&parts, collector->pids);
-        collector->sampler->start(collector->sampler, recorder_sink(collector->recorder));
+        RecordSink sink = collector->translation
+                              ? translation_start(collector->translation, collector->sampler,
+                                                  collector->recorder, collector->origin_ns)
+                              : recorder_sink(collector->recorder);
+        collector->sampler->start(collector->sampler, sink);
     }
     if (!plan->delay_ns)
         start_sampling(collector);
@@ -144,6 +154,18 @@ static bool release_workload(Collector *collector, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(libraries_of_own); i++)
         if (libraries_of_own[i])
             g_ptr_array_add(paths, (char *)libraries_of_own[i]);
+    const char *program = collector->plan->command[0];
+    // The translator must be the last, to be the first that starts.
+    const char *own[] = {
+        collector->sampler ? collector->sampler->library : NULL,
+        collector->heap ? heap_library_for(collector->heap, program) : NULL,
+        collector->translation ? translation_library(collector->translation) : NULL,
+    };
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    poller_list_libraries(collector->poller, paths);
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        if (own[i])
+            g_ptr_array_add(paths, (char *)own[i]);
     g_ptr_array_add(paths, NULL);
     g_autofree char *libraries = g_strjoinv(":", (char **)paths->pdata);
     return workload_release(collector->workload, *libraries ? libraries : NULL, error);
@@ -186,6 +208,8 @@ static void pause_sampling(Collector *collector)
 {
     recorder_end_at(collector->recorder, monotonic_ns());
     collector->sampler->disable(collector->sampler);
+    if (collector->translation)
+        translation_end(collector->translation);
 }
 
 static void stop_recording(Collector *collector)
@@ -199,6 +223,8 @@ static void stop_recording(Collector *collector)
     g_clear_pointer(&collector->sampler, sampler_free);
     scope_fall_back_to_tasks(collector->scope);
     signals_allow_quit();
+    if (collector->translation)
+        translation_finish(collector->translation);
     if (collector->heap)
         heap_stop(collector->heap);
     recorder_finish(g_steal_pointer(&collector->recorder), lost);
@@ -214,6 +240,7 @@ void collector_free(Collector *collector)
     }
     g_clear_pointer(&collector->sampler, sampler_free);
     g_clear_pointer(&collector->heap, heap_free);
+    g_clear_pointer(&collector->translation, translation_free);
     g_clear_pointer(&collector->meter, cpu_meter_free);
     g_clear_pointer(&collector->scope, scope_free);
 

@@ -223,6 +223,11 @@ RecordSink recorder_sink(Recorder *recorder)
     return (RecordSink){ take, advance, recorder };
 }
 
+Converter *recorder_converter(Recorder *recorder)
+{
+    return recorder->converter;
+}
+
 uint64_t recorder_samples(const Recorder *recorder)
 {
     return recorder->samples;

@@ -23,6 +23,8 @@ typedef struct {
 // `pids` are the processes to follow, as int: those attached to, or the workload.
 Recorder *recorder_new(const RecorderParts *parts, const GArray *pids);
 RecordSink recorder_sink(Recorder *recorder);
+// It may be used only where the sink cannot run meanwhile.
+Converter *recorder_converter(Recorder *recorder);
 
 // Any thread may call these.
 uint64_t recorder_samples(const Recorder *recorder);

@@ -245,7 +245,8 @@ const Layout layouts[RECORD_KIND_COUNT] = {
         NUMBER(BlockTimeRecord, weight, CODING_DELTA),
         REFERENCE(BlockTimeRecord, thread, CODING_FRESH, RECORD_THREAD),
         REFERENCE(BlockTimeRecord, frame, CODING_FRESH, RECORD_FRAME),
-        NUMBER(BlockTimeRecord, kind, CODING_PLAIN) }, CHUNK_SAMPLES },
+        NUMBER(BlockTimeRecord, kind, CODING_PLAIN),
+        TEXT(BlockTimeRecord, label) }, CHUNK_SAMPLES },
     [RECORD_MARKED] = { sizeof(MarkedRecord), {
         NUMBER(MarkedRecord, time_ns, CODING_DELTA),
         REFERENCE(MarkedRecord, thread, CODING_FRESH, RECORD_THREAD),

@@ -1,10 +1,12 @@
 sources += files(
   'accesses.c',
   'caches.c',
+  'counted.c',
   'folder.c',
   'hpc_events.c',
   'index.c',
   'layout.c',
+  'loops.c',
   'package.c',
   'parts.c',
   'perf_command.c',

@@ -365,7 +365,12 @@ typedef struct {
     uint64_t masked_bytes; // the part of those two that was counted as if every lane were active
 } WorkRecord;
 
-enum { BLOCK_GOES_ON = 1, BLOCK_BRANCHES = 2, BLOCK_JUMPS_ANYWHERE = 4 };
+enum {
+    BLOCK_GOES_ON = 1,
+    BLOCK_BRANCHES = 2,
+    BLOCK_JUMPS_ANYWHERE = 4,
+    BLOCK_IS_TRACED = 8, // a copy for bursts of tracing, whose time is the translator's
+};
 
 // Instructions that the translator counts as one: see recording/counted.h. Blocks may overlap. One of size 0
 // stands for a round of the string instruction at `frame`.
@@ -401,6 +406,7 @@ typedef struct {
     Id thread;
     Id frame;      // the program's own instruction; 0 for TIME_TRANSLATOR, or where none is known
     uint32_t kind; // a TimeKind
+    Id label;      // of the marked region that the thread started last and is still in
 } BlockTimeRecord;
 
 // What a thread did between the markers of one label, in the calls that ended in the period.

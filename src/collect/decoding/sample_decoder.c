@@ -39,7 +39,7 @@ void sample_decoder_free(SampleDecoder *decoder)
     g_free(decoder);
 }
 
-static RegisterFile register_file_of(const Registers *registers)
+RegisterFile register_file_of(const Registers *registers)
 {
     // DWARF's numbers, in the order of the encoding. On AArch64 the two agree.
     static const uint8_t x86_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "collect/processes.h"
+#include "isa/instruction.h"
 
 typedef struct SampleDecoder SampleDecoder;
 
@@ -24,3 +25,6 @@ void sample_decoder_free(SampleDecoder *decoder);
 // False if the sample is of the kernel or of a library of Sonde's, or follows no access.
 bool sample_decoder_find(SampleDecoder *decoder, Process *process, const PerfRecord *record,
                          DecodedAccess *access);
+
+// The same registers, by the numbers that instructions have for them.
+RegisterFile register_file_of(const Registers *registers);
