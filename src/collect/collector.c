@@ -105,8 +105,6 @@ static bool open_sampler(Collector *collector, const Machine *machine, RecorderP
     *parts =
         (RecorderParts){ plan, collector->scope, collector->sampler, collector->meter, collector->writer };
     parts->heap = collector->heap = plan->follows_heap ? heap_new(collector->writer) : NULL;
-    if (plan->follows_heap && !(parts->heap = collector->heap = heap_new(collector->writer, error)))
-        return false;
     if (plan->translates && !(collector->translation = translation_new(plan, collector->writer, error)))
         return false;
     collector->session->per_task = collector->scope->watch.kind == WATCH_TASK;
@@ -145,15 +143,6 @@ static bool start_recording(Collector *collector, const Machine *machine, GError
 
 static bool release_workload(Collector *collector, GError **error)
 {
-    const char *libraries_of_own[] = {
-        collector->sampler ? collector->sampler->library : NULL,
-        collector->heap ? heap_library_for(collector->heap, collector->plan->command[0]) : NULL,
-    };
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    poller_list_libraries(collector->poller, paths);
-    for (size_t i = 0; i < G_N_ELEMENTS(libraries_of_own); i++)
-        if (libraries_of_own[i])
-            g_ptr_array_add(paths, (char *)libraries_of_own[i]);
     const char *program = collector->plan->command[0];
     // The translator must be the last, to be the first that starts.
     const char *own[] = {
