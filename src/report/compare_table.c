@@ -47,7 +47,8 @@ static bool can_join(const Table *before, const Table *after)
 {
     if (after->view == VIEW_FLAME)
         return has_callers(before->report) == has_callers(after->report);
-    return after->view == VIEW_TABLE || after->view == VIEW_TREE || after->view == VIEW_MATRIX;
+    return after->view == VIEW_TABLE || after->view == VIEW_TREE || after->view == VIEW_MATRIX ||
+           after->view == VIEW_ROOFLINE;
 }
 
 static bool both_have(const Table *before, const Table *after, const char *id)

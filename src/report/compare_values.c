@@ -3,11 +3,12 @@
 // Chance passes this 3 times in 1,000, which keeps false alarms rare among hundreds of rows.
 #define STANDARD_ERRORS 3
 
-static bool is_time_spent(const Table *table, const Column *lead)
+// Time and misses are spent: where there is no row, there were none.
+static bool is_spent(const Table *table, const Column *lead)
 {
     g_autofree char *stem = g_strndup(lead->id, strlen(lead->id) - MIN(strlen(lead->id), strlen("_share")));
     g_autofree char *time = g_strconcat(stem, "_s", NULL);
-    return lead->unit == UNIT_SECONDS ||
+    return lead->unit == UNIT_SECONDS || g_str_equal(lead->id, "misses") ||
            (g_str_has_suffix(lead->id, "_share") && table_find_column(table, time) >= 0);
 }
 
@@ -17,7 +18,7 @@ Side side_new(const Table *table, const Column *lead)
     Side side = {
         .table = table,
         .has_values = g_new(bool, table->column_count),
-        .spent_column = is_time_spent(table, lead) ? table_find_column(table, lead->id) : -1,
+        .spent_column = is_spent(table, lead) ? table_find_column(table, lead->id) : -1,
         .saw_user = g_strcmp0(range, "kernel") != 0,
         .saw_kernel = g_strcmp0(range, "user") != 0,
     };
@@ -62,6 +63,12 @@ static bool is_sampled_amount(const Column *column)
     return column->method == METHOD_SAMPLED && column->unit != UNIT_FACTOR && column->unit != UNIT_HERTZ;
 }
 
+// What took no time has no speed.
+static bool is_speed(const Table *table, const Column *column)
+{
+    return g_str_has_suffix(column->id, "_per_s") && table_find_column(table, "flops_per_s") >= 0;
+}
+
 Cell side_cell(const Side *side, guint row, int column, bool would_see)
 {
     if (column < 0)
@@ -69,6 +76,7 @@ Cell side_cell(const Side *side, guint row, int column, bool would_see)
     if (row != NO_ROW)
         return table_row(side->table, row)[column];
     bool is_zero = would_see && side->has_values[column] &&
+                   !is_speed(side->table, &side->table->columns[column]) &&
                    (column == side->spent_column || is_sampled_amount(&side->table->columns[column]));
     return is_zero ? cell_number(0) : cell_missing();
 }

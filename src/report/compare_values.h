@@ -7,7 +7,7 @@ typedef struct {
     const Table *table;
     bool *has_values;          // for each column: whether anything was measured
     GHashTable *lined_modules; // in a table of source lines, the modules that have some; otherwise NULL
-    int spent_column; // the leading one if it is time spent, of which there was none without a row; or -1
+    int spent_column; // the leading one if it is time or misses, of which there was none without a row; or -1
     bool saw_user;
     bool saw_kernel;
 } Side;

@@ -31,10 +31,17 @@ static char *mishap_of(const Report *run)
     return NULL;
 }
 
+static bool is_translated(const Report *run)
+{
+    return report_fact(run, "is_translated").number == 1;
+}
+
 // Why a run's elapsed time is not the time that its work took; NULL if it is.
 static char *flaw_of(const Report *run)
 {
     char *mishap = mishap_of(run);
+    if (!mishap && is_translated(run))
+        return g_strdup("ran under the translator");
     if (mishap || report_fact(run, "is_whole_run").number == 1)
         return mishap;
     const char *cause = report_fact(run, "end_cause").text;
@@ -184,7 +191,7 @@ static void add_unlike_lengths(const Report *before, const Report *after, Report
         has_amounts |= table->text_rows && table_row_count(table) &&
                        (unit == UNIT_SECONDS || unit == UNIT_COUNT || unit == UNIT_OF_ROW);
     }
-    if (!has_amounts ||
+    if (!has_amounts || is_translated(before) || is_translated(after) ||
         !(fmax(earlier.number, later.number) > UNLIKE_LENGTHS * fmin(earlier.number, later.number)))
         return;
     g_autofree char *first = format_cell(UNIT_SECONDS, earlier), *second = format_cell(UNIT_SECONDS, later);

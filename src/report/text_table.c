@@ -9,6 +9,7 @@ enum {
     GAP = 2,
     TEXT_WIDTH_MIN = 10,
     ROOMY_TEXT_WIDTH = 36, // text is cut to this to let in a column that is shown only if there is room
+    MANY_MEASURES = 7,
     SHORT_LISTING_ROWS = 80,
     LISTING_CONTEXT_ROWS = 4,
 };
@@ -29,11 +30,12 @@ typedef struct {
 typedef struct {
     const Table *table;
     const TextStyle *style;
-    GArray *rows;       // of guint
-    GArray *columns;    // of Shown
-    int main_column;    // in the table, or -1
-    guint no_room_from; // the optional columns from this one on are left out
-    Method method;      // of all its measured columns, if they agree
+    GArray *rows;        // of guint
+    GArray *columns;     // of Shown
+    int main_column;     // in the table, or -1
+    guint no_room_from;  // the optional columns from this one on are left out
+    Method method;       // of all its measured columns, if they agree
+    bool stacks_methods; // on a line under the titles, for want of room beside them
 } Grid;
 
 void text_print_in(Ink ink, const char *text, const TextStyle *style, FILE *out)
@@ -190,17 +192,22 @@ static bool is_worth_showing(const Grid *grid, guint index)
     return false;
 }
 
+static const char *stacked_method(const Grid *grid, const Column *column)
+{
+    return grid->stacks_methods && !grid->method && column->method ? method_name(column->method) : "";
+}
+
 static void add_column(Grid *grid, guint index)
 {
     const Column *column = &grid->table->columns[index];
     const Table *table = grid->table;
     const char *name =
         table->columns[joins_line(table, index) ? (guint)table_find_column(table, "line") : index].title;
-    g_autofree char *title = column->method && !grid->method
+    g_autofree char *title = column->method && !grid->method && !grid->stacks_methods
                                  ? g_strdup_printf("%s (%s)", name, method_name(column->method))
                                  : g_strdup(name);
     Shown shown = { column, index, text_printable(title), g_ptr_array_new_with_free_func(g_free) };
-    shown.width = text_width(shown.title);
+    shown.width = MAX(text_width(shown.title), (int)strlen(stacked_method(grid, column)));
     ARRAY_FOR_EACH(const guint, row, grid->rows) {
         char *text = *row == SKIPPED_ROWS ? g_strdup("") : cell_as_text(grid, *row, index);
         if (table->view == VIEW_TREE && index == label_column(table)) {
@@ -250,6 +257,12 @@ static int total_width(const Grid *grid, int text_limit)
 static void fit_columns(Grid *grid)
 {
     int room = grid->style->width;
+    guint measured = 0;
+    ARRAY_FOR_EACH(const Shown, shown, grid->columns)
+        measured += shown->column->method != METHOD_NONE;
+    grid->stacks_methods = measured >= MANY_MEASURES && total_width(grid, ROOMY_TEXT_WIDTH) > room;
+    if (grid->stacks_methods)
+        choose_columns(grid);
     // Without a column, the others may agree on their method, which makes their titles shorter.
     while (grid->no_room_from && total_width(grid, ROOMY_TEXT_WIDTH) > room)
         if (grid->table->columns[--grid->no_room_from].if_room)
@@ -334,6 +347,12 @@ void text_print_table(const Table *table, const TextStyle *style, FILE *out)
     ARRAY_FOR_EACH(const Shown, shown, columns)
         print_cell(&grid, shown, shown->title, &(Ink){ INK_DIM }, &spaces, out);
     fputc('\n', out);
+    if (grid.stacks_methods && !grid.method) {
+        spaces = 0;
+        ARRAY_FOR_EACH(const Shown, shown, columns)
+            print_cell(&grid, shown, stacked_method(&grid, shown->column), &(Ink){ INK_DIM }, &spaces, out);
+        fputc('\n', out);
+    }
     for (guint position = 0; position < rows->len; position++) {
         print_row(&grid, position, out);
         fputc('\n', out);

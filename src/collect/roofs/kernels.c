@@ -105,15 +105,15 @@ ARITHMETIC(floats_fused, Floats, FLOATS_OF, LANES(float), STEP_FUSED, 2)
 
 // A sweep goes through both halves of its memory at once: a core has more lines on their way with two
 // streams.
-#define EIGHT(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7)
+#define FOUR(DO) DO(0) DO(1) DO(2) DO(3)
 #define SWEEP(name, STEP, accesses)                                              \
     static uint64_t name(char *bytes, size_t size)                               \
     {                                                                            \
         Doubles value, other = DOUBLES_OF(1);                                    \
-        size_t step = 8 * VECTOR_BYTES, turns = size / 2 / step;                 \
+        size_t step = 4 * VECTOR_BYTES, turns = size / 2 / step;                 \
         char *low = bytes, *high = bytes + size / 2;                             \
         for (size_t turn = 0; turn < turns; turn++, low += step, high += step) { \
-            EIGHT(STEP)                                                          \
+            FOUR(STEP)                                                           \
         }                                                                        \
         HOLD(other);                                                             \
         return turns * step * (accesses);                                        \

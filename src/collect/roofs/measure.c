@@ -44,7 +44,8 @@ static uint64_t spare_bytes(void)
     return MIN(available, cgroup_own_memory_limit()) / 2;
 }
 
-// A level is swept with well over what the levels inside it hold, and at most half of its own share.
+// A level is swept with well over what the levels inside it hold, and well under its own share. Other
+// machines may be using most of a virtual one's L3.
 static Seat seat_of(const Machine *machine, int cpu, const GArray *team, uint64_t spare)
 {
     Caches caches = caches_read(machine, cpu, team);
@@ -54,7 +55,9 @@ static Seat seat_of(const Machine *machine, int cpu, const GArray *team, uint64_
     for (int level = 0; level < CACHE_LEVELS && caches.levels[level].bytes; level++) {
         const Cache *cache = &caches.levels[level];
         uint64_t share = cache->bytes / cache->sharers;
-        uint64_t bytes = level ? MIN(4 * inner, inner + share / 2) : share / 2;
+        uint64_t bytes = level == 0   ? share * 2 / 3
+                         : level == 1 ? share / 2
+                                      : MIN(4 * inner, inner + share / 2);
         seat.bytes[level] = 2 * bytes >= 3 * inner ? bytes : 0;
         inner += share;
         knows_last = cache->bytes >= LAST_CACHE_BYTES_LEAST;
@@ -178,6 +181,18 @@ static int choose_lone_cpu(const GArray *cpus)
     return chosen;
 }
 
+// Noise only ever lowers a roof. No thread does better for having company, nor do all do worse than one.
+static void reconcile(Roofs *roofs)
+{
+    for (RoofKind kind = 0; kind < ROOF_COUNT; kind++) {
+        double *one = &roofs->one[kind].per_s, *all = &roofs->all[kind].per_s;
+        if (*one < *all / roofs->threads)
+            *one = *all / roofs->threads;
+        else if (*all < *one)
+            *all = *one;
+    }
+}
+
 bool roofs_measure(const Machine *machine, const GArray *cpus, Roofs *roofs, GError **error)
 {
     *roofs = roofs_none();
@@ -197,6 +212,7 @@ bool roofs_measure(const Machine *machine, const GArray *cpus, Roofs *roofs, GEr
         return false;
     if (cpus->len == 1)
         memcpy(roofs->all, roofs->one, sizeof roofs->all);
+    reconcile(roofs);
     double others_share =
         (others_seconds() - others_before_s) / seconds_of(monotonic_ns() - start_ns) / machine->cpus->len;
     roofs->other_load = MAX(roofs->other_load, others_share);
