@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELLS = 100000, STEPS = 20, ROUNDS = 50 };
+enum { CELLS = 100000, STEPS = 20, ROUNDS = 15 };
 
 static int upwind, downwind;
 

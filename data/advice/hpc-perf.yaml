@@ -113,11 +113,11 @@
 - id: tiny-messages
   severity: medium
   table: sites
-  when: calls_per_s >= 2000 and batching_gain_s >= 0.1 * run_s and batching_gain_s >= 0.005
+  when: small_per_s >= 2000 and batching_gain_s >= 0.1 * run_s and batching_gain_s >= 0.005
   where: "{place}"
   evidence: >-
-    {call} is called {count} times here with {mean_bytes} on average, so latency sets its cost. In fewer calls, the
-    run of {run_s} could take up to {batching_gain_s} less.
+    {call} passes under 1 KiB here {small_count} times, so latency sets its cost. In fewer calls, the run of {run_s}
+    could take about {batching_gain_s} less.
   advice: >-
     Gather what goes to one rank in a buffer or a derived type, and send it once. Reduce several values in one call.
 

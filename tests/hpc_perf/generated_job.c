@@ -4,6 +4,7 @@
 //   rank NUMBER HOST CPUS STAGE END    which starts a rank, whose run lasts from 0 to END
 //   call THREAD NAME KIND FUNCTION LINE MEMBER COUNT BEGIN END [KIND PEER TAG BYTES REQUEST]...
 //   samples FUNCTION LINE COUNT        of a millisecond each
+//   starved TIME                       that its threads waited for a CPU
 // The calls of a team's MEMBER are in the region at line 1 of their FUNCTION. All code is in app.c.
 #include "recording/hpc_events.h"
 #include "recording/parts.h"
@@ -175,6 +176,13 @@ static void add_samples(const Job *job)
         writer_add(job->writer, RECORD_SAMPLE, &sample);
 }
 
+static void add_starving(const Job *job)
+{
+    job->session->cpu_counted = true;
+    writer_add(job->writer, RECORD_CHECKPOINT,
+               &(CheckpointRecord){ job->rank.seen_ns, .runnable_ns = next_number() });
+}
+
 int main(int count, char **words)
 {
     g_autoptr(Machine) machine = machine_read(NULL, NULL);
@@ -192,6 +200,8 @@ int main(int count, char **words)
             add_call(&job);
         else if (g_strcmp0(what, "samples") == 0)
             add_samples(&job);
+        else if (g_strcmp0(what, "starved") == 0)
+            add_starving(&job);
     }
     end_rank(&job);
     for (int thread = 0; thread < THREADS_MAX; thread++)

@@ -1,6 +1,10 @@
-"""Writes the input of generated_job.c: a job whose every call is known. Times are in seconds."""
+"""Writes the input of generated_job.c: a job whose every call is known. Times are in seconds.
+
+As a program, it makes a stencil for the benchmark: job_script.py GENERATED_JOB FOLDER RANKS LEVEL PEERS STEPS
+"""
 
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -86,3 +90,8 @@ def generate(program: Path, folder: Path, ranks: int, level: str, lines: Iterabl
         process.stdin.writelines(line + "\n" for line in lines)
     assert process.returncode == 0
     return folder
+
+
+if __name__ == "__main__":
+    count, level, peers, steps = sys.argv[3:]
+    generate(Path(sys.argv[1]), Path(sys.argv[2]), int(count), level, stencil(int(count), int(peers), int(steps)))

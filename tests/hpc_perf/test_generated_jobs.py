@@ -77,13 +77,15 @@ def bound(first="0"):
     ("blocking-calls", "detail", blocking(), blocking("MPI_Waitall"), "step at app.c:9", "up to 1.00 s"),
     ("blocking-calls", "summary", blocking(), blocking("MPI_Waitall"), "MPI_Recv", "up to 1.00 s"),
     ("mpi-bound", "summary", blocking(), [rank(0, 3)], None, "66.7%"),
-    ("tiny-messages", "detail", chatter(), chatter(65536), "step at app.c:9", "200,000 times.*16 B.*1.00 s"),
+    ("tiny-messages", "detail", chatter(), chatter(65536), "step at app.c:9", "200,000 times.*998 ms"),
     ("thread-imbalance", "detail", team(), team(4), "sweep at app.c:1", "37.5%.*1.50 s"),
     ("thread-imbalance", "summary", team(), team(4), None, "1.50 s"),
     ("tiny-regions", "detail", team(entries=10**6), team(), "sweep at app.c:1", "4.00 µs.*1.50 s"),
     ("lock-contention", "detail", team(wait="lock"), team(), "sweep at app.c:1", "1.50 s"),
     ("serial-code", "detail", team(4, serial=6), team(4), "read_input at app.c:3", "6.00 s.*3.00 s"),
-    ("oversubscribed", "summary", bound(), bound("1"), "rank 0 on a", "2(.00)? threads each.*1.00 s"),
+    ("shared-cpus", "detail", [rank(0, 2), f"starved {10**9}"], [rank(0, 2), f"starved {10**8}"], "rank 0 on a",
+     "waited 1.00 s"),
+    ("oversubscribed", "summary", bound(), bound("1"), "rank 0 on a", "2(.00)? threads for each.*1.00 s"),
 ])
 def test_a_finding_names_place_and_gain_and_is_silent_once_mended(sonde, job, finding, level, faulty, mended,
                                                                   where, words):
@@ -145,7 +147,7 @@ def test_a_collective_waits_only_for_the_ranks_that_it_needs(sonde, job):
         call("MPI_Iallreduce", 3, 8, 8.1, collective(request=1)), call("MPI_Waitall", 4, 8.1, 8.2, done(1)),
         rank(2, 9), call("MPI_Bcast", 1, 2, 2.1, collective(0)), call("MPI_Reduce", 2, 5, 5.1, collective(0)),
         call("MPI_Iallreduce", 3, 6, 6.1, collective(request=1)), call("MPI_Waitall", 4, 8.5, 8.6, done(1))]))
-    state = "wait at a collective"
+    state = "collective wait"
     assert waits(report) == {(state, 1, 1): 1, (state, 2, 2): 2, (state, 4, 3): 1}
 
 
@@ -170,6 +172,7 @@ def test_the_critical_path_follows_a_relay(sonde, job):
     assert [row["critical_s"] for row in report.rows("ranks")] == approx(works)
     assert [row["from"] for row in report.rows("timeline_path")] == [f"rank {number}" for number in order]
     waiting = sum(itertools.accumulate(works[number] for number in order[:-1]))
+    assert "chain of ranks" in report.findings["late-sender"]["advice"]
     row = report.row("waits")
     assert [row["wait_s"], row["passed_on_share"]] == approx([waiting, 1 - (end - works[order[-1]]) / waiting])
 

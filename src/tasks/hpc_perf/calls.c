@@ -1,6 +1,9 @@
 // MPI's calls: by function, by rank and by site.
 #include "tasks/hpc_perf/tables.h"
 
+// About as much passes in the time of a message's latency: a microsecond, at 8 GB/s.
+#define BYTES_PER_LATENCY 8192.0
+
 // What any one call could gain is bounded by the rank that has least to gain, as the others would wait for
 // it.
 typedef struct {
@@ -15,10 +18,10 @@ static Gains gains_of(const World *world)
         overlap_s = fmin(overlap_s, fmin(rank->blocking_s, rank_compute_s(rank)));
         point_to_point_s = fmin(point_to_point_s, rank->spent_s[SPENT_POINT_TO_POINT]);
     }
-    uint64_t messages = 0;
+    double cost = 0; // in small messages
     for (int bits = 0; bits < SIZE_CLASSES; bits++)
-        messages += world->sizes[bits].messages;
-    return (Gains){ overlap_s, point_to_point_s / (double)messages };
+        cost += (double)world->sizes[bits].messages + (double)world->sizes[bits].bytes / BYTES_PER_LATENCY;
+    return (Gains){ overlap_s, point_to_point_s / cost };
 }
 
 static bool is_in_run(const Site *site)
@@ -55,30 +58,38 @@ static bool is_collective(const Site *site)
     { "bytes", "Bytes", UNIT_BYTES, METHOD_COUNTED,                                                           \
       .meaning = "What the calls sent or wrote; of those that sent nothing, what they received or read." },  \
     { "share", "Share", UNIT_RATIO, METHOD_COUNTED, .if_room = true, .meaning = "The mean, over the run." },  \
-    { "calls_per_s", "Calls a second", UNIT_PER_SECOND, METHOD_COUNTED, .detail = true, .meaning = "Of a rank that makes any." }, \
-    { "mean_bytes", "Bytes a call", UNIT_BYTES, METHOD_COUNTED, .detail = true },                             \
-    { "is_collective", "Collective", UNIT_FLAG, .detail = true },                                             \
+    { "small_count", "Small", UNIT_COUNT, METHOD_COUNTED, .detail = true,                                     \
+      .meaning = "Its messages of under 1 KiB; or its calls, if it is a collective of less on average." },    \
+    { "small_per_s", "Small a second", UNIT_PER_SECOND, METHOD_COUNTED, .detail = true,                       \
+      .meaning = "Of a rank that makes the call." },                                                          \
     { "overlap_gain_s", "Gain by overlap", UNIT_SECONDS, METHOD_MODELLED, .detail = true,                     \
       .meaning = "If all blocking sends and receives went on during work." },                                \
     { "batching_gain_s", "Gain by batching", UNIT_SECONDS, METHOD_MODELLED, .detail = true,                   \
-      .meaning = "If its messages of under 1 KiB cost nothing." }
+      .meaning = "If those small ones cost nothing." }
 // clang-format on
 
-// A collective's sizes are known only by their mean.
-static double batching_gain_s(const World *world, const Site *site, Gains gains)
+// A collective's sizes are known only by their mean, and no others' at HPC_SUMMARY.
+static double small_count(const World *world, const Site *site)
 {
-    bool is_small = site->bytes < site->count * KIB;
     if (is_collective(site))
-        return is_small ? spread_least(&site->time_s, world->ranks->len) : NAN;
-    return site->small_messages ? (double)site->small_messages * gains.small_message_s : NAN;
+        return site->bytes / KIB < site->count ? (double)site->count : 0;
+    return world->level >= HPC_DETAIL ? (double)site->small_messages : NAN;
 }
 
-#define SITE_CELLS(world, site, gains, run_s)                                                         \
-    cell_count((site)->count), cell_count((site)->bytes),                                             \
-        cell_if(is_in_run(site), world_mean(world, (site)->time_s.sum) / (run_s)),                    \
-        cell_number((double)(site)->count / (site)->time_s.ranks / (run_s)),                          \
-        cell_number((double)(site)->bytes / (double)(site)->count), cell_number(is_collective(site)), \
-        cell_if(activity_blocks_for_peer((site)->kind), (gains).overlap_s),                           \
+static double batching_gain_s(const World *world, const Site *site, Gains gains)
+{
+    if (!(small_count(world, site) > 0))
+        return NAN;
+    return is_collective(site) ? spread_least(&site->time_s, world->ranks->len)
+                               : small_count(world, site) * gains.small_message_s;
+}
+
+#define SITE_CELLS(world, site, gains, run_s)                                      \
+    cell_count((site)->count), cell_count((site)->bytes),                          \
+        cell_if(is_in_run(site), world_mean(world, (site)->time_s.sum) / (run_s)), \
+        cell_number(small_count(world, site)),                                     \
+        cell_number(small_count(world, site) / (site)->time_s.ranks / (run_s)),    \
+        cell_if(activity_blocks_for_peer((site)->kind), (gains).overlap_s),        \
         cell_number(batching_gain_s(world, site, gains))
 
 static void add_functions_table(const World *world, Gains gains)

@@ -154,9 +154,11 @@ static void add_trace_tables(const JobSurvey *survey, const Query *query, Report
         add_wait_tables(trace, period, (guint)args_integer(query->args, "topn"));
     if (path)
         add_critical_path_table(trace, path, period);
-    add_text_timeline(trace, period, query->args);
-    if (query->extent == EXTENT_FULL || args_is(query->args, "format", "json"))
+    if (query->extent == EXTENT_FULL || args_is(query->args, "format", "json") ||
+        args_is(query->args, "format", "csv"))
         add_timeline_tables(trace, path, period, query->args);
+    else
+        add_text_timeline(trace, period, query->args);
     add_clock_trust(survey, report);
 }
 

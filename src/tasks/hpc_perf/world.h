@@ -28,7 +28,7 @@ struct Site {
     const char *path; // the calls that lead to it, or NULL
     Site *anywhere;   // the sum over all places; NULL in that one
     uint64_t count, bytes;
-    uint64_t messages, small_messages; // that it sent
+    uint64_t small_messages; // that it sent, of under 1 KiB
     Spread time_s;
 };
 

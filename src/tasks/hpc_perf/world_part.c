@@ -155,10 +155,8 @@ static void add_size(const void *record, void *context)
         return;
     reader->world->sizes[size->size_bits].messages += size->messages;
     reader->world->sizes[size->size_bits].bytes += size->bytes;
-    for (Site *site = reader->part->sites[size->activity]; site; site = site->anywhere) {
-        site->messages += size->messages;
+    for (Site *site = reader->part->sites[size->activity]; site; site = site->anywhere)
         site->small_messages += size->size_bits <= SMALL_MESSAGE_BITS ? size->messages : 0;
-    }
 }
 
 typedef struct {
