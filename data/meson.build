@@ -8,6 +8,7 @@ resources += files(
   'advice/top-down-nodes.yaml',
   'advice/top-down.yaml',
   'advice/system.yaml',
+  'advice/roofline.yaml',
   'advice/sched.yaml',
   'advice/turbostat.yaml',
 )

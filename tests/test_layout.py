@@ -16,7 +16,7 @@ MAY_INCLUDE = {
     "metrics": {"base", "machine", "recording"},
     "collect": {"base", "machine", "recording", "symbols", "isa", "inject"},
     "report": {"base"},
-    "tasks": {"base", "machine", "symbols", "recording", "metrics", "report"},
+    "tasks": {"base", "machine", "isa", "symbols", "recording", "metrics", "report"},
     "cli": {"base", *LIBRARY},
     "server": {"base", *LIBRARY},
     "inject": {"isa"},

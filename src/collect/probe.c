@@ -36,6 +36,17 @@ bool probe_event(const Event *event)
     return true;
 }
 
+bool probe_plan(const Plan *plan, const Machine *machine)
+{
+    g_autoptr(json_t) missing = json_object();
+    POINTERS_FOR_EACH(const CounterGroup, group, plan->counter_groups)
+        g_ptr_array_unref(trial_run(group, machine, missing));
+    POINTERS_FOR_EACH(const Event, event, plan->events)
+        if (!probe_event(event))
+            return false;
+    return !json_object_size(missing);
+}
+
 // Some hypervisors show a PMU that never counts.
 static int try_cycles(const Machine *machine)
 {

@@ -24,10 +24,11 @@ typedef struct {
     bool cpu_wide;    // events may be opened for a CPU or a cgroup
     bool kernel_symbols;
     bool tracepoints;
-    bool build_ids;   // mappings are reported with build IDs (Linux 5.12)
-    bool lost_counts; // an event tells how many records it lost (Linux 6.0)
-    bool seccomp;     // a filter is installed
-    guint tick_hz;    // the rate of the kernel's ticks; 0 if unknown
+    bool build_ids;              // mappings are reported with build IDs (Linux 5.12)
+    bool lost_counts;            // an event tells how many records it lost (Linux 6.0)
+    bool lacks_planned_counters; // those of a first plan failed their trial
+    bool seccomp;                // a filter is installed
+    guint tick_hz;               // the rate of the kernel's ticks; 0 if unknown
 } Abilities;
 
 typedef struct {

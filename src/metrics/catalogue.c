@@ -8,7 +8,7 @@
 static const char pmu_keys[] = "names counters scope format absent core_type";
 static const char event_keys[] = "code also must_count counters fits leader precise";
 static const char metric_keys[] =
-    "formula title meaning topic unit least most default whole_cpus guess verify sample "
+    "formula title meaning topic unit least most default whole_cpus guess verify sample part_of "
     // The tasks' own.
     "node parent of_parent approximate core_type advice finding only_without_tree high like controller "
     "channel "

@@ -131,6 +131,7 @@ typedef struct {
     GPtrArray *counter_groups; // of CounterGroup *
     GPtrArray *accounts;       // of char *: the events that POLL_ACCOUNTS stands in for
     bool places_if_needed;     // the details may lack the topology if no count is of a place
+    bool has_alternative;      // if a counter fails its trial, the task can plan anew without counters
     bool no_inherit;           // the threads and processes that the target starts are not counted
 
     HpcPlan hpc; // for POLL_HPC

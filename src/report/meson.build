@@ -20,5 +20,6 @@ sources += files(
   'spreadsheet.c',
   'stacks.c',
   'text.c',
+  'text_roofline.c',
   'text_table.c',
 )

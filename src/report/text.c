@@ -1,6 +1,7 @@
 // The report for a terminal.
 #include "base/text.h"
 #include "report/format.h"
+#include "report/text_roofline.h"
 #include "report/text_table.h"
 
 #include <string.h>
@@ -86,20 +87,39 @@ static GString *describe_fact(const Report *report, const Fact *fact)
     return text;
 }
 
-static void print_facts(const Report *report, FactGroup group, int indent, const TextStyle *style, FILE *out)
+static void print_pieces(const GPtrArray *pieces, int indent, const TextStyle *style, FILE *out)
 {
     Flow flow = { out, style->width, indent, indent, true };
-    ARRAY_FOR_EACH(const Fact, fact, report->facts) {
-        g_autoptr(GString) piece = is_shown(fact, group) ? describe_fact(report, fact) : NULL;
-        if (!piece)
-            continue;
-        g_autofree char *fitted = fit_line(piece->str, indent, style);
+    POINTERS_FOR_EACH(const char, piece, pieces) {
+        g_autofree char *fitted = fit_line(piece, indent, style);
         if (flow.is_fresh)
             fprintf(out, "%*s", indent, "");
         flow_add(&flow, fitted, 3);
     }
     if (!flow.is_fresh)
         fputc('\n', out);
+}
+
+static void print_facts(const Report *report, FactGroup group, int indent, const TextStyle *style, FILE *out)
+{
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func(g_free);
+    ARRAY_FOR_EACH(const Fact, fact, report->facts) {
+        GString *piece = is_shown(fact, group) ? describe_fact(report, fact) : NULL;
+        if (piece)
+            g_ptr_array_add(pieces, g_string_free(piece, false));
+    }
+    print_pieces(pieces, indent, style, out);
+}
+
+static void print_table(const Table *table, const TextStyle *style, FILE *out)
+{
+    if (table->view != VIEW_ROOFLINE) {
+        text_print_table(table, style, out);
+        return;
+    }
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    text_print_roofline(table, style, out, keys);
+    print_pieces(keys, 2, style, out);
 }
 
 static void print_finding(const Finding *finding, const TextStyle *style, FILE *out)
@@ -140,7 +160,7 @@ static void print_report(const Report *report, const TextStyle *style, FILE *out
     ARRAY_FOR_EACH(const Finding, finding, report->findings)
         print_finding(finding, style, out);
     POINTERS_FOR_EACH(const Table, table, report->tables)
-        text_print_table(table, style, out);
+        print_table(table, style, out);
     print_trust(report, style, out);
 }
 

@@ -24,7 +24,7 @@ export type Unit =
     | "celsius"
     | "of_row";
 export type Method = "counted" | "sampled" | "modelled";
-export type View = "table" | "tree" | "flame" | "series" | "matrix" | "timeline" | "listing";
+export type View = "table" | "tree" | "flame" | "series" | "matrix" | "timeline" | "listing" | "roofline";
 
 /** Null is missing. */
 export type Cell = string | number | null;

@@ -5,6 +5,7 @@ import { findColumn, numberAt, type Finding, type Report, type Table } from "../
 import { allRows } from "../model/rows";
 import { FigureCards, FigureList } from "../ui/figures";
 import { useNavigation } from "../ui/place";
+import { RooflineView } from "../views/roofline/RooflineView";
 import { TableExcerpt } from "../views/TableView";
 import { isWorthShowing, Notes } from "./Information";
 
@@ -65,9 +66,15 @@ export function Overview({ report }: { report: Report }) {
     const leading = report.tables.find(
         (table) => ["table", "tree"].includes(table.view) && table.rowCount > 0,
     );
+    const roofline = report.tables.find((table) => table.view === "roofline" && table.rowCount > 0);
     return (
         <main tabIndex={-1}>
             {report.summary && <p class="summary">{report.summary}</p>}
+            {roofline && (
+                <section class="roofline-excerpt">
+                    <RooflineView report={report} table={roofline} />
+                </section>
+            )}
             {report.findings.length > 0 && (
                 <section>
                     <h2>Findings</h2>

@@ -10,6 +10,7 @@ import { useNavigation } from "../ui/place";
 import { FlameView } from "../views/flame/FlameView";
 import { ListingView } from "../views/ListingView";
 import { MatrixView } from "../views/MatrixView";
+import { RooflineView } from "../views/roofline/RooflineView";
 import { SeriesView } from "../views/SeriesView";
 import { TableView } from "../views/TableView";
 import { TimelineView } from "../views/TimelineView";
@@ -28,6 +29,7 @@ const WIDGETS: Record<View, { Widget: ComponentType<Props>; plain?: ComponentTyp
     flame: { Widget: FlameView, plain: TreeView },
     series: { Widget: SeriesView, plain: TableView },
     matrix: { Widget: MatrixView, plain: TableView },
+    roofline: { Widget: RooflineView, plain: TableView },
     timeline: { Widget: TimelineView, plain: TableView },
 };
 

@@ -9,6 +9,7 @@ const PATHS = {
     series: "M2 2v12h12M4.5 10.5l3-4 2.5 2L14 4",
     matrix: "M2 2h12v12H2zM2 6h12M2 10h12M6 2v12M10 2v12",
     timeline: "M2 4h6M11 4h3M5 8h7M2 12h2M7 12h7",
+    roofline: "M2 2v12h12M2 11l6-7h6M8.5 10v.1M11.5 7.5v.1",
     listing: "M5 4.5 1.5 8 5 11.5M11 4.5 14.5 8 11 11.5M9 3 7 13",
 };
 

@@ -41,7 +41,7 @@ function devicePixels(length: number): number {
     return Math.floor(length * devicePixelRatio);
 }
 
-function Tip({ event, children }: { event: MouseEvent; children: ComponentChildren }) {
+export function Tip({ event, children }: { event: MouseEvent; children: ComponentChildren }) {
     const { clientX: x, clientY: y } = event;
     const style = {
         ...(x < innerWidth / 2 ? { left: x + TIP_GAP } : { right: innerWidth - x + TIP_GAP }),
