@@ -33,7 +33,7 @@ static void test_mappings_replace_what_lay_there(void)
         for (int i = 0; i < MAPPINGS; i++) {
             uint64_t start = g_rand_int(random) % ADDRESSES, size = g_rand_int(random) % (2 + seed);
             Region region = { start, MIN(start + size, ADDRESSES), g_rand_int(random),
-                              (Module *)&modules[i] };
+                              .module = (Module *)&modules[i] };
             address_space_map(regions, region);
             for (uint64_t address = start; address < region.end; address++)
                 model[address] = (Byte){ region.module, region.file_offset + address - start };
