@@ -154,6 +154,7 @@ static int record(Run *run, const Machine *machine, const char *command_line, GE
     if (!folder)
         return 0;
     run->folder = folder;
+    auto_close int hold = folder_hold(folder);
     g_autoptr(Session) session = session_from_plan(run->task->name, run->plan, machine);
     session->command_line = g_strdup(command_line);
 
@@ -235,6 +236,11 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
     if (machine && args_given(args, "enable-irperf") && !words[1])
         return puts(counters_irperf_state(machine)) < 0;
     g_autoptr(Plan) plan = machine ? task->plan(args, machine, error) : NULL;
+    if (plan && plan->has_alternative && !args_given(args, "dry-run") && !probe_plan(plan, machine)) {
+        machine->can.lacks_planned_counters = true;
+        plan_free(plan);
+        plan = task->plan(args, machine, error);
+    }
     if (!plan)
         return 0;
     if (args_given(args, "dry-run"))

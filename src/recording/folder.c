@@ -5,9 +5,11 @@
 #include "recording/session.h"
 #include "recording/tar.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
-static bool holds_recording(const char *folder)
+bool folder_holds_recording(const char *folder)
 {
     g_autofree char *data = g_build_filename(folder, DATA_FILE_NAME, NULL);
     g_autofree char *session = session_find(folder, NULL);
@@ -57,13 +59,34 @@ char *folder_make(const char *asked, const char *task, bool *is_new, GError **er
         fail_errno(error, "cannot make the folder %s", asked);
         return NULL;
     }
-    if (holds_recording(asked)) {
+    if (folder_holds_recording(asked)) {
         fail_usage(error, "%s holds an earlier recording, which is never overwritten: name another --output",
                    asked);
         return NULL;
     }
     *is_new = !folder_is_empty(asked);
     return *is_new ? make_within(asked, task, error) : g_strdup(asked);
+}
+
+// A probe's lock lasts for microseconds, unless its process is kept from the CPU.
+int folder_hold(const char *folder)
+{
+    enum { TRIES = 2000, PAUSE_US = 1000 };
+    auto_close int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int tries = 0; fd >= 0 && tries < TRIES; tries++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return take_descriptor(&fd);
+        if (errno != EWOULDBLOCK)
+            break;
+        g_usleep(PAUSE_US);
+    }
+    return -1;
+}
+
+bool folder_is_held(const char *folder)
+{
+    auto_close int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 void folder_discard(const char *folder, bool has_files, bool remove_folder)
@@ -82,5 +105,5 @@ bool folder_owns_file(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
     bool has_own_name = g_str_equal(name, DATA_FILE_NAME) || g_str_has_suffix(name, SESSION_SUFFIX);
-    return (has_own_name && holds_recording(folder)) || tar_is_archive(path);
+    return (has_own_name && folder_holds_recording(folder)) || tar_is_archive(path);
 }

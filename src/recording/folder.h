@@ -6,12 +6,18 @@
 // What `sonde serve` keeps in a task's folder starts so, and is no part of the recording.
 #define SERVER_FILE_PREFIX ".task"
 
+bool folder_holds_recording(const char *folder);
 bool folder_is_empty(const char *folder);
 
 // Makes an empty folder, private to its owner, and returns its path. That is `asked` if it is new or empty.
 // It is a new one, named after the task and the time, within `asked` if that holds other files, or within the
 // current folder if `asked` is NULL. `is_new` tells whether it was made.
 char *folder_make(const char *asked, const char *task, bool *is_new, GError **error);
+
+// Tells other processes on this host that a Sonde is at work in the folder, until the result is closed or the
+// Sonde dies. -1 on a file system that has no locks, where recording goes on without.
+int folder_hold(const char *folder);
+bool folder_is_held(const char *folder);
 
 // Removes a recording that never began. Unless `has_files`, any files there are another Sonde's.
 void folder_discard(const char *folder, bool has_files, bool remove_folder);
