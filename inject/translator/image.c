@@ -64,7 +64,7 @@ static bool begin_journal(uint32_t parent, uint64_t parent_bytes)
     journal->time_ns = clock_ns(CLOCK_MONOTONIC);
     journal->parent = parent;
     journal->parent_bytes = parent_bytes;
-    journal->own_address = (uint64_t)image_begin;
+    journal->own_address = (uint64_t)dispatch;
     journal->call_address = (uint64_t)syscall_for_program;
     journal->wants_trace = image.traces;
     image.directory->states[piece] = PIECE_JOURNAL;
