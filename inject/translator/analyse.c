@@ -106,8 +106,11 @@ void graph_analyse(Graph *graph)
     Node *end = graph->nodes + graph->node_count;
     for (Node *node = graph->nodes; node < end; node++) {
         node->first->live = 0;
-        if (node->taken == node && node->last->instruction.flow == FLOW_BRANCH)
-            node->induction = find_induction(node);
+        if (node->taken != node || node->last->instruction.flow != FLOW_BRANCH)
+            continue;
+        node->induction = find_induction(node);
+        if (GUARDS_LOOPS)
+            backend_guard_loop(graph, node);
     }
     for (bool has_changed = true; has_changed;) {
         has_changed = false;

@@ -18,8 +18,17 @@ typedef struct {
     // Nothing may be added before it, as after an exclusive load. The common part sets it for the steps up to
     // the store, counts their blocks later or with the block before, and does not trace them.
     bool is_sealed;
+    bool has_full_mask; // its loop's Guard makes sure of that
     MachineStep machine;
 } Step;
+
+// What must hold for a loop to run with no counter inside. Only SVE's loops need one.
+typedef struct {
+    Register holder; // of the Induction's step, if that is no constant; or REGISTER_NONE
+    uint32_t held;
+    uint8_t lane_bytes[8]; // for each mask that must be full; 0 for the others
+    bool is_renewed;       // the loop sets one of them for its next round, and branches by that
+} Guard;
 
 // ---- What the common part offers
 
@@ -140,6 +149,13 @@ unsigned backend_count_cost(RegisterSet live);
 void backend_emit_count(Emitter *emitter, uint32_t counter, RegisterSet live);
 // Before an ACCESS_REPEATED that does not stop early: adds the number of its rounds.
 void backend_emit_count_rounds(Emitter *emitter, uint32_t counter, RegisterSet live);
+
+// These exist only where GUARDS_LOOPS. Adds the number of a MASK_PREDICATE's active lanes.
+void backend_emit_count_lanes(Emitter *emitter, const Step *step, uint32_t counter);
+// Branches, from the site that it returns, unless the guard holds.
+uint8_t *backend_emit_guard(Emitter *emitter, const Guard *guard, RegisterSet live);
+// Stands for the branch of a loop whose guard `is_renewed`, but is not taken unless the new mask is full.
+void backend_emit_branch_if_full(Emitter *emitter, const uint8_t *target);
 
 // Around a loop of one block, whose original is `size` bytes at `pc`. The first stores the register in the
 // tally's `loop_start`, and may pad. The second adds induction_distance() to the counter, and calls

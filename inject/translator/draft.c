@@ -27,6 +27,24 @@ void draft_begin(const Mapping *mapping, uint64_t pc, const Emitter *emitter)
     };
 }
 
+static void add_work(uint32_t *work, const Instruction *instruction)
+{
+    if (instruction->flops)
+        work_add_arithmetic(work, instruction);
+    work_add_accesses(work, instruction);
+}
+
+// The work of lanes that are known to be active, which is therefore not called masked.
+static void add_lanes(uint32_t *work, const Instruction *instruction, unsigned lanes)
+{
+    Instruction active = *instruction;
+    active.mask_kind = MASK_NONE;
+    active.flops = (uint16_t)(active.flops / active.lanes * lanes);
+    active.accesses->size = (uint16_t)(active.accesses->size / active.lanes * lanes);
+    active.accesses->is_masked = false;
+    add_work(work, &active);
+}
+
 uint32_t draft_block(const Node *node)
 {
     const Instruction *last = &node->last->instruction;
@@ -41,10 +59,10 @@ uint32_t draft_block(const Node *node)
     };
     for (const Step *step = node->first; step <= node->last; step++) {
         block->work[WORK_INSTRUCTIONS]++;
-        if (step->instruction.flops)
-            work_add_arithmetic(block->work, &step->instruction);
-        if (!counts_rounds(&step->instruction))
-            work_add_accesses(block->work, &step->instruction);
+        if (node->is_guarded && step->has_full_mask)
+            add_lanes(block->work, &step->instruction, step->instruction.lanes);
+        else if (!counts_rounds(&step->instruction) && !counts_lanes(node, step))
+            add_work(block->work, &step->instruction);
     }
     return draft.unit.first_counter + draft.unit.block_count++;
 }
@@ -54,6 +72,27 @@ uint32_t draft_rounds(const Instruction *instruction)
     Block *block = &draft.blocks[draft.unit.block_count];
     *block = (Block){ .start = place_of(instruction->address), .induction.stepped = REGISTER_NONE };
     work_add_accesses(block->work, instruction);
+    return draft.unit.first_counter + draft.unit.block_count++;
+}
+
+const Step *first_with_lanes_of(const Node *node, const Step *step)
+{
+    const Instruction *own = &step->instruction;
+    const Step *first = step;
+    while (step-- > node->first && !(step->instruction.masks_written >> own->mask & 1))
+        if (counts_lanes(node, step) && step->instruction.mask == own->mask &&
+            step->instruction.lane_bytes == own->lane_bytes)
+            first = step;
+    return first;
+}
+
+uint32_t draft_lanes(const Node *node, const Step *step)
+{
+    Block *block = &draft.blocks[draft.unit.block_count];
+    *block = (Block){ .start = place_of(step->instruction.address), .induction.stepped = REGISTER_NONE };
+    for (const Step *later = step; later <= node->last; later++)
+        if (counts_lanes(node, later) && first_with_lanes_of(node, later) == step)
+            add_lanes(block->work, &later->instruction, 1);
     return draft.unit.first_counter + draft.unit.block_count++;
 }
 

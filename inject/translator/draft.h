@@ -14,6 +14,8 @@ void draft_begin(const Mapping *mapping, uint64_t pc, const Emitter *emitter);
 // These return the number of a counter or an operand in the image. Blocks and operands go in turn.
 uint32_t draft_block(const Node *node);
 uint32_t draft_rounds(const Instruction *instruction);
+// The work of one lane, in this step and those after it that have the same mask.
+uint32_t draft_lanes(const Node *node, const Step *step);
 uint32_t draft_operand(const Instruction *instruction, unsigned index);
 
 // Marks from now until draft_leave_loop() are inside the loop of this counter.
@@ -29,3 +31,13 @@ static inline bool counts_rounds(const Instruction *instruction)
     return instruction->access_count && instruction->accesses[0].form == ACCESS_REPEATED &&
            !(instruction->written & register_set_of(REGISTER_FLAGS));
 }
+
+// Whether a step's work is counted by its active lanes, and not with its block.
+static inline bool counts_lanes(const Node *node, const Step *step)
+{
+    return GUARDS_LOOPS && step->instruction.mask_kind == MASK_PREDICATE &&
+           node->induction.stepped == REGISTER_NONE && !step->is_sealed && !node->last->is_sealed;
+}
+
+// The first step of the block that has the same active lanes, which is where they are counted.
+const Step *first_with_lanes_of(const Node *node, const Step *step);

@@ -13,6 +13,8 @@ struct Node {
     Node *taken, *next; // where its branch or jump leads, and what follows it; NULL if not in the graph
     bool is_loop_head;  // something later branches back to it
     Induction induction;
+    bool is_guarded; // the Induction holds only while the guard does
+    Guard guard;
     uint8_t *code; // for the writer
 };
 
@@ -41,3 +43,5 @@ static inline bool flow_goes_on(Flow flow)
 bool graph_explore(Graph *graph, const Mapping *mapping, uint64_t pc, bool is_traced);
 // Finds what is live and what is sealed, and the loops that need no counter inside.
 void graph_analyse(Graph *graph);
+// The back end's part of that for a loop of one block, where GUARDS_LOOPS. It may find an Induction too.
+void backend_guard_loop(const Graph *graph, Node *node);

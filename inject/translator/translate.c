@@ -127,36 +127,72 @@ static void write_loop(Writer *writer, const Node *node, uint32_t counter)
                             node->first->live);
     draft_enter_loop(counter);
     const uint8_t *body = emitter->at;
+    bool is_renewed = GUARDS_LOOPS && node->guard.is_renewed;
     RegisterSet busy = 0;
-    for (const Step *step = node->first; step <= node->last; step++) {
+    for (const Step *step = node->first; step <= node->last - is_renewed; step++) {
         write_accesses(writer, step);
         write_step(writer, node, step, body);
         busy |= step->instruction.read | step->instruction.written;
     }
-    emit_restart(emitter, node_end(node));
-    RegisterSet live = node->next ? node->next->first->live : ALL_LIVE;
+    uint64_t end = is_renewed ? node->last->instruction.address : node_end(node);
+    if (is_renewed) {
+        emit_restart(emitter, end);
+        backend_emit_branch_if_full(emitter, body);
+    }
+    emit_restart(emitter, end);
+    RegisterSet live = is_renewed ? node->last->live : node->next ? node->next->first->live : ALL_LIVE;
     backend_emit_loop_end(emitter, &node->induction, counter, live, busy);
     draft_leave_loop();
+    if (is_renewed)
+        write_step(writer, node, node->last, node->code);
+}
+
+static void write_counted(Writer *writer, const Node *node, uint32_t counter)
+{
+    const Step *counted = cheapest_place(node);
+    for (const Step *step = node->first; step <= node->last; step++) {
+        if (step == counted)
+            write_count(writer, node, step, counter);
+        if (counts_lanes(node, step) && first_with_lanes_of(node, step) == step) {
+            emit_restart(&writer->emitter, step->instruction.address);
+            backend_emit_count_lanes(&writer->emitter, step, draft_lanes(node, step));
+        }
+        write_accesses(writer, step);
+        write_step(writer, node, step, node->taken ? node->taken->code : NULL);
+    }
+}
+
+static void forget_induction(Node *node)
+{
+    node->induction.stepped = REGISTER_NONE;
+    node->is_guarded = false;
+}
+
+// A round for which the guard does not hold runs in a second copy, which is counted as any block is.
+static void write_guarded_loop(Writer *writer, Node *node, uint32_t counter)
+{
+    emit_restart(&writer->emitter, node_start(node));
+    uint8_t *site = backend_emit_guard(&writer->emitter, &node->guard, node->first->live);
+    write_loop(writer, node, counter);
+    write_jump(writer, node_end(node), node->next);
+    backend_link(site, writer->emitter.at);
+    forget_induction(node);
+    write_counted(writer, node, draft_block(node));
 }
 
 static void write_node(Writer *writer, Node *node)
 {
     if (writer->emitter.is_traced)
-        node->induction.stepped = REGISTER_NONE;
+        forget_induction(node);
     node->code = writer->emitter.at;
     uint32_t counter = draft_block(node);
     write_poll(writer, node);
-    if (node->induction.stepped != REGISTER_NONE) {
+    if (GUARDS_LOOPS && node->is_guarded)
+        write_guarded_loop(writer, node, counter);
+    else if (node->induction.stepped != REGISTER_NONE)
         write_loop(writer, node, counter);
-    } else {
-        const Step *counted = cheapest_place(node);
-        for (const Step *step = node->first; step <= node->last; step++) {
-            if (step == counted)
-                write_count(writer, node, step, counter);
-            write_accesses(writer, step);
-            write_step(writer, node, step, node->taken ? node->taken->code : NULL);
-        }
-    }
+    else
+        write_counted(writer, node, counter);
     if (flow_goes_on(node->last->instruction.flow) && node->next != node + 1)
         write_jump(writer, node_end(node), node->next);
 }

@@ -21,6 +21,7 @@ enum {
     UNIT_STEPS_MAX = 1024, // few enough for every branch within a unit to reach
     STEP_BYTES_MAX = 512,  // the most code that one instruction may become, with its counters and exits
     STEP_MARKS_MAX = 32,
+    GUARDS_LOOPS = false,
     ARENA_BYTES = 64 << 20,
 };
 
