@@ -45,6 +45,8 @@ preloaded = {
       'openmp/ompt.c',
       'openmp/teams.c',
     ),
+    # A vector load of fields that were just stored one by one stalls the CPU.
+    'c_args': ['-fno-tree-vectorize'],
   },
   'timer': {
     'sources': files(
@@ -66,7 +68,8 @@ foreach name, parts : preloaded
     parts['sources'],
     include_directories: include_directories('..'),
     dependencies: [dependency('threads'), cc.find_library('dl'), cc.find_library('rt')],
-    c_args: ['-fno-sanitize=all', '-fno-builtin', '-U_FORTIFY_SOURCE', '-ftls-model=initial-exec'],
+    c_args: ['-fno-sanitize=all', '-fno-builtin', '-U_FORTIFY_SOURCE', '-ftls-model=initial-exec']
+      + parts.get('c_args', []),
     link_args: ['-Wl,-z,initfirst,-z,now,--strip-debug', '-Wl,--version-script=' + exports],
     link_depends: exports,
     gnu_symbol_visibility: 'hidden',

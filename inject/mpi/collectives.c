@@ -39,7 +39,7 @@ static uint64_t bytes_of(const Call *call, Side side, uint32_t first, uint32_t p
     return bytes + abi_bytes(elements, call_handle(call, side.type));
 }
 
-static inline int run(Call *call, Bytes (*measure)(const Role *role))
+__attribute__((always_inline)) static inline int run(Call *call, Bytes (*measure)(const Role *role))
 {
     int result = call_run(call);
     if (result)
@@ -62,17 +62,17 @@ static inline int run(Call *call, Bytes (*measure)(const Role *role))
     uint32_t peer = !has_root      ? PEER_NONE
                     : role.is_root ? (uint32_t)abi.rank
                                    : communicator_peer(communicator, root);
-    operation_begin(call, &(Operation){ communicator, .is_collective = true, .peer = peer,
-                                        .bytes = bytes.sent, .received_bytes = bytes.received });
+    operation_begin(
+        call, &(Operation){ communicator, MEETS, .peer = peer, .bytes = bytes.sent, .tag = bytes.received });
     return 0;
 }
 
-#define COLLECTIVE(name)                 \
-    static Bytes name(const Role *role); \
-    int rule_##name(Call *call)          \
-    {                                    \
-        return run(call, name);          \
-    }                                    \
+#define COLLECTIVE(name)                                                       \
+    __attribute__((always_inline)) static inline Bytes name(const Role *role); \
+    int rule_##name(Call *call)                                                \
+    {                                                                          \
+        return run(call, name);                                                \
+    }                                                                          \
     static Bytes name(const Role *role)
 
 COLLECTIVE(meeting)

@@ -162,7 +162,7 @@ Communicator communicator_of(const Call *call)
 // Making it is a collective on its parent.
 static uint64_t seed_from_parent(Call *call, Communicator parent)
 {
-    operation_begin(call, &(Operation){ parent, .is_collective = true, .peer = PEER_NONE });
+    operation_begin(call, &(Operation){ parent, MEETS, .peer = PEER_NONE });
     handles_lock(&known);
     Known *slot = handles_find(&known, call_handle(call, 'c'), sizeof *slot);
     uint64_t seed = slot ? hash_mix(slot->key, ++slot->children) : 0;

@@ -79,7 +79,7 @@ static inline void handles_remove(Handles *handles, void *slot, size_t slot_byte
     const uint64_t *next;
     for (size_t at = gap + 1; *(next = handles_slot(handles, at, slot_bytes)); at++) {
         if (((at - hash_mix(0, *next)) & mask) >= at - gap) {
-            memcpy(handles_slot(handles, gap, slot_bytes), next, slot_bytes);
+            __builtin_memcpy(handles_slot(handles, gap, slot_bytes), next, slot_bytes);
             gap = at;
         }
     }

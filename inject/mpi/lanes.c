@@ -104,22 +104,24 @@ uint32_t stack_hash(void)
 }
 
 // A trace with holes could not be matched, so a thread waits for Sonde.
-void ring_make_room(Thread *thread)
+bool ring_make_room(Thread *thread)
 {
     enum { STEP = RING_ENTRIES / 4, PAUSE_NS = 200000, PAUSES_MAX = 100000 };
     Lane *lane = thread->lane;
-    thread->look_at = thread->written + STEP;
-    if (thread->written - ACQUIRE(lane->read) < RING_ENTRIES / 2)
-        return;
-    process_ring_bell();
-    for (int pauses = 0; thread->look_at - ACQUIRE(lane->read) > RING_ENTRIES; pauses++) {
+    if (!thread->ring)
+        return false;
+    if (thread->written - ACQUIRE(lane->read) >= RING_ENTRIES / 2)
+        process_ring_bell();
+    for (int pauses = 0; thread->written + STEP - ACQUIRE(lane->read) > RING_ENTRIES; pauses++) {
         if (pauses == PAUSES_MAX || !process_is_watched()) {
             process_fall_short(SHORT_OF_EVENTS);
             thread->ring = NULL;
-            return;
+            return false;
         }
         uint64_t began = ticks();
         RAW(nanosleep, &((struct timespec){ .tv_nsec = PAUSE_NS }));
         measured.table->stalled_ticks += ticks() - began;
     }
+    thread->look_at = thread->written + STEP;
+    return true;
 }

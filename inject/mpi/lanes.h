@@ -89,7 +89,8 @@ static inline void spin_unlock(SpinLock *lock)
 
 // lanes.c
 Tally *tally_find(Thread *thread, const TallyKey *key);
-void ring_make_room(Thread *thread);
+// False if the thread keeps no events.
+bool ring_make_room(Thread *thread);
 uint32_t stack_hash(void);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
@@ -144,13 +145,17 @@ static inline Tally *activity_begin(Thread *thread, What what, uintptr_t site, u
     return tally;
 }
 
-static inline void ring_add(Thread *thread, Entry entry)
+// Field by field: a wider copy of what has just been written stalls the CPU.
+__attribute__((always_inline)) static inline void ring_add(Thread *thread, Entry entry)
 {
-    if (UNLIKELY(thread->written == thread->look_at))
-        ring_make_room(thread);
-    if (!thread->ring)
+    if (UNLIKELY(thread->written == thread->look_at) && !ring_make_room(thread))
         return;
-    thread->ring[thread->written++ % RING_ENTRIES] = entry;
+    Entry *room = &thread->ring[thread->written++ % RING_ENTRIES];
+    room->head = entry.head;
+    room->peer = entry.peer;
+    room->tag = entry.tag;
+    room->bytes = entry.bytes;
+    room->request = entry.request;
     RELEASE(thread->lane->written, thread->written);
 }
 
@@ -171,7 +176,7 @@ static inline void thread_switch(Thread *thread, Tally *next, uint64_t now)
     thread->current = next;
     thread->since = now;
     if (current && thread->ring)
-        ring_add(thread, (Entry){ ENTRY_STAY, .tally = tally_number(current), .began = since, .ended = now });
+        ring_add(thread, (Entry){ ENTRY_STAY, tally_number(current), since, now });
 }
 
 // A thread that was left in the join of a region that has ended is taken out of it.

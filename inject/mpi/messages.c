@@ -12,16 +12,17 @@ int rule_message(Call *call)
     int result = call_run(call);
     if (result)
         return result;
+    bool sends = call_has(call, 'd') && call_int(call, 'd') != abi.no_process;
+    bool receives = call_has(call, 's') && call_int(call, 's') != abi.no_process;
     Operation operation = {
         communicator_if_wanted(call),
-        .sends = call_has(call, 'd') && call_int(call, 'd') != abi.no_process,
-        .receives = call_has(call, 's') && call_int(call, 's') != abi.no_process,
+        (sends ? SENDS : 0) | (receives ? RECEIVES : 0),
         .source = call_int(call, 's'),
         .receive_tag = call_int(call, 'G'),
     };
-    if (operation.sends) {
+    if (sends) {
         operation.peer = communicator_peer(operation.communicator, call_int(call, 'd'));
-        operation.tag = call_int(call, 'g');
+        operation.tag = (uint32_t)call_int(call, 'g');
         operation.bytes = call_bytes(call, 'n', 't');
     }
     operation_begin(call, &operation);
@@ -37,12 +38,12 @@ int rule_probe(Call *call)
     Arrival found = abi_arrival(call_word(call, 'S'), 0);
     Communicator communicator = communicator_if_wanted(call);
     if (call->thread->ring)
-        ring_add(call->thread, (Entry){ ENTRY_PROBED, communicator.number,
+        ring_add(call->thread, (Entry){ entry_head(ENTRY_PROBED, communicator.number),
                                         .peer = communicator_peer(communicator, found.source),
                                         .tag = (uint32_t)found.tag, .bytes = found.bytes });
     if (call_has(call, 'm'))
-        operation_await_message(call, &(Operation){ communicator, .receives = true, .source = found.source,
-                                                    .receive_tag = found.tag });
+        operation_await_message(
+            call, &(Operation){ communicator, RECEIVES, .source = found.source, .receive_tag = found.tag });
     return 0;
 }
 
@@ -51,7 +52,7 @@ int rule_file(Call *call)
     call_want_status(call);
     int result = call_run(call);
     if (!result)
-        operation_begin(call, &(Operation){ .is_file = true });
+        operation_begin(call, &(Operation){ .does = USES_FILE });
     return result;
 }
 
@@ -63,8 +64,8 @@ static void count_one_sided(Call *call, Way way, uint64_t bytes)
     uint32_t peer = communicator_peer(window, call_int(call, 'd'));
     count_pair(call->thread, way, peer, bytes);
     if (call->thread->ring)
-        ring_add(call->thread, (Entry){ way == PAIR_PUT ? ENTRY_PUT : ENTRY_GET, window.number, .peer = peer,
-                                        .bytes = bytes });
+        ring_add(call->thread, (Entry){ entry_head(way == PAIR_PUT ? ENTRY_PUT : ENTRY_GET, window.number),
+                                        .peer = peer, .bytes = bytes });
 }
 
 // The atomic operations have no counts, and move one element.

@@ -32,65 +32,73 @@ static void count_message(Call *call, const Operation *operation)
 
 static inline void start(Call *call, const Operation *operation, uint64_t number)
 {
-    tally_add(&call->tally->bytes, operation->bytes ? operation->bytes : operation->received_bytes);
+    unsigned does = operation->does;
+    tally_add(&call->tally->bytes, does & MEETS && !operation->bytes ? operation->tag : operation->bytes);
     if (!measured.level)
         return;
-    if (operation->sends)
+    if (does & SENDS)
         count_message(call, operation);
     Thread *thread = call->thread;
     if (!thread->ring)
         return;
-    Entry entry = { .communicator = operation->communicator.number, .peer = PEER_NONE, .request = number };
-    if (operation->receives && number) {
-        entry.kind = ENTRY_POSTED;
-        ring_add(thread, entry);
-    }
-    if (operation->sends || operation->is_collective) {
-        entry.kind = operation->sends ? ENTRY_SEND : ENTRY_COLLECTIVE;
-        entry.peer = operation->peer;
-        entry.tag = operation->sends ? (uint32_t)operation->tag : operation->received_bytes;
-        entry.bytes = operation->bytes;
-        entry.request = operation->receives ? 0 : number;
-        ring_add(thread, entry);
-    }
+    size_t communicator = operation->communicator.number;
+    if (does & RECEIVES && number)
+        ring_add(thread, (Entry){ entry_head(ENTRY_POSTED, communicator), PEER_NONE, .request = number });
+    if (does & (SENDS | MEETS))
+        ring_add(thread,
+                 (Entry){ entry_head(does & SENDS ? ENTRY_SEND : ENTRY_COLLECTIVE, communicator),
+                          operation->peer, operation->tag, operation->bytes, does & RECEIVES ? 0 : number });
 }
 
 static inline bool needs_status(const Operation *operation)
 {
-    return operation->receives || operation->is_file;
+    return operation->does & (RECEIVES | USES_FILE);
 }
 
-// `tally` may be another thread's.
-static inline void finish(Thread *thread, Tally *tally, const Operation *operation, uint64_t number,
-                          Arrival arrival)
+// `tally` may be another thread's. Only a request for a message can be cancelled.
+__attribute__((always_inline)) static inline void
+finish(Thread *thread, Tally *tally, const Operation *operation, uint64_t number, Arrival arrival)
 {
+    unsigned does = operation->does;
     if (UNLIKELY(thread->lane != &measured.table->lanes[tally->lane]))
         tally = tally_of(thread, tally->key);
-    bool is_cancelled = arrival.is_cancelled && number && !operation->is_file && !operation->is_collective;
-    if (needs_status(operation) && !operation->sends && !is_cancelled)
+    bool is_cancelled = arrival.is_cancelled && number && does & (SENDS | RECEIVES);
+    if (needs_status(operation) && !(does & SENDS) && !is_cancelled)
         tally_add(&tally->bytes, arrival.bytes);
-    if (!thread->ring || operation->is_file)
+    if (!thread->ring)
         return;
-    if (operation->receives && !is_cancelled) {
+    if (does & RECEIVES && !is_cancelled) {
         Communicator communicator = operation->communicator;
         int source = operation->source == abi.any_source ? arrival.source : operation->source;
         int tag = operation->receive_tag < 0 ? arrival.tag : operation->receive_tag;
         ring_add(thread,
-                 (Entry){ ENTRY_RECEIVE, communicator.number, .peer = communicator_peer(communicator, source),
-                          .tag = (uint32_t)tag, .bytes = arrival.bytes, .request = number });
-    } else if (number) {
+                 (Entry){ entry_head(ENTRY_RECEIVE, communicator.number),
+                          communicator_peer(communicator, source), (uint32_t)tag, arrival.bytes, number });
+    } else if (number && !(does & USES_FILE)) {
         ring_add(thread, (Entry){ is_cancelled ? ENTRY_CANCELLED : ENTRY_DONE, .request = number });
     }
 }
 
-static inline void remember(Handles *handles, const Request *request)
+// Field by field, as in ring_add().
+static inline void remember(Handles *handles, uint64_t handle, uint64_t number, Tally *tally,
+                            const Operation *operation)
 {
     handles_lock(handles);
-    Request *slot = handles_put(handles, request->handle, sizeof *slot);
-    if (slot)
-        *slot = *request;
-    else
+    Request *request = handles_put(handles, handle, sizeof *request);
+    if (request) {
+        request->number = number;
+        request->tally = tally;
+        request->is_persistent = !number;
+        request->operation = (Operation){ { operation->communicator.group, operation->communicator.number },
+                                          operation->does,
+                                          operation->source,
+                                          operation->receive_tag,
+                                          operation->peer,
+                                          operation->tag,
+                                          operation->bytes };
+    } else {
         process_fall_short(SHORT_OF_ROOM);
+    }
     handles_unlock(handles);
 }
 
@@ -110,7 +118,7 @@ static inline void go_on(Call *call, const Operation *operation, uint64_t number
 {
     uint64_t handle = call_handle_at(call, 'r');
     if (handle && !abi_request_has_ended(handle))
-        remember(&requests, &(Request){ handle, number, call->tally, false, *operation });
+        remember(&requests, handle, number, call->tally, operation);
     else
         finish(call->thread, call->tally, operation, number,
                call_has(call, 'S') ? abi_arrival(call_word(call, 'S'), 0) : (Arrival){ 0 });
@@ -118,13 +126,13 @@ static inline void go_on(Call *call, const Operation *operation, uint64_t number
 
 static inline bool is_followed(const Call *call, const Operation *operation)
 {
-    return needs_status(operation) || (call->thread->ring && (operation->sends || operation->is_collective));
+    return needs_status(operation) || (call->thread->ring && operation->does);
 }
 
 void operation_begin(Call *call, const Operation *operation)
 {
     if (UNLIKELY(call_has(call, 'p'))) {
-        remember(&requests, &(Request){ call_handle_at(call, 'p'), 0, call->tally, true, *operation });
+        remember(&requests, call_handle_at(call, 'p'), 0, call->tally, operation);
         return;
     }
     bool follows = is_followed(call, operation);
@@ -136,9 +144,9 @@ void operation_begin(Call *call, const Operation *operation)
 
 void operation_await_message(Call *call, const Operation *operation)
 {
-    Request request = { call_handle_at(call, 'm'), next_number(), .operation = *operation };
-    start(call, operation, request.number);
-    remember(&messages, &request);
+    uint64_t number = next_number();
+    start(call, operation, number);
+    remember(&messages, call_handle_at(call, 'm'), number, call->tally, operation);
 }
 
 int rule_matched(Call *call)
@@ -151,18 +159,46 @@ int rule_matched(Call *call)
     return result;
 }
 
+static void *scratch_of(Thread *thread, size_t bytes)
+{
+    if (UNLIKELY(bytes > thread->scratch_bytes)) {
+        free(thread->scratch);
+        thread->scratch = malloc(2 * bytes);
+        thread->scratch_bytes = thread->scratch ? 2 * bytes : 0;
+    }
+    return thread->scratch;
+}
+
 static size_t count_requests(const Call *call)
 {
     int count = call_has(call, 'k') ? call_int(call, 'k') : 1;
     return count > 0 && call_word(call, 'R') ? (size_t)count : 0;
 }
 
+// Open MPI gives a request another handle if its last message is still on its way.
+static Request *find_started(uint64_t before, uint64_t after)
+{
+    Request *request = handles_find(&requests, before, sizeof *request);
+    if (!request || before == after)
+        return request;
+    Request moved = *request;
+    moved.handle = after;
+    handles_remove(&requests, request, sizeof *request);
+    if ((request = handles_put(&requests, after, sizeof *request)))
+        *request = moved;
+    return request;
+}
+
 int rule_start(Call *call)
 {
+    size_t count = count_requests(call);
+    uint64_t *before = count ? scratch_of(call->thread, count * sizeof *before) : NULL;
+    for (size_t i = 0; before && i < count; i++)
+        before[i] = abi_handle_at(call_word(call, 'R'), i);
     int result = call_run(call);
     handles_lock(&requests);
-    for (size_t i = 0; !result && i < count_requests(call); i++) {
-        Request *request = handles_find(&requests, abi_handle_at(call_word(call, 'R'), i), sizeof *request);
+    for (size_t i = 0; before && !result && i < count; i++) {
+        Request *request = find_started(before[i], abi_handle_at(call_word(call, 'R'), i));
         if (!request)
             continue;
         request->number = is_followed(call, &request->operation) ? next_number() : 0;
@@ -179,16 +215,6 @@ int rule_forget(Call *call)
     if (request.number && !needs_status(&request.operation))
         finish(call->thread, request.tally, &request.operation, request.number, (Arrival){ 0 });
     return call_run(call);
-}
-
-static void *scratch_of(Thread *thread, size_t bytes)
-{
-    if (UNLIKELY(bytes > thread->scratch_bytes)) {
-        free(thread->scratch);
-        thread->scratch = malloc(2 * bytes);
-        thread->scratch_bytes = thread->scratch ? 2 * bytes : 0;
-    }
-    return thread->scratch;
 }
 
 // Copies, since a handle that a call frees may at once be given to another thread. False if none is followed.

@@ -89,7 +89,7 @@ typedef struct {
 
 typedef struct {
     const Group *group; // NULL if it is not known
-    uint32_t number;    // among the shared ones, or 0
+    size_t number;      // among the shared ones, or 0
 } Communicator;
 
 // communicators.c
@@ -107,14 +107,16 @@ static inline uint32_t communicator_peer(Communicator communicator, int rank)
     return group->members[(group->remote_size ? group->size : 0) + (uint32_t)rank];
 }
 
+enum { SENDS = 1, RECEIVES = 2, MEETS = 4, USES_FILE = 8 };
+
 // What a call does, or what a request does each time that it is started.
 typedef struct {
     Communicator communicator;
-    bool sends, receives, is_collective, is_file;
+    unsigned does;
     int source, receive_tag; // as posted
     uint32_t peer;           // the destination, or the root
-    int tag;
-    uint64_t bytes, received_bytes;
+    uint64_t tag;            // of a collective: the bytes received
+    uint64_t bytes;
 } Operation;
 
 // requests.c. Counts the operation of a call that has succeeded, and follows its request if it has one.

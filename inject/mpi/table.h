@@ -87,25 +87,19 @@ typedef struct {
     _Atomic bool is_ready;
 } Tally;
 
-// The transfers of a stay come before it.
+// A transfer, as in src/recording/hpc_events.h, or a stay in an activity, which comes after its transfers.
 typedef struct {
-    uint32_t kind : 8; // an EntryKind
-    uint32_t communicator : 24;
-    union {
-        uint32_t peer;
-        uint32_t tally;
-    };
-    union {
-        uint64_t tag;
-        uint64_t received_bytes;
-        uint64_t began;
-    };
-    union {
-        uint64_t bytes;
-        uint64_t ended;
-    };
+    uint32_t head;  // an EntryKind, and above its byte a communicator's number
+    uint32_t peer;  // of a stay: the tally's number
+    uint64_t tag;   // of a stay: when it began; of a collective: the bytes received
+    uint64_t bytes; // of a stay: when it ended
     uint64_t request;
 } Entry;
+
+static inline uint32_t entry_head(EntryKind kind, size_t communicator)
+{
+    return kind | (uint32_t)communicator << 8;
+}
 
 // A thread, and the later ones of its process that take its place.
 typedef struct {

@@ -107,8 +107,9 @@ __attribute__((noinline)) static int measure(Call *call, Wrapper *wrapper, uintp
 {
     call->function = hidden_by(wrapper, caller);
     Thread *thread = call->thread = enter(wrapper->what, caller, (uintptr_t)call);
+    // An error handler may abort from within another call.
     if (!thread)
-        return call_run(call);
+        return wrapper->what == WHAT_Abort && abi.is_running ? rule_abort(call) : call_run(call);
     const Function *function = &functions[wrapper->what];
     call->arguments[NO_ARGUMENT] = 0;
     call->places = function->places;

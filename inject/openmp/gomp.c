@@ -144,6 +144,7 @@ __attribute__((noinline)) static long run_team(PARALLEL_PARAMETERS, int which)
     long name(PARALLEL_PARAMETERS)                                                                    \
     {                                                                                                 \
         const Runtime *runtime = runtime_of((uintptr_t)body);                                         \
+        coming_region = runtime->is_llvm ? (uintptr_t)body + 1 : 0;                                   \
         if (runtime->is_llvm)                                                                         \
             return ((ParallelFunction *)runtime->functions[IS_##name])(body, data, c, d, e, f, g, h); \
         return run_team(body, data, c, d, e, f, g, h, IS_##name);                                     \
@@ -203,8 +204,9 @@ __attribute__((noinline)) static void run_task(void *data, size_t number)
     EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
 #define STAND_INS(X)                                                                          \
     SIXTY_FOUR(X, 00)                                                                         \
-    SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) \
-        SIXTY_FOUR(X, 06) SIXTY_FOUR(X, 07)
+    SIXTY_FOUR(X, 01)                                                                         \
+    SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) \
+        SIXTY_FOUR(X, 07)
 
 #define X(number)                             \
     static void run_task_##number(void *data) \

@@ -26,7 +26,11 @@ static void on_parallel_begin(Data *task, const void *frame, Data *parallel, uns
                               const void *caller)
 {
     (void)task, (void)frame, (void)size;
-    parallel->pointer = flags & PARALLEL_LEAGUE || !caller ? NULL : team_begin((uintptr_t)caller);
+    uintptr_t address = coming_region ? coming_region : (uintptr_t)caller;
+    Team *team = parallel->pointer = flags & PARALLEL_LEAGUE ? NULL : team_begin(address);
+    coming_region = 0;
+    if (team)
+        team->caller = (uintptr_t)caller;
 }
 
 static void on_parallel_end(Data *parallel, Data *task, int flags, const void *caller)
@@ -52,7 +56,7 @@ static bool ends_region(int kind, const Data *parallel, const void *caller)
 {
     const Team *team = parallel ? parallel->pointer : NULL;
     return kind == SYNC_END_OF_PARALLEL ||
-           (kind == SYNC_IMPLICIT && (!caller || (team && team->address == (uintptr_t)caller)));
+           (kind == SYNC_IMPLICIT && (!caller || (team && team->caller == (uintptr_t)caller)));
 }
 
 static void on_wait(int kind, int endpoint, Data *parallel, Data *task, const void *caller)

@@ -7,6 +7,8 @@
 // Regions that are nested deeper count as the work of the one around them.
 enum { DEPTH_MAX = 8 };
 
+__thread uintptr_t coming_region;
+
 Team *team_begin(uintptr_t address)
 {
     Thread *thread = measured.table && !measured.measures_openmp ? NULL : thread_get();

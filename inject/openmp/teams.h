@@ -10,12 +10,17 @@ enum { TEAM_SIZE_MAX = 2048 };
 
 typedef struct Team {
     uint64_t address; // one that lies just after the region's place in the program
+    uint64_t caller;  // of LLVM's runtime
     uint64_t began;
     Place outer;                   // of the first thread
     Tally *before;                 // the same
     uint32_t size;                 // 0 for one thread within another region, which counts as that one's work
     uint16_t lanes[TEAM_SIZE_MAX]; // by the threads' numbers: 1 more than their lanes', or 0
 } Team;
+
+// The place of the region that GCC's code is asking LLVM's runtime for, or 0. Its call has no line of its
+// own.
+extern __thread uintptr_t coming_region;
 
 // The first thread calls these two. NULL if the region is not to be measured.
 Team *team_begin(uintptr_t address);

@@ -17,6 +17,10 @@ static inline uint8_t *room_in(GByteArray **array, size_t used, size_t numbers)
 
 static inline uint8_t *put(uint8_t *at, uint64_t value)
 {
+    if (G_LIKELY(value < 0x80)) {
+        *at = (uint8_t)value;
+        return at + 1;
+    }
     return at + varint_encode(value, at);
 }
 

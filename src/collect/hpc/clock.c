@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "inject/mpi/table.h"
 
+#include <math.h>
+
 #define KEPT_PERIOD_NS (500 * NS_PER_MS)
 
 // The kernel offers the time-stamp counter only while it finds it steady, and the same on all CPUs.
@@ -85,5 +87,5 @@ void tick_clock_seek(TickClock *clock, uint64_t ticks)
     Moment to = *moment_at(clock, next);
     clock->from = *moment_at(clock, next - 1);
     clock->length_ticks = next == last ? INT64_MAX : to.ticks - clock->from.ticks;
-    clock->ns_per_tick = rate_between(clock->from, to);
+    clock->ns_per_tick = (uint64_t)ldexp(rate_between(clock->from, to), RATE_BITS);
 }

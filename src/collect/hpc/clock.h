@@ -4,6 +4,8 @@
 
 #include "base/common.h"
 
+enum { RATE_BITS = 40 };
+
 typedef struct {
     uint64_t ticks, ns;
 } Moment;
@@ -15,7 +17,7 @@ typedef struct {
     // The stretch that was last used.
     Moment from;
     uint64_t length_ticks;
-    double ns_per_tick;
+    uint64_t ns_per_tick; // with RATE_BITS after the point
 } TickClock;
 
 void tick_clock_init(TickClock *clock);
@@ -30,9 +32,11 @@ void tick_clock_seek(TickClock *clock, uint64_t ticks);
 // Since the origin; 0 for what came before it.
 static inline uint64_t tick_clock_time_ns(TickClock *clock, uint64_t ticks)
 {
-    if (ticks - clock->from.ticks >= clock->length_ticks)
+    if (G_UNLIKELY(ticks - clock->from.ticks >= clock->length_ticks)) {
         tick_clock_seek(clock, ticks);
-    int64_t after = (int64_t)MIN(ticks - MIN(ticks, clock->from.ticks), INT64_MAX >> 16);
-    uint64_t ns = clock->from.ns + (uint64_t)(int64_t)((double)after * clock->ns_per_tick);
+        ticks = MAX(ticks, clock->from.ticks);
+    }
+    uint64_t ns = clock->from.ns +
+                  (uint64_t)((__uint128_t)(ticks - clock->from.ticks) * clock->ns_per_tick >> RATE_BITS);
     return ns - MIN(ns, clock->origin_ns);
 }

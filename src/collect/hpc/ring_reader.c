@@ -2,9 +2,11 @@
 
 #include "recording/hpc_events.h"
 
+#include <malloc.h>
+
 G_STATIC_ASSERT((int)ENTRY_CANCELLED == TRANSFER_CANCELLED && (int)ENTRY_STAY == TRANSFER_KIND_COUNT);
 
-#define GATHERED_BYTES_MAX (512 * KIB)
+#define GATHERED_BYTES_MAX (128 * KIB)
 // Polls that are further apart have work between them that a timeline should show.
 #define POLL_GAP_NS_MAX (20 * NS_PER_US)
 
@@ -15,6 +17,8 @@ typedef struct {
     uint64_t last_ns;
     Transfer *transfers; // of the stay to come
     size_t transfer_count, transfer_room;
+    uint32_t communicator; // the last that was named
+    Id communicator_id;
     HpcEvent polls; // a run that may go on, if it has an activity
     EventPacker packer;
     bool is_closed;
@@ -27,6 +31,10 @@ struct RingReader {
 
 RingReader *ring_reader_new(Roster *roster)
 {
+    // Each flush allocates and frees buffers of this order, whose pages must not go back to the kernel each
+    // time.
+    mallopt(M_MMAP_THRESHOLD, 8 * GATHERED_BYTES_MAX);
+    mallopt(M_TRIM_THRESHOLD, 32 * GATHERED_BYTES_MAX);
     RingReader *reader = g_new(RingReader, 1);
     *reader = (RingReader){ roster, g_array_new(false, true, sizeof(Track)) };
     return reader;
@@ -49,7 +57,8 @@ static void end_polls(Track *track)
     track->polls.activity = 0;
 }
 
-static inline void take_stay(Roster *roster, Track *track, uint32_t number, uint64_t began, uint64_t ended)
+__attribute__((always_inline)) static inline void take_stay(Roster *roster, Track *track, uint32_t number,
+                                                            uint64_t began, uint64_t ended)
 {
     const KnownTally *tally = roster_tally(roster, number);
     uint64_t begin_ns = tick_clock_time_ns(&roster->clock, began),
@@ -77,7 +86,7 @@ static inline void take_stay(Roster *roster, Track *track, uint32_t number, uint
         event_packer_add(&track->packer, &event);
 }
 
-static inline void take_transfer(Roster *roster, Track *track, Entry entry)
+static inline void take_transfer(Roster *roster, Track *track, EntryKind kind, const volatile Entry *entry)
 {
     if (track->transfer_count == track->transfer_room) {
         if (track->transfer_room >= TRANSFERS_MAX)
@@ -85,16 +94,21 @@ static inline void take_transfer(Roster *roster, Track *track, Entry entry)
         track->transfers =
             g_renew(Transfer, track->transfers, track->transfer_room = 2 * track->transfer_room + 4);
     }
-    bool is_collective = entry.kind == ENTRY_COLLECTIVE;
-    track->transfers[track->transfer_count++] = (Transfer){
-        entry.kind,
-        entry.communicator ? roster_communicator(roster, entry.communicator) : 0,
-        entry.peer,
-        .tag = is_collective ? 0 : (uint32_t)entry.tag,
-        .bytes = entry.bytes,
-        .received_bytes = is_collective ? entry.received_bytes : 0,
-        .request = entry.request,
-    };
+    bool is_collective = kind == ENTRY_COLLECTIVE;
+    uint32_t communicator = entry->head >> 8;
+    if (communicator && communicator != track->communicator) {
+        track->communicator = communicator;
+        track->communicator_id = roster_communicator(roster, communicator);
+    }
+    uint64_t tag = entry->tag;
+    Transfer *transfer = &track->transfers[track->transfer_count++];
+    transfer->kind = kind;
+    transfer->communicator = communicator ? track->communicator_id : 0;
+    transfer->peer = entry->peer;
+    transfer->tag = is_collective ? 0 : (uint32_t)tag;
+    transfer->bytes = entry->bytes;
+    transfer->received_bytes = is_collective ? tag : 0;
+    transfer->request = entry->request;
 }
 
 static void drain_lane(Roster *roster, Track *track, Lane *lane)
@@ -105,12 +119,12 @@ static void drain_lane(Roster *roster, Track *track, Lane *lane)
         return;
     const Entry *entries = trace_of(roster->table)->rings[ring - 1];
     for (; track->read != written; track->read++) {
-        Entry entry = entries[track->read % RING_ENTRIES];
-        atomic_signal_fence(memory_order_seq_cst);
-        if (entry.kind == ENTRY_STAY)
-            take_stay(roster, track, entry.tally, entry.began, entry.ended);
-        else if (entry.kind < ENTRY_STAY)
-            take_transfer(roster, track, entry);
+        const volatile Entry *entry = &entries[track->read % RING_ENTRIES];
+        EntryKind kind = entry->head & 0xff;
+        if (kind == ENTRY_STAY)
+            take_stay(roster, track, entry->peer, entry->tag, entry->bytes);
+        else if (kind < ENTRY_STAY)
+            take_transfer(roster, track, kind, entry);
     }
     lane->read = written;
 }
