@@ -59,6 +59,8 @@ preloaded = {
   },
 }
 
+subdir('regions')
+
 # They run in the user's process: with no sanitizer, and no calls that the compiler invents. Optimisation turns
 # the wrappers' calls into jumps, which keeps them out of stacks.
 foreach name, parts : preloaded
