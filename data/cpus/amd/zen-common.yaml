@@ -333,3 +333,23 @@ metrics:
     l2_itlb_mpki: l2_itlb_misses_pti
     data_bandwidth: { unit: bytes_per_second, formula: 64 * l2_request_g1.all_dc / duration_time }
     instruction_bandwidth: { unit: bytes_per_second, formula: 64 * l2_request_g1.cacheable_ic_read / duration_time }
+
+  roofline:
+    flop_total:
+      title: Floating-point operations
+      unit: count
+      formula: fp_ret_sse_avx_ops.all
+      part_of: flops
+      sample: fp_ret_sse_avx_ops.all
+    dram_bytes_on_demand:
+      title: Read from DRAM on demand
+      unit: bytes
+      formula: 64 * ls_dmnd_fills_from_sys.dram_io_near
+      part_of: dram_bytes
+      sample: ls_dmnd_fills_from_sys.dram_io_near
+    dram_bytes_prefetched:
+      title: Prefetched past L3
+      unit: bytes
+      formula: 64 * prefetches_past_l3
+      part_of: dram_bytes
+      sample: prefetches_past_l3

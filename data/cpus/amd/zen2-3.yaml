@@ -24,7 +24,7 @@ events:
   l2_pf_hit_l2: { code: "core/event=0x70,umask=0xff/", also: prefetches_from_l2 }
   l2_pf_miss_l2_hit_l3: { code: "core/event=0x71,umask=0xff/", also: prefetches_from_l3 }
   l2_pf_miss_l2_l3: { code: "core/event=0x72,umask=0xff/", also: prefetches_past_l3 }
-  fp_ret_sse_avx_ops.all: { code: "core/event=0x03,umask=0xff/", counters: 2 }
+  fp_ret_sse_avx_ops.all: { code: "core/event=0x03,umask=0xff/", counters: 2, must_count: true }
 
   xi_sys_fill_latency: l3/event=0x90/
 

@@ -10,7 +10,7 @@ events:
   l2_pf_hit_l2.all: { code: "core/event=0x70,umask=0xff/", also: prefetches_from_l2 }
   l2_pf_miss_l2_hit_l3.all: { code: "core/event=0x71,umask=0xff/", also: prefetches_from_l3 }
   l2_pf_miss_l2_l3.all: { code: "core/event=0x72,umask=0xff/", also: prefetches_past_l3 }
-  fp_ret_sse_avx_ops.all: { code: "core/event=0x03,umask=0x1f/", counters: 2 }
+  fp_ret_sse_avx_ops.all: { code: "core/event=0x03,umask=0x1f/", counters: 2, must_count: true }
 
   local_socket_outbound_data_beats_link0: df/event=0xb5f,umask=0xf3e/
   local_socket_outbound_data_beats_link1: df/event=0xb9f,umask=0xf3e/

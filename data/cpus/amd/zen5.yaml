@@ -12,7 +12,7 @@ events:
   l2_pf_miss_l2_l3.l2_hwpf: { code: "core/event=0x72,umask=0x1f/", also: prefetches_past_l3 }
   # The mask's top three bits now choose one type of operand, so the masks of earlier generations are wrong here.
   # Its low four still choose the operations, and perf's events for the types leave them out.
-  fp_ret_sse_avx_ops.all: { code: "core/event=0x03,umask=0x0f/", counters: 2 }
+  fp_ret_sse_avx_ops.all: { code: "core/event=0x03,umask=0x0f/", counters: 2, must_count: true }
   flops_scalar_single: { code: "core/event=0x03,umask=0x4f/", counters: 2 }
   flops_packed_single: { code: "core/event=0x03,umask=0x6f/", counters: 2 }
   flops_scalar_double: { code: "core/event=0x03,umask=0x8f/", counters: 2 }

@@ -14,7 +14,7 @@ events:
   stall_slot: { code: core/event=0x3f/, must_count: true }
   sve_inst_spec: core/event=0x8006/
   fp_scale_ops_spec: core/event=0x80c0/
-  fp_fixed_ops_spec: core/event=0x80c1/
+  fp_fixed_ops_spec: { code: core/event=0x80c1/, must_count: true }
 
 metrics:
   helper:
@@ -60,3 +60,17 @@ metrics:
       verify: flops / duration_time
     flops_per_cycle:
       { title: Floating-point operations a cycle, topic: Floating point, formula: flop_count / cpu_cycles }
+
+  roofline:
+    fixed_width_flops:
+      title: Scalar and NEON operations
+      unit: count
+      formula: fp_fixed_ops_spec
+      part_of: flops
+      sample: fp_fixed_ops_spec
+    scalable_flops:
+      title: SVE operations
+      unit: count
+      formula: vector_granules * fp_scale_ops_spec
+      part_of: flops
+      sample: fp_scale_ops_spec

@@ -27,7 +27,7 @@ events:
   mem_load_retired.l2_hit: { code: "core/event=0xd1,umask=0x02/", fits: 4, precise: true }
   mem_load_retired.l3_hit: { code: "core/event=0xd1,umask=0x04/", fits: 4, precise: true }
   mem_load_retired.l3_miss: { code: "core/event=0xd1,umask=0x20/", fits: 4, precise: true }
-  fp_arith_inst_retired.scalar: "core/event=0xc7,umask=0x03/"
+  fp_arith_inst_retired.scalar: { code: "core/event=0xc7,umask=0x03/", must_count: true }
   fp_arith_inst_retired.128b_packed_double: "core/event=0xc7,umask=0x04/"
   fp_arith_inst_retired.4_flops: "core/event=0xc7,umask=0x18/"
   fp_arith_inst_retired.8_flops: "core/event=0xc7,umask=0x60/"
@@ -224,3 +224,41 @@ metrics:
       formula: d_ratio(exe_activity.bound_on_stores, all_level_cycles)
       sample: mem_inst_retired.all_stores
       approximate: true
+
+  roofline:
+    flops_by_1:
+      title: FLOPs, 1 to an instruction
+      unit: count
+      formula: fp_arith_inst_retired.scalar
+      part_of: flops
+      sample: fp_arith_inst_retired.scalar
+    flops_by_2:
+      title: FLOPs, 2 to an instruction
+      unit: count
+      formula: 2 * fp_arith_inst_retired.128b_packed_double
+      part_of: flops
+      sample: fp_arith_inst_retired.128b_packed_double
+    flops_by_4:
+      title: FLOPs, 4 to an instruction
+      unit: count
+      formula: 4 * fp_arith_inst_retired.4_flops
+      part_of: flops
+      sample: fp_arith_inst_retired.4_flops
+    flops_by_8:
+      title: FLOPs, 8 to an instruction
+      unit: count
+      formula: 8 * fp_arith_inst_retired.8_flops
+      part_of: flops
+      sample: fp_arith_inst_retired.8_flops
+    flops_by_16:
+      title: FLOPs, 16 to an instruction
+      unit: count
+      formula: 16 * fp_arith_inst_retired.512b_packed_single
+      part_of: flops
+      sample: fp_arith_inst_retired.512b_packed_single
+    dram_bytes_read:
+      title: Read past L3
+      unit: bytes
+      formula: 64 * longest_lat_cache.miss
+      part_of: dram_bytes
+      sample: longest_lat_cache.miss
