@@ -3,7 +3,7 @@
 - id: oversubscribed
   severity: high
   table: ranks
-  when: threads_per_cpu > 1.05 and run_s >= 0.01
+  when: crowding_gain_s >= 0.05 * run_s and crowding_gain_s >= 0.005
   where: "rank {rank} on {host}"
   evidence: >-
     Where it may run (CPU {cpus}), all ranks together have {threads_per_cpu} threads for each CPU.
@@ -12,6 +12,18 @@
     Start no more ranks and threads than there are cores, and give each rank its own: 'mpirun --map-by
     slot:PE=THREADS' with Open MPI, '-bind-to core:THREADS' with MPICH, or 'srun -c THREADS'. Until then, the
     other times include waiting for a CPU.
+
+- id: shared-cores
+  severity: high
+  table: ranks
+  when: threads_per_cpu <= 1.05 and core_gain_s >= 0.1 * run_s and core_gain_s >= 0.005
+  where: "rank {rank} on {host}"
+  evidence: >-
+    It is bound to CPU {cpus}, where the job has {threads_per_core} threads on each core while it leaves other cores
+    idle. With a core for each thread, the run of {run_s} could take up to {core_gain_s} less.
+  advice: >-
+    Hardware threads of one core share its units and caches. Bind to cores: 'mpirun --map-by core' with Open MPI,
+    '-bind-to core' with MPICH, or 'srun --hint=nomultithread'; and set OMP_PLACES=cores.
 
 - id: shared-cpus
   severity: high

@@ -4,6 +4,8 @@
 //   rank NUMBER HOST CPUS STAGE END    which starts a rank, whose run lasts from 0 to END
 //   call THREAD NAME KIND FUNCTION LINE MEMBER COUNT BEGIN END [KIND PEER TAG BYTES REQUEST]...
 //   samples FUNCTION LINE COUNT        of a millisecond each
+//   cores COUNT                        of its host, each with two CPUs: n and n + COUNT
+//   polls CALLS TIME                   the next call is a run of so many, with that time in them
 //   starved TIME                       that its threads waited for a CPU
 // The calls of a team's MEMBER are in the region at line 1 of their FUNCTION. All code is in app.c.
 #include "recording/hpc_events.h"
@@ -25,6 +27,7 @@ typedef struct {
     RankRecord rank;
     Id communicator;
     EventPacker packers[THREADS_MAX];
+    uint64_t polls, polls_ns;
     IntMap posted; // by request: the activity
 } Job;
 
@@ -153,6 +156,11 @@ static void add_call(Job *job)
                        .transfers = transfers };
     event.end_ns = next_number();
     event.spent_ns = event.end_ns - event.begin_ns;
+    if (job->polls) {
+        event.calls = count = job->polls;
+        event.spent_ns = job->polls_ns;
+        job->polls = 0;
+    }
     for (const char *kind; event.transfer_count < TRANSFERS_MAX && (kind = next_word());) {
         Transfer *transfer = &transfers[event.transfer_count++];
         *transfer =
@@ -183,6 +191,21 @@ static void add_starving(const Job *job)
                &(CheckpointRecord){ job->rank.seen_ns, .runnable_ns = next_number() });
 }
 
+static void add_cores(const Job *job)
+{
+    g_autoptr(Topology) topology = g_array_new(false, false, sizeof(CpuPlace));
+    int cores = (int)next_number();
+    for (int cpu = 0; cpu < 2 * cores; cpu++)
+        g_array_append_vals(topology, &(CpuPlace){ cpu, cpu % cores }, 1);
+    json_object_set_new(job->session->details, "topology", topology_to_json(topology));
+}
+
+static void begin_polls(Job *job)
+{
+    job->polls = next_number();
+    job->polls_ns = next_number();
+}
+
 int main(int count, char **words)
 {
     g_autoptr(Machine) machine = machine_read(NULL, NULL);
@@ -202,6 +225,10 @@ int main(int count, char **words)
             add_samples(&job);
         else if (g_strcmp0(what, "starved") == 0)
             add_starving(&job);
+        else if (g_strcmp0(what, "cores") == 0)
+            add_cores(&job);
+        else if (g_strcmp0(what, "polls") == 0)
+            begin_polls(&job);
     }
     end_rank(&job);
     for (int thread = 0; thread < THREADS_MAX; thread++)

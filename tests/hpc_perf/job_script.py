@@ -12,8 +12,9 @@ LEVELS = ("summary", "detail", "graphic")
 RUNNING, FINALISED, ABORTED = 2, 4, 5
 NO_ROOT = 2**32 - 1
 KINDS = {"MPI_Send": 3, "MPI_Recv": 4, "MPI_Isend": 6, "MPI_Irecv": 6, "MPI_Cancel": 6, "MPI_Probe": 7,
-         "MPI_Waitall": 8, "MPI_Barrier": 10, "MPI_Bcast": 11, "MPI_Reduce": 12, "MPI_Allreduce": 13,
-         "MPI_Iallreduce": 13, "MPI_File_write": 17, "fork": 18, "work": 19, "join": 21, "lock": 24}
+         "MPI_Waitall": 8, "MPI_Test": 9, "MPI_Barrier": 10, "MPI_Bcast": 11, "MPI_Reduce": 12,
+         "MPI_Allreduce": 13, "MPI_Iallreduce": 13, "MPI_File_write": 17, "fork": 18, "work": 19,
+         "join": 21, "lock": 24}
 
 # Its kind, peer, tag, bytes and request.
 Transfer = tuple[int, int, int, int, int]

@@ -66,6 +66,10 @@ def bound(first="0"):
     return [rank(0, 2, first), rank(1, 2, "0"), rank(2, 2, "0", host="b")]
 
 
+def on_cores(count, second):
+    return [rank(0, 2, "0"), f"cores {count}", rank(1, 2, second)]
+
+
 @pytest.mark.parametrize("finding, level, faulty, mended, where, words", [
     ("late-sender", "graphic", late_sender(), late_sender(0.1), "consume at app.c:88",
      "Rank 1 waits 1.90 s in MPI_Recv at app.c:88 because rank 0 sends late, in MPI_Send at app.c:80.*950 ms"),
@@ -86,6 +90,8 @@ def bound(first="0"):
     ("shared-cpus", "detail", [rank(0, 2), f"starved {10**9}"], [rank(0, 2), f"starved {10**8}"], "rank 0 on a",
      "waited 1.00 s"),
     ("oversubscribed", "summary", bound(), bound("1"), "rank 0 on a", "2(.00)? threads for each.*1.00 s"),
+    ("shared-cores", "summary", on_cores(2, "2"), on_cores(2, "1"), "rank 0 on a", "2(.00)? threads on each.*1.00 s"),
+    ("shared-cores", "summary", on_cores(2, "2"), on_cores(1, "1"), "rank 0 on a", "CPU 0"),
 ])
 def test_a_finding_names_place_and_gain_and_is_silent_once_mended(sonde, job, finding, level, faulty, mended,
                                                                   where, words):
@@ -117,6 +123,20 @@ def test_the_times_of_a_hybrid_rank_add_up(sonde, job):
         "OpenMP waiting": 1.5, "Barriers": 1.5})
     # The threads work for 4 + 4 + 1 s of 2 x 10.
     assert [report.facts[name] for name in ("parallel_efficiency", "serial_s", "parallel_s")] == approx([0.45, 6, 4])
+
+
+def test_teams_crowd_their_cpus_only_while_they_run(sonde, job):
+    report = sonde.report(job([rank(0, 100, "0"), *team()[2:]], "detail"))
+    assert report.row("ranks")["crowding_gain_s"] == approx(4 / 2)
+    assert "oversubscribed" not in report.findings
+
+
+def test_the_work_between_quick_polls_is_not_time_in_mpi(sonde, job):
+    report = sonde.report(job([rank(0, 2), f"polls 100000 {10**8}", call("MPI_Test", 9, 1, 2), rank(1, 1)]))
+    assert {row["step"]: row["time_s"] for row in report.rows("critical_path")} == approx(
+        {"work before MPI_Test at app.c:9": 1.9, "MPI_Test at app.c:9": 0.1})
+    drawn_s = sum(row["end_s"] - row["start_s"] for row in report.rows("timeline", lane="rank 0", state="MPI"))
+    assert drawn_s == approx(0.1, abs=0.01)
 
 
 def waits(report):

@@ -124,8 +124,9 @@ void add_efficiency_facts(const World *world)
     Totals totals = totals_of(world);
     add_context(world, &totals);
     add_times(world, &totals);
-    double balance = totals.outside_mpi_s / totals.most_outside_mpi_s;
-    double communication = totals.most_outside_mpi_s / totals.run_s;
+    // Programs that use no MPI do not wait for one another.
+    double balance = world->has_mpi ? totals.outside_mpi_s / totals.most_outside_mpi_s : 1;
+    double communication = world->has_mpi ? totals.most_outside_mpi_s / totals.run_s : 1;
     double openmp = totals.thread_work_s / totals.thread_time_s, whole = balance * communication * openmp;
     add_figure(world,
                (Column){ "parallel_efficiency", "Parallel efficiency", UNIT_RATIO,

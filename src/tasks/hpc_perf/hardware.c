@@ -66,6 +66,7 @@ bool hardware_plan(const Args *args, const Machine *machine, Plan *plan, GError 
 void hardware_leave_host(Plan *plan)
 {
     plan->polls[POLL_NETWORK] = plan->polls[POLL_RDMA] = false;
+    json_object_del(plan->details, "topology");
     for (guint i = plan->counter_groups->len; i-- > 0;)
         if (((const CounterGroup *)plan->counter_groups->pdata[i])->is_uncore)
             g_ptr_array_remove_index(plan->counter_groups, i);

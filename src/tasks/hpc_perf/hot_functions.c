@@ -110,11 +110,13 @@ static void add_time(Rank *rank, HotFunction *function, double time_s, bool is_s
     g_array_index(rank->functions, FunctionTime, known - 1).serial_s += is_serial ? (float)time_s : 0;
 }
 
-static void add_profile(HotFunctions *functions, const Profile *profile, const guint8 *layers, Rank *rank)
+// `stacks` are the rank's own among the profile's.
+static void add_profile(HotFunctions *functions, const Profile *profile, const Tallies *stacks,
+                        const guint8 *layers, Rank *rank)
 {
     g_auto(IntMap) indexes = { 0 };
     rank->functions = g_array_new(false, false, sizeof(FunctionTime));
-    ARRAY_FOR_EACH(const Tally, tally, profile->stacks.all) {
+    ARRAY_FOR_EACH(const Tally, tally, stacks->all) {
         double time_s = tally->weight * profile->seconds_per_weight;
         Level level = profile_innermost(profile, (Id)tally->id);
         HotFunction *function = layers[tally->id] & IN_MPI ? intern(functions, "[MPI]", NULL)
@@ -130,59 +132,69 @@ static void add_profile(HotFunctions *functions, const Profile *profile, const g
                           recording_text(profile->recording, level.file), level.line);
         }
     }
-    ARRAY_FOR_EACH(const Unsampled, gap, profile->unsampled)
-        add_time(rank, intern(functions, gap->name, NULL), gap->weight * profile->seconds_per_weight, false,
-                 &indexes);
+    if (stacks == &profile->stacks)
+        ARRAY_FOR_EACH(const Unsampled, gap, profile->unsampled)
+            add_time(rank, intern(functions, gap->name, NULL), gap->weight * profile->seconds_per_weight,
+                     false, &indexes);
 }
 
+// Ranks that share a part, as when a script launched them.
 typedef struct {
-    Profile *profile;
-    uint32_t pid;
-} Process;
+    const RankPart *part;
+    IntMap by_pid;   // to 1 more than an index of the part's ranks
+    Tallies *stacks; // by that index
+} Sharers;
 
-static void add_if_own(const SampleRecord *sample, void *context)
+static void add_to_owner(const SampleRecord *sample, void *context)
 {
-    const Process *process = context;
-    if (recording_thread(process->profile->recording, sample->thread)->pid == process->pid)
-        profile_add(process->profile, sample);
+    const Sharers *sharers = context;
+    const RankPart *part = sharers->part;
+    uint64_t known = int_map_get(&sharers->by_pid, recording_thread(part->recording, sample->thread)->pid);
+    const Rank *rank = known ? part->ranks->pdata[known - 1] : NULL;
+    uint64_t time_ns = rank_part_time(part, sample->time_ns);
+    if (rank && time_ns >= rank->from_ns && time_ns < rank->to_ns)
+        tallies_add(&sharers->stacks[known - 1], sample->stack, (double)sample->weight, 1);
 }
 
-// Of the rank's run. One that has its part to itself also gets the time of what it starts, and of what was
-// not sampled.
-static bool add_rank(HotFunctions *functions, const RankPart *part, Rank *rank, const guint8 *layers,
-                     const Args *args, GError **error)
+static bool add_sharers(HotFunctions *functions, const RankPart *part, const Profile *profile,
+                        const guint8 *layers, GError **error)
 {
-    Query query = { part->recording, args, part_own_time_ns(part->described, rank->from_ns),
-                    part_own_time_ns(part->described, rank->to_ns) };
-    g_autoptr(Profile) whole = profile_new(&query, 0, error);
-    if (!whole || !isfinite(whole->seconds_per_weight))
-        return whole;
-    if (part->ranks->len == 1) {
-        add_profile(functions, whole, layers, rank);
-        return true;
+    g_autofree Tallies *stacks = g_new(Tallies, part->ranks->len);
+    Sharers sharers = { part, .stacks = stacks };
+    for (guint i = 0; i < part->ranks->len; i++) {
+        stacks[i] = tallies_new();
+        int_map_set(&sharers.by_pid, ((const Rank *)part->ranks->pdata[i])->pid, i + 1);
     }
-    g_autoptr(Profile) own = profile_begin(&query, 0);
-    own->seconds_per_weight = whole->seconds_per_weight;
-    if (!recording_read_samples(part->recording, query.from_ns, query.to_ns, add_if_own,
-                                &(Process){ own, rank->pid }, error))
-        return false;
-    add_profile(functions, own, layers, rank);
-    return true;
+    bool is_read = recording_read_samples(part->recording, 0, UINT64_MAX, add_to_owner, &sharers, error);
+    for (guint i = 0; i < part->ranks->len; i++) {
+        add_profile(functions, profile, &stacks[i], layers, part->ranks->pdata[i]);
+        tallies_clear(&stacks[i]);
+    }
+    int_map_clear(&sharers.by_pid);
+    return is_read;
 }
 
+// Of each rank's run. One that has its part to itself also gets the time of what it starts, and of what was
+// not sampled.
 bool hot_functions_add_part(HotFunctions *functions, const RankPart *part, const Args *args, GError **error)
 {
-    if (!part->recording->session->events->len)
+    if (!part->recording->session->events->len || !part->ranks->len)
         return true;
-    g_autofree guint8 *layers = layers_of_stacks(part->recording);
     CheckpointRecord totals = recording_totals(part->recording, 0, UINT64_MAX);
     functions->lost_samples += (double)totals.lost;
-    POINTERS_FOR_EACH(Rank, rank, part->ranks) {
-        if (part->ranks->len == 1 && part->recording->session->cpu_counted)
-            rank->cpu_wait_s = seconds_of(totals.runnable_ns);
-        if (!add_rank(functions, part, rank, layers, args, error))
-            return false;
-    }
+    Rank *only = part->ranks->len == 1 ? part->ranks->pdata[0] : NULL;
+    if (only && part->recording->session->cpu_counted)
+        only->cpu_wait_s = seconds_of(totals.runnable_ns);
+
+    Query query = { part->recording, args, only ? part_own_time_ns(part->described, only->from_ns) : 0,
+                    only ? part_own_time_ns(part->described, only->to_ns) : UINT64_MAX };
+    g_autoptr(Profile) profile = profile_new(&query, 0, error);
+    if (!profile || !isfinite(profile->seconds_per_weight))
+        return profile;
+    g_autofree guint8 *layers = layers_of_stacks(part->recording);
+    if (!only)
+        return add_sharers(functions, part, profile, layers, error);
+    add_profile(functions, profile, &profile->stacks, layers, only);
     return true;
 }
 
@@ -233,8 +245,7 @@ void hot_functions_add_table(HotFunctions *functions)
         return;
     Table *table = report_add_table(world->report, "functions", "Hot functions", VIEW_TABLE, columns);
     table->meaning = "A rank's CPU time in each during its run, over all its threads. [MPI] and [OpenMP] are "
-                     "all of the time in "
-                     "those libraries, where waiting mostly spins.";
+                     "all of the time in those libraries, where waiting mostly spins.";
     table->text_rows = TEXT_ROWS;
     g_ptr_array_sort(functions->all, more_time_first);
     double all_s = 0;

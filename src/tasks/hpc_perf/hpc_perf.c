@@ -38,6 +38,8 @@ static const ParamGroup hpc_time_params = { "Time (seconds, or with a unit: 500m
 // clang-format on
 
 static const char needs_every_call[] = "needs every call: record with -L graphic";
+static const char too_long[] = "the calls need more memory than this machine has for them. Report on a "
+                               "larger one, or record less time with --duration";
 
 static HpcLevel level_of(const Args *args)
 {
@@ -70,6 +72,8 @@ static Plan *hpc_plan(const Args *args, const Machine *machine, GError **error)
         return NULL;
     plan->hpc = (HpcPlan){ level_of(args), args_given(args, "mpi-only"), args_given(args, "call-stack") };
     json_object_set_new(plan->details, HPC_LEVEL_KEY, json_integer(plan->hpc.level));
+    g_autoptr(Topology) topology = topology_read(machine);
+    json_object_set_new(plan->details, "topology", topology_to_json(topology));
     plan->poll_ns = args_integer(args, "rdma-collect");
     plan_poll(plan, POLL_HPC);
     if (args_given(args, "rank-fuzzy") || args_given(args, "region-max"))
@@ -209,7 +213,12 @@ static bool hpc_report(const Query *query, Report *report, GError **error)
                                       "with the shared library. For other programs, use 'sonde hotspot'." });
         return true;
     }
-    if (!survey->trace && (is_narrowed(query) || args_given(query->args, "otf2")))
+    bool needs_trace = is_narrowed(query) || args_given(query->args, "otf2");
+    if (survey->is_too_long && needs_trace)
+        return fail(error, "%s", too_long);
+    if (survey->is_too_long)
+        report_add_note(report, "No timeline, wait states or critical path, as %s.", too_long);
+    if (!survey->trace && needs_trace)
         return fail_usage(error, "%s %s", is_narrowed(query) ? "a part of the time" : "--otf2",
                           needs_every_call);
     if (!check_ranks(survey->world, query->args, error))

@@ -1,6 +1,7 @@
 sources += files(
   'calls.c',
   'critical_path.c',
+  'crowding.c',
   'efficiency.c',
   'hardware.c',
   'hot_functions.c',

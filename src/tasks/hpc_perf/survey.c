@@ -5,6 +5,20 @@ typedef struct {
     const Query *query;
 } Visit;
 
+static bool add_calls(JobSurvey *survey, const RankPart *part, GError **error)
+{
+    World *world = survey->world;
+    if (world->level < HPC_GRAPHIC)
+        return true;
+    if (!trace_add_part(survey->trace, part, error))
+        return false;
+    if (trace_is_full(survey->trace)) {
+        world->level = HPC_DETAIL;
+        survey->is_too_long = true;
+    }
+    return true;
+}
+
 static bool add_part(const Part *described, Recording *opened, void *context, GError **error)
 {
     JobSurvey *survey = ((Visit *)context)->survey;
@@ -18,12 +32,15 @@ static bool add_part(const Part *described, Recording *opened, void *context, GE
     if (!int_map_get(&survey->hosts, (uintptr_t)part.host))
         int_map_set(&survey->hosts, (uintptr_t)part.host, survey->hosts.count + 1);
     part.host_index = (guint)int_map_get(&survey->hosts, (uintptr_t)part.host) - 1;
+    const json_t *topology = json_object_get(opened->session->details, "topology");
+    if (topology && !g_hash_table_contains(world->topologies, part.host))
+        g_hash_table_insert(world->topologies, (void *)part.host, topology_from_json(topology));
     survey->clock_error_ns = MAX(survey->clock_error_ns, described->clock_error_ns);
     survey->trusts_clocks |= !described->is_clock_measured;
 
     bool is_rank = recording_has_parts(whole) && recording_parts_kind(whole) == PARTS_OF_RANKS;
     return world_add_part(world, &part, is_rank ? described->index : RANK_NONE, error) &&
-           (world->level < HPC_GRAPHIC || trace_add_part(survey->trace, &part, error)) &&
+           add_calls(survey, &part, error) &&
            hot_functions_add_part(survey->functions, &part, query->args, error) &&
            hardware_add_part(survey->hardware, &part, error);
 }
@@ -39,6 +56,7 @@ JobSurvey *job_survey_new(const Query *query, Report *report, GError **error)
     if (world->has_mpi && recording_parts_kind(query->recording) == PARTS_OF_RANKS)
         world->size = MAX(world->size, recording_part_count(query->recording));
     world_finish(world);
+    world_find_crowding(world);
     hot_functions_finish(survey->functions);
     if (world->level == HPC_GRAPHIC && world->ranks->len)
         trace_find_waits(survey->trace);

@@ -12,7 +12,8 @@ typedef struct {
     World *world;
     Hardware *hardware;
     HotFunctions *functions;
-    Trace *trace; // NULL below HPC_GRAPHIC
+    Trace *trace;     // NULL below HPC_GRAPHIC
+    bool is_too_long; // its calls do not fit in memory, so it is read as if at HPC_DETAIL
 
     // These are of the hosts that have ranks.
     IntMap hosts; // by name: 1 more than an index

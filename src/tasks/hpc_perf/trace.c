@@ -1,6 +1,10 @@
 // From a part's events to tracks and operations.
 #include "tasks/hpc_perf/trace.h"
 
+#include <sys/resource.h>
+
+enum { POLL_STAYS_MAX = 1000 };
+
 static void track_free(void *pointer)
 {
     Track *track = pointer;
@@ -20,11 +24,21 @@ static Track *add_track(Trace *trace, Rank *rank)
     return track;
 }
 
+// Arrays take up to twice the addresses that they fill, and sorting them takes more.
+static uint64_t memory_allowed(void)
+{
+    struct rlimit addresses = { RLIM_INFINITY };
+    getrlimit(RLIMIT_AS, &addresses);
+    return MIN((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 3,
+               addresses.rlim_cur / 6);
+}
+
 Trace *trace_new(World *world)
 {
     Trace *trace = g_new(Trace, 1);
     *trace = (Trace){ world, g_ptr_array_new_with_free_func(track_free),
-                      g_array_set_size(g_array_new(false, true, sizeof(Communicator)), 1) };
+                      g_array_set_size(g_array_new(false, true, sizeof(Communicator)), 1),
+                      .bytes_max = memory_allowed() };
     add_track(trace, NULL);
     return trace;
 }
@@ -60,6 +74,7 @@ static Operation *operation_of(Reader *reader, const Rank *rank, uint64_t reques
     uint64_t known = request ? int_map_get(&reader->requests, key) : 0;
     if (!known || known > operations->len) {
         known = g_array_append_vals(operations, &(Operation){ .request = request }, 1)->len;
+        reader->trace->bytes += sizeof(Operation);
         if (request)
             int_map_set(&reader->requests, key, known);
     }
@@ -98,17 +113,40 @@ static void add_transfer(Reader *reader, const Track *track, const Transfer *tra
     operation->received_bytes = transfer->received_bytes;
 }
 
+static void add_stay(const Reader *reader, Id activity, uint64_t begin_ns, uint64_t end_ns)
+{
+    const Track *track = reader->tracks[activity];
+    uint64_t free_ns = track->stays->len ? track_stay(track, track->stays->len - 1)->end_ns : 0;
+    Stay stay = { MAX(rank_part_time(reader->part, begin_ns), free_ns),
+                  .site = reader->part->sites[activity]->index };
+    stay.end_ns = MAX(rank_part_time(reader->part, end_ns), stay.begin_ns);
+    g_array_append_val(track->stays, stay);
+    reader->trace->bytes += sizeof stay;
+}
+
+// There may be far more work between them than time in them. So a run becomes a few stays, evenly spread,
+// that last as long as its calls did.
+static void add_polls(const Reader *reader, const HpcEvent *run)
+{
+    uint64_t length_ns = run->end_ns - run->begin_ns;
+    uint64_t count = MIN(run->calls, MIN(length_ns / NS_PER_MS + 1, POLL_STAYS_MAX));
+    uint64_t each_ns = MIN(run->spent_ns, length_ns) / count;
+    for (uint64_t left = count; left-- > 0;) {
+        uint64_t end_ns = run->end_ns - left * (length_ns / count);
+        add_stay(reader, run->activity, end_ns - each_ns, end_ns);
+    }
+}
+
 static void add_event(const HpcEvent *event, void *context)
 {
     Reader *reader = context;
     const Track *track = reader->tracks[event->activity];
-    if (!track)
+    if (!track || trace_is_full(reader->trace))
         return;
-    uint64_t free_ns = track->stays->len ? track_stay(track, track->stays->len - 1)->end_ns : 0;
-    Stay stay = { MAX(rank_part_time(reader->part, event->begin_ns), free_ns),
-                  .site = reader->part->sites[event->activity]->index };
-    stay.end_ns = MAX(rank_part_time(reader->part, event->end_ns), stay.begin_ns);
-    g_array_append_val(track->stays, stay);
+    if (event->calls > 1)
+        add_polls(reader, event);
+    else
+        add_stay(reader, event->activity, event->begin_ns, event->end_ns);
     for (size_t i = 0; i < event->transfer_count; i++)
         add_transfer(reader, track, &event->transfers[i]);
 }

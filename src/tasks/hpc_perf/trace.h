@@ -60,12 +60,13 @@ typedef struct {
 
 typedef struct {
     World *world;
-    GPtrArray *tracks;     // of Track *; the first stands for none
-    GArray *communicators; // of Communicator; so does its first
-    IntMap by_key;         // to an index of those
-    uint64_t messages;     // that were matched
-    uint64_t unmatched;    // sends and receives with no partner
-    uint64_t reversed;     // matched, but received before they were sent by the clocks
+    GPtrArray *tracks;         // of Track *; the first stands for none
+    GArray *communicators;     // of Communicator; so does its first
+    IntMap by_key;             // to an index of those
+    uint64_t messages;         // that were matched
+    uint64_t unmatched;        // sends and receives with no partner
+    uint64_t reversed;         // matched, but received before they were sent by the clocks
+    uint64_t bytes, bytes_max; // of its stays and operations
 } Trace;
 
 Trace *trace_new(World *world);
@@ -75,6 +76,12 @@ void trail_free(Trail *trail);
 
 // Gives the part's ranks their trails.
 bool trace_add_part(Trace *trace, const RankPart *part, GError **error);
+
+// One that is lacks calls, and is of no use.
+static inline bool trace_is_full(const Trace *trace)
+{
+    return trace->bytes > trace->bytes_max;
+}
 
 // After the last part: sets the waits of the stays, and the counts of messages.
 void trace_find_waits(Trace *trace);

@@ -26,12 +26,14 @@ World *world_new(Report *report, HpcLevel level)
         .sites_by_key =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .regions_by_place = g_hash_table_new(NULL, NULL),
+        .topologies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     return world;
 }
 
 void world_free(World *world)
 {
+    g_hash_table_unref(world->topologies);
     g_hash_table_unref(world->regions_by_place);
     g_hash_table_unref(world->sites_by_key);
     g_ptr_array_unref(world->regions);
@@ -72,29 +74,6 @@ Spent spent_on(ActivityKind kind)
     }
 }
 
-// Each rank's threads are taken to spread evenly over its CPUs.
-static void find_crowding(const World *world)
-{
-    enum { ONE_THREAD = 1 << 20 };
-    g_auto(IntMap) loads = { 0 }; // by host and CPU
-    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    POINTERS_FOR_EACH(const Rank, rank, world->ranks) {
-        GArray *cpus = g_hash_table_lookup(lists, rank->cpus);
-        if (!cpus && rank->cpus && (cpus = parse_number_list(rank->cpus)))
-            g_hash_table_insert(lists, (void *)rank->cpus, cpus);
-        for (guint i = 0; cpus && i < cpus->len; i++)
-            int_map_add(&loads, int_map_pair(rank->host_index, g_array_index(cpus, guint, i)),
-                        MAX((uint64_t)rank->threads * ONE_THREAD / cpus->len, 1));
-    }
-    POINTERS_FOR_EACH(Rank, rank, world->ranks) {
-        const GArray *cpus = g_hash_table_lookup(lists, rank->cpus);
-        uint64_t load = 0;
-        for (guint i = 0; cpus && i < cpus->len; i++)
-            load += int_map_get(&loads, int_map_pair(rank->host_index, g_array_index(cpus, guint, i)));
-        rank->threads_per_cpu = cpus ? round(1000.0 * (double)load / ONE_THREAD / cpus->len) / 1000 : NAN;
-    }
-}
-
 static int compare_ranks(const void *a, const void *b)
 {
     return COMPARE((*(Rank *const *)a)->number, (*(Rank *const *)b)->number);
@@ -109,7 +88,6 @@ void world_finish(World *world)
         world->from_ns = MIN(world->from_ns, rank->began_ns);
         world->to_ns = MAX(world->to_ns, rank->seen_ns);
     }
-    find_crowding(world);
 }
 
 double world_run_s(const World *world)

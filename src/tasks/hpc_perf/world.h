@@ -4,6 +4,7 @@
 // the report, so that equal ones have one address.
 #pragma once
 
+#include "machine/topology.h"
 #include "recording/hpc_records.h"
 #include "recording/parts.h"
 #include "tasks/hpc_perf/spread.h"
@@ -85,6 +86,9 @@ typedef struct {
     uint64_t peak_bytes;
     guint threads;               // of its largest team
     double threads_per_cpu;      // with those of the other ranks on its CPUs; NaN if unknown
+    double threads_per_core;     // the same
+    bool has_spare_cores;        // its host has a core for each thread of the job's there
+    double crowded_s;            // that a CPU for each thread could save; NaN if unknown
     double spent_s[SPENT_COUNT]; // in a parallel region, the mean of its threads
     double regions_s;            // in parallel regions
     double team_work_s;          // in those, summed over threads
@@ -95,7 +99,7 @@ typedef struct {
     double critical_s;           // on the critical path; NaN if that is unknown
     GArray *calls;               // of CallSum
     GArray *peers;               // of PeerSum
-    GArray *functions;           // see functions.c
+    GArray *functions;           // see hot_functions.c
     const char *excess_place, *serial_place; // its functions that stand out, or NULL
     Trail *trail;                            // its events, at HPC_GRAPHIC
 } Rank;
@@ -113,6 +117,7 @@ typedef struct {
     GPtrArray *sites;   // of Site *, by index
     GPtrArray *regions; // of Region *
     GHashTable *sites_by_key, *regions_by_place;
+    GHashTable *topologies;      // by host
     SizeSum sizes[SIZE_CLASSES]; // as in MessageSizeRecord
     const char *library;
     bool has_mpi, has_openmp;
@@ -143,6 +148,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RankPart, rank_part_clear)
 
 // Call it after the last part.
 void world_finish(World *world);
+// Then this tells each rank how it shares CPUs and cores.
+void world_find_crowding(const World *world);
 
 // NULL if it is missing.
 static inline Rank *world_rank(const World *world, uint32_t number)

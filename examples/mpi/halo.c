@@ -2,11 +2,6 @@
 //
 // A rank needs the last cell of the rank before it. With blocking calls, it gets that cell only when the
 // other has done its own work, so the ranks take turns. With --overlap they work at once, to the same result.
-//
-//     mpicc -O2 -g -fopenmp examples/halo.c -o halo
-//     mpirun -n 2 sonde hpc-perf -L graphic -o before ./halo
-//     mpirun -n 2 sonde hpc-perf -L graphic -o after ./halo --overlap
-//     sonde diff before after
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,4 @@
-// Passes a token round all ranks.
-//
-//     mpicc -O2 -g examples/ring.c -o ring
-//     mpirun -n 4 sonde hpc-perf -L detail ./ring [LAPS [NUMBERS]]
+// ring [LAPS [NUMBERS]]: passes a token of so many numbers round all ranks.
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
