@@ -6,6 +6,7 @@ subdir('metrics')
 subdir('collect')
 subdir('report')
 subdir('tasks')
+subdir('server')
 subdir('cli')
 
 sources += custom_target('resources',

@@ -17,7 +17,7 @@ MAY_INCLUDE = {
     "collect": {"base", "machine", "recording", "symbols", "isa", "inject"},
     "report": {"base"},
     "tasks": {"base", "machine", "isa", "symbols", "recording", "metrics", "report"},
-    "cli": {"base", *LIBRARY},
+    "cli": {"base", "server", *LIBRARY},
     "server": {"base", *LIBRARY},
     "inject": {"isa"},
 }

@@ -17,6 +17,7 @@ extern const Command commands[];
 int run_task(const Task *task, char **words, const char *command_line, GError **error);
 int run_report(char **words, GError **error);
 int run_diff(char **words, GError **error);
+int run_serve(char **words, GError **error);
 int run_doctor(char **words, GError **error);
 int run_obfuscate(char **words, GError **error);
 int print_version(void);

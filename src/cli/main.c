@@ -10,6 +10,7 @@ static int run_collect(char **words, GError **error);
 const Command commands[] = {
     { "report", "Report a recording again, whole or in part", run_report },
     { "diff", "Compare two recordings: before and after a change", run_diff },
+    { "serve", "Create, watch and compare analyses in a browser", run_serve },
     { "collect", "Only record counters, as 'sonde counters --no-report' does", run_collect },
     { "obfuscate", "Make a config that collects without telling names or formulas", run_obfuscate },
     { "doctor", "Say what this machine and user can measure, and how to get the rest", run_doctor },

@@ -15,6 +15,7 @@ program_sources = files(
   'record.c',
   'report.c',
   'scratch.c',
+  'serve.c',
   'share.c',
   'task_files.c',
   'snapshot.c',

@@ -14,6 +14,7 @@ sources += files(
   'html.c',
   'json.c',
   'pack.c',
+  'page.c',
   'pprof.c',
   'prometheus.c',
   'report.c',

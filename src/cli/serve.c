@@ -1,0 +1,66 @@
+// `sonde serve`.
+#include "base/files.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "collect/signals.h"
+#include "server/server.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+
+static const char examples[] = "  sonde serve                          the recordings in this folder\n"
+                               "  sonde serve --data ~/tasks --nodes a,b\n"
+                               "  ssh -L 8086:127.0.0.1:8086 HOST      from your desk, to reach it on HOST\n";
+
+// A file that was there may be open to others, or be a link.
+static bool write_token(const char *path, const char *token, GError **error)
+{
+    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL), *line = g_strconcat(token, "\n", NULL);
+    auto_close int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+    if (fd >= 0 && write_all(fd, line, strlen(line)) && rename(draft, path) == 0)
+        return true;
+    fail_errno(error, "cannot write %s", path);
+    if (fd >= 0)
+        unlink(draft);
+    return false;
+}
+
+static bool serve(const Args *args, GError **error)
+{
+    // Otherwise each client's thread would keep a heap as large as its largest answer.
+    mallopt(M_ARENA_MAX, 2);
+    sigset_t signals;
+    signals_take_over(&signals);
+    const char *token_file = args_text(args, "token-file");
+    g_autoptr(Server) server = server_start(args, error);
+    if (!server || (token_file && !write_token(token_file, server_token(server), error)))
+        return false;
+    g_autofree char *url = server_url(server, !token_file);
+    if (puts(url) < 0 || fflush(stdout) != 0)
+        return fail_errno(error, "cannot print the URL");
+    say(args, LEVEL_INFO, "serving the tasks in %s. Whoever has the token can run commands as %s",
+        server_folder(server), g_get_user_name());
+
+    for (int number = 0; !number || number == SIGCHLD; number = signals_wait(&signals, NS_PER_S))
+        server_tick(server);
+    return true;
+}
+
+int run_serve(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_ptr_array_add(groups, (void *)&server_params);
+    g_ptr_array_add(groups, (void *)&general_params);
+    g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
+    if (!args)
+        return 0;
+    if (args_given(args, "help"))
+        print_help("sonde serve [OPTIONS]", "Create, watch and compare analyses in a browser. It prints its URL",
+                   groups, ARGS_OF_REPORT, examples);
+    else if (*args_rest(args))
+        fail_usage(error, "serve takes only options, and '%s' is none", *args_rest(args));
+    else
+        serve(args, error);
+    return 0;
+}

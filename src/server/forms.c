@@ -1,0 +1,121 @@
+#include "server/forms.h"
+
+static const char *const type_names[] = {
+    [PARAM_FLAG] = "flag",       [PARAM_TEXT] = "text", [PARAM_TEXT_LIST] = "text", [PARAM_CHOICE] = "choice",
+    [PARAM_INTEGER] = "integer", [PARAM_TIME] = "time", [PARAM_SIZE] = "size",      [PARAM_NUMBERS] = "numbers",
+};
+
+// What these do is the server's business, or makes no sense away from a terminal.
+static const char *const withheld[] = {
+    "output",  "output-file", "format",      "input-file", "help-all",      "version",        "export-session",
+    "package", "call-graph",  "system-info", "bmc",        "enable-irperf", "time-series", NULL,
+};
+
+// These choose a part of a recording, and the page asks for them with the report.
+static const char *const filters[] = { "from", "to", "function", "tid", NULL };
+
+// Any other text may name a file, and a report must read nothing but its recording.
+static const char *const harmless_texts[] = { "function", "event", NULL };
+
+static bool is_offered(const Param *param, ArgsKind kind)
+{
+    // A vendor's second name for an option, and one that is only tolerated.
+    if (g_str_has_prefix(param->help, "The same") || g_str_has_prefix(param->help, "Changes nothing") ||
+        g_str_has_prefix(param->help, "Accepted for") || g_strv_contains(withheld, param->name))
+        return false;
+    if (kind == ARGS_OF_RECORDING)
+        return !g_strv_contains(filters, param->name);
+    bool is_text = param->type == PARAM_TEXT || param->type == PARAM_TEXT_LIST;
+    return !param->only_recording && (!is_text || g_strv_contains(harmless_texts, param->name));
+}
+
+static GPtrArray *groups_of(const Task *task, ArgsKind kind)
+{
+    GPtrArray *groups = g_ptr_array_new();
+    if (task->vendor_params[kind])
+        g_ptr_array_add(groups, (void *)task->vendor_params[kind]);
+    for (const ParamGroup *const *group = task->groups; *group; group++)
+        g_ptr_array_add(groups, (void *)*group);
+    return groups;
+}
+
+static const Param *find_offered(const GPtrArray *groups, ArgsKind kind, const char *name)
+{
+    POINTERS_FOR_EACH(const ParamGroup, group, groups)
+        for (const Param *param = group->params; param->name; param++)
+            if (g_str_equal(param->name, name))
+                return is_offered(param, kind) ? param : NULL;
+    return NULL;
+}
+
+static json_t *bound_to_json(const Param *param, uint64_t bound)
+{
+    return !bound                      ? NULL
+           : param->type == PARAM_TIME ? json_real(seconds_of(bound))
+                                       : json_real((double)bound);
+}
+
+static json_t *options_to_json(const Task *task, ArgsKind kind)
+{
+    json_t *options = json_array();
+    g_autoptr(GPtrArray) groups = groups_of(task, kind);
+    POINTERS_FOR_EACH(const ParamGroup, group, groups)
+        for (const Param *param = group->params; param->name; param++)
+            if (find_offered(groups, kind, param->name) == param)
+                json_array_append_new(options,
+                                      json_pack("{ss ss ss ss* ss* so* so* sb}", "name", param->name, "type",
+                                                type_names[param->type], "help", param->help, "placeholder",
+                                                param->placeholder, "default", param->fallback, "least",
+                                                bound_to_json(param, param->least), "most",
+                                                bound_to_json(param, param->most), "in_ms", param->in_ms));
+    return options;
+}
+
+json_t *forms_to_json(void)
+{
+    json_t *forms = json_array();
+    for (const Task *const *task = tasks; *task; task++)
+        json_array_append_new(forms, json_pack("{ss ss ss so so}", "name", (*task)->name, "title",
+                                               (*task)->title, "summary", (*task)->summary, "options",
+                                               options_to_json(*task, ARGS_OF_RECORDING), "report_options",
+                                               options_to_json(*task, ARGS_OF_REPORT)));
+    return forms;
+}
+
+static bool add_option(const Param *param, const json_t *value, GPtrArray *words, GError **error)
+{
+    const char *text = json_string_value(value);
+    if (param->type == PARAM_FLAG) {
+        bool is_on = json_is_true(value) || g_strcmp0(text, "") == 0 || g_strcmp0(text, "true") == 0;
+        if (is_on)
+            g_ptr_array_add(words, g_strconcat("--", param->name, NULL));
+        return is_on || json_is_false(value) || g_strcmp0(text, "false") == 0 ||
+               fail_usage(error, "--%s is true or false", param->name);
+    }
+    if (!text && !json_is_number(value))
+        return fail_usage(error, "--%s takes a string or a number", param->name);
+    g_ptr_array_add(words, g_strconcat("--", param->name, NULL));
+    g_ptr_array_add(words, text ? g_strdup(text) : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    return true;
+}
+
+bool form_add_words(const Task *task, ArgsKind kind, const json_t *options, GPtrArray *words, GError **error)
+{
+    g_autoptr(GPtrArray) groups = groups_of(task, kind);
+    guint first = words->len;
+    DOCUMENT_FOR_EACH(name, value, options) {
+        const Param *param = find_offered(groups, kind, name);
+        if (!param)
+            return fail_usage(error, "%s has no option '%s' here", task->name, name);
+        if (!add_option(param, value, words, error))
+            return false;
+    }
+    // getopt_long() keeps its state in globals.
+    G_LOCK_DEFINE_STATIC(parsing);
+    g_ptr_array_add(words, NULL);
+    G_LOCK(parsing);
+    g_autoptr(Args) args = args_parse(groups, kind, (char **)words->pdata + first, error);
+    G_UNLOCK(parsing);
+    g_ptr_array_set_size(words, (int)words->len - 1);
+    return args;
+}
