@@ -1,5 +1,5 @@
 # The bundle suits every architecture, so a build where there is no Node.js can borrow that of another.
-viewer = ['viewer.js', 'viewer.css']
+viewer = ['viewer.js', 'viewer.css', 'console.js', 'console.css']
 prebuilt = get_option('viewer')
 
 if prebuilt == ''

@@ -1,15 +1,18 @@
 // The stand-alone page, whose report is packed into it by src/report/html.c.
 import { render } from "preact";
-import { unpackReport } from "./model/unpack";
+import { Frame } from "./Frame";
+import { unpackBase64 } from "./model/unpack";
+import { Pages } from "./Pages";
 import "./style/index.css";
-import { Viewer } from "./Viewer";
 
 async function start() {
-    const text = atob(document.getElementById("report")?.textContent ?? "");
-    const bytes = new Uint8Array(text.length);
-    for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-    const report = await unpackReport(new Blob([bytes]));
-    render(<Viewer report={report} />, document.body.appendChild(document.createElement("div")));
+    const report = await unpackBase64(document.getElementById("report")?.textContent ?? "");
+    render(
+        <Frame title={report.title}>
+            <Pages report={report} />
+        </Frame>,
+        document.body.appendChild(document.createElement("div")),
+    );
 }
 
 start().catch((error: unknown) => {

@@ -84,7 +84,7 @@ views("a link keeps the search, order, columns and row", "table=functions", asyn
 });
 
 views("an interval has its own tables, and links stay in it", "table=functions", async (reader) => {
-    await reader.page.getByLabel("Interval").selectOption({ label: "0 s to 5 s" });
+    await reader.click("button", "0 s to 5 s");
     await reader.seesRows("Functions", ["75.0% multiply app"]);
     await reader.click("link", "multiply");
     await reader.reopen();

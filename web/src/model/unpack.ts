@@ -55,7 +55,7 @@ function reportOf(outline: ReportOutline, bytes: DataView, texts: string[]): Rep
     };
 }
 
-export async function unpackReport(packed: Blob): Promise<Report> {
+async function unpackReport(packed: Blob): Promise<Report> {
     const inflated = packed.stream().pipeThrough(new DecompressionStream("deflate"));
     const bytes = new Uint8Array(await new Response(inflated).arrayBuffer());
     const outlineEnd = bytes.indexOf(0);
@@ -68,4 +68,12 @@ export async function unpackReport(packed: Blob): Promise<Report> {
         new DataView(bytes.buffer, textsEnd + 1),
         parse(outlineEnd + 1, textsEnd) as string[],
     );
+}
+
+/** As src/report/html.c puts it in a page. */
+export function unpackBase64(base64: string): Promise<Report> {
+    const text = atob(base64);
+    const bytes = new Uint8Array(text.length);
+    for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+    return unpackReport(new Blob([bytes]));
 }

@@ -1,5 +1,6 @@
 // All that the report knows of one function.
-import { useMemo } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import { Calls } from "../model/calls";
 import { shortFunction } from "../model/format";
 import { functionTest, hasRowPerFunction, namesFunctions, type FunctionName } from "../model/functions";
@@ -19,6 +20,23 @@ import { FigureCards, figuresAt } from "../ui/figures";
 import { useNavigation } from "../ui/place";
 import { Code } from "../views/ListingView";
 import { TableExcerpt } from "../views/TableView";
+
+/** A report holds the code of its hottest functions. A server can give that of any other. */
+export const FunctionReports = createContext<((name: string) => Promise<Report>) | undefined>(undefined);
+
+function useListings(report: Report, name: FunctionName, event: string) {
+    const ask = useContext(FunctionReports);
+    const own = useMemo(() => listingsOf(report, event, name), [report, event, name]);
+    const [asked, setAsked] = useState<typeof own>([]);
+    useEffect(() => {
+        if (!own.length)
+            void ask?.(name.function ?? "").then(
+                (answer) => setAsked(listingsOf(answer, event, name)),
+                () => setAsked([]),
+            );
+    }, [ask, own, event, name]);
+    return own.length ? own : asked;
+}
 
 function gather(report: Report, name: FunctionName, event: string) {
     const tables = report.tables.filter((table) => eventOf(table) === event && namesFunctions(table));
@@ -43,7 +61,6 @@ function gather(report: Report, name: FunctionName, event: string) {
         own: own && { table: own.table, row: own.rows[0]! },
         flame: holding[0],
         calls,
-        listings: listingsOf(report, event, name),
         mentions: mentions.filter((mention) => mention !== own),
     };
 }
@@ -75,10 +92,8 @@ export function FunctionPage({ report }: { report: Report }) {
     const { place, href, go } = useNavigation();
     const { function: fullName = "", module, variant, event = "" } = place;
     const name = useMemo(() => ({ function: fullName, module, variant }), [fullName, module, variant]);
-    const { own, flame, calls, listings, mentions } = useMemo(
-        () => gather(report, name, event),
-        [report, name, event],
-    );
+    const { own, flame, calls, mentions } = useMemo(() => gather(report, name, event), [report, name, event]);
+    const listings = useListings(report, name, event);
     const events = [...new Set(report.tables.filter(namesFunctions).map(eventOf))];
 
     return (

@@ -1,4 +1,5 @@
 // What was run, where, and with what limits. It has every fact, so that findings can point here.
+import type { ComponentChildren } from "preact";
 import type { Fact, Method, Report } from "../model/report";
 import { FigureList, METHODS, MethodTag } from "../ui/figures";
 
@@ -27,13 +28,14 @@ export function Notes({ notes }: { notes: string[] }) {
     );
 }
 
-export function Information({ report }: { report: Report }) {
+export function Information({ report, children }: { report: Report; children?: ComponentChildren }) {
     const groups = GROUPS.map(([group, title]) => ({
         title,
         facts: report.facts.filter((fact) => fact.group === group && isWorthShowing(fact)),
     }));
     return (
         <main tabIndex={-1}>
+            {children}
             {groups
                 .filter(({ facts }) => facts.length)
                 .map(({ title, facts }) => (

@@ -30,7 +30,7 @@ export function Switch({ label, options, chosen, onChoose }: ChoiceProps) {
     return (
         <div class="switch" role="group" aria-label={label}>
             {options.map((option, index) => (
-                <button aria-pressed={index === chosen} onClick={() => onChoose(index)}>
+                <button type="button" aria-pressed={index === chosen} onClick={() => onChoose(index)}>
                     {option}
                 </button>
             ))}

@@ -20,7 +20,7 @@ function onPageKey(event: KeyboardEvent) {
 
     const links = [...document.querySelectorAll<HTMLElement>("nav a")];
     const current = links.findIndex((link) => link.getAttribute("aria-current") === "page");
-    if (event.key === "/") document.querySelector<HTMLElement>("input[type=search]")?.focus();
+    if (event.key === "/") document.querySelector<HTMLElement>("main input[type=search]")?.focus();
     else if (event.key === "]") links[current + 1]?.click();
     else if (event.key === "[") links[Math.max(0, current - 1)]?.click();
     else return;
@@ -29,5 +29,5 @@ function onPageKey(event: KeyboardEvent) {
 
 export function onShortcut(event: KeyboardEvent) {
     if (event.target instanceof HTMLInputElement && event.target.type === "search") onSearchKey(event);
-    else onPageKey(event);
+    else if (!(event.target instanceof Element && event.target.closest("form, dialog"))) onPageKey(event);
 }

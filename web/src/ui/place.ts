@@ -4,6 +4,7 @@ import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/h
 import type { FunctionName } from "../model/functions";
 
 export interface Place extends FunctionName {
+    /** A sub-report's index, or "latest". */
     interval?: string;
     /** "information" or "function". With neither a page nor a table, it is the overview. */
     page?: string;

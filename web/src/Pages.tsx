@@ -1,15 +1,21 @@
-// A whole report: its title, the list of its pages, and the page that the URL names.
+// A whole report: its intervals, the list of its pages, and the page that the URL names.
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Report } from "./model/report";
 import { FunctionPage } from "./pages/FunctionPage";
 import { Information } from "./pages/Information";
 import { Overview } from "./pages/Overview";
 import { pageTables, pageTitle, TablePage } from "./pages/TablePage";
-import { Menu } from "./ui/controls";
 import { Icon, type IconName } from "./ui/Icon";
+import { intervalOf, Intervals } from "./ui/Intervals";
 import { focusWidget, onShortcut } from "./ui/keyboard";
 import { hashOf, NavigationContext, useHashNavigation, useNavigation, type Place } from "./ui/place";
-import { PaletteContext, useTheme } from "./ui/theme";
+
+interface Props {
+    report: Report;
+    /** What goes at the top of "Task information". */
+    information?: ComponentChildren;
+}
 
 function Contents({ report }: { report: Report }) {
     const { place, href } = useNavigation();
@@ -45,9 +51,9 @@ function Contents({ report }: { report: Report }) {
     );
 }
 
-function Page({ report }: { report: Report }) {
+function Page({ report, information }: Props) {
     const { place } = useNavigation();
-    if (place.page === "information") return <Information report={report} />;
+    if (place.page === "information") return <Information report={report}>{information}</Information>;
     if (place.page === "function") return <FunctionPage report={report} />;
     if (!place.table) return <Overview report={report} />;
     const table = report.tables.find(({ id }) => id === place.table);
@@ -60,23 +66,15 @@ function Page({ report }: { report: Report }) {
     );
 }
 
-export function Viewer({ report }: { report: Report }) {
+export function Pages({ report, information }: Props) {
     const navigation = useHashNavigation();
-    const { place, go } = navigation;
-    const { dark, palette, toggle } = useTheme();
+    const { place } = navigation;
     useLayoutEffect(() => {
         addEventListener("keydown", onShortcut);
         return () => removeEventListener("keydown", onShortcut);
     }, []);
 
-    const shown = report.intervals[Number(place.interval)] ?? report;
-    const pickInterval = (index: number) =>
-        go({
-            interval: index ? String(index - 1) : undefined,
-            row: undefined,
-            zoom: undefined,
-            code: undefined,
-        });
+    const shown = report.intervals[intervalOf(report, place)] ?? report;
     // A page with a new key starts afresh, with its own scroll position and selection.
     const { interval, page, table, module, variant, event } = place;
     const key = hashOf({
@@ -88,39 +86,18 @@ export function Viewer({ report }: { report: Report }) {
     const shownKey = useRef(key);
     useLayoutEffect(() => {
         document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-        if (key !== shownKey.current && !document.activeElement?.matches("select")) focusWidget();
+        if (key !== shownKey.current && !document.activeElement?.matches("select, .intervals *"))
+            focusWidget();
         shownKey.current = key;
     }, [key]);
 
     return (
         <NavigationContext.Provider value={navigation}>
-            <PaletteContext.Provider value={palette}>
-                <div class="viewer">
-                    <div class="brand">
-                        <Icon name="sonde" /> <span>Sonde</span>
-                    </div>
-                    <header class="title">
-                        <h1 title={report.title}>{report.title}</h1>
-                        {report.intervals.length > 0 && (
-                            <Menu
-                                label="Interval"
-                                options={["Whole run", ...report.intervals.map(({ title }) => title)]}
-                                chosen={report.intervals.indexOf(shown) + 1}
-                                onChoose={pickInterval}
-                            />
-                        )}
-                        <button
-                            onClick={toggle}
-                            aria-label={dark ? "Light theme" : "Dark theme"}
-                            title="Switch theme"
-                        >
-                            <Icon name="theme" />
-                        </button>
-                    </header>
-                    <Contents report={shown} />
-                    <Page key={key} report={shown} />
-                </div>
-            </PaletteContext.Provider>
+            <div class="pages">
+                {report.intervals.length > 0 && <Intervals report={report} />}
+                <Contents report={shown} />
+                <Page key={key} report={shown} information={information} />
+            </div>
         </NavigationContext.Provider>
     );
 }
