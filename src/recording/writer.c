@@ -103,8 +103,6 @@ Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, 
         return NULL;
     }
     writer->written_bytes = DATA_FILE_MAGIC_BYTES;
-    // Of a byte that is never written, since SMB would keep readers from a locked one.
-    fcntl(writer->fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK, .l_start = G_MAXINT64 - 1, .l_len = 1 });
 
     struct stat saved = { 0 };
     if (!writer_save_session(writer, error))
@@ -132,14 +130,6 @@ void writer_free(Writer *writer)
     g_free(writer->end_cause);
     g_free(writer->session_path);
     g_free(writer);
-}
-
-bool writer_is_at_work(const char *folder)
-{
-    g_autofree char *path = g_build_filename(folder, DATA_FILE_NAME, NULL);
-    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
-    struct flock lock = { .l_type = F_RDLCK };
-    return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 static Id add_record(Writer *writer, RecordKind kind, const void *record)

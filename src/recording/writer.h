@@ -13,9 +13,6 @@ Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, 
 void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
-// Whether some process, on any host, still has a Writer on this folder.
-bool writer_is_at_work(const char *folder);
-
 // Adds a record of any kind but text, and returns its id. Streamed ones come in the order of their times.
 Id writer_add(Writer *writer, RecordKind kind, const void *record);
 // The same, unless an equal record was interned before.

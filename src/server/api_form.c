@@ -29,26 +29,22 @@ Reply api_analyses(G_GNUC_UNUSED const Call *call, G_GNUC_UNUSED GError **error)
     return reply_json(STATUS_OK, json_pack("{so}", "analyses", forms_to_json()));
 }
 
-static Reply reply_of_child(const GPtrArray *words, GError **error)
+// `question` is one that `sonde node` takes.
+static Reply ask_node(const Call *call, const char *question, GError **error)
 {
+    const char *node = call_query(call, "node");
+    g_autoptr(GPtrArray) words = words_new("node", node ? node : ".", question, NULL);
     return (Reply){ STATUS_OK, JSON_TYPE, .file = child_run(words, -1, error) };
 }
 
 Reply api_doctor(const Call *call, GError **error)
 {
-    const char *node = call_query(call, "node");
-    g_autoptr(GPtrArray) words = words_new("doctor", "--format=json", node ? "--nodes" : NULL, node, NULL);
-    return reply_of_child(words, error);
+    return ask_node(call, "doctor", error);
 }
 
-// A moment of `sonde system` also tells which are busy.
 Reply api_processes(const Call *call, GError **error)
 {
-    const char *node = call_query(call, "node");
-    g_autoptr(Scratch) scratch = shelf_scratch(call->service->shelf, error);
-    g_autoptr(GPtrArray) words = words_new("system", "--duration=300ms", "--format=json", "--table=processes",
-                                           "--output", scratch, node ? "--nodes" : NULL, node, NULL);
-    return scratch ? reply_of_child(words, error) : (Reply){ 0 };
+    return ask_node(call, "processes", error);
 }
 
 // Only this machine is asked for a plan, and nothing is run.

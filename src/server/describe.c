@@ -20,6 +20,11 @@ static json_t *number_unless_zero(double number)
     return number ? json_real(number) : json_null();
 }
 
+static json_t *exit_status_of(int status)
+{
+    return status < 0 ? json_null() : json_integer(status);
+}
+
 static char *output_of(const Entry *entry)
 {
     auto_close int fd = open(entry->log, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -33,6 +38,8 @@ static char *failure_of(const Entry *entry)
     const char *known = entry->damage ? entry->damage : document_string(entry->ticket, "failure");
     if (known)
         return g_strdup(known);
+    if (entry->nodes)
+        return g_strdup("no node recorded anything");
     if (!json_object_get(entry->ticket, "started_at"))
         return g_strdup("it was scheduled in another folder or by another user, and so is not started here");
     g_autofree char *output = output_of(entry);
@@ -40,11 +47,33 @@ static char *failure_of(const Entry *entry)
     return words ? words : g_strdup("it was ended before it had recorded anything");
 }
 
-static const char *end_cause_of(const Entry *entry)
+static const char *end_cause_of(const Entry *entry, const Session *session)
 {
-    const char *cause = entry_has_result(entry) ? entry->session->end_cause : NULL;
+    const char *cause = session && entry_has_result(entry) ? session->end_cause : NULL;
     const char *stopped_by = document_string(entry->ticket, "stopped_by");
     return g_strcmp0(cause, "interrupted") != 0 ? cause : stopped_by ? stopped_by : "stopped";
+}
+
+static json_t *describe_node(const Entry *entry, const Part *part)
+{
+    g_autofree char *folder = entry_result(entry, part->name, NULL),
+                    *file = folder ? session_find(folder, NULL) : NULL;
+    g_autoptr(Session) session = file ? session_load(file, NULL) : NULL;
+    State state = part->state == PART_WHOLE                         ? STATE_FINISHED
+                  : entry->state == STATE_RUNNING && !part->problem ? STATE_RUNNING
+                  : part->state == PART_CUT_SHORT                   ? STATE_CUT_SHORT
+                                                                    : STATE_FAILED;
+    return json_pack("{ss ss sb so so so}", "name", part->name, "state", state_names[state], "has_result",
+                     session != NULL, "end_cause", document_text(end_cause_of(entry, session)), "exit_status",
+                     exit_status_of(part->exit_status), "failure", document_text(part->problem));
+}
+
+static json_t *describe_nodes(const Entry *entry)
+{
+    json_t *nodes = json_array();
+    for (guint index = 0; entry->nodes && index < recording_part_count(entry->nodes); index++)
+        json_array_append_new(nodes, describe_node(entry, recording_part(entry->nodes, index)));
+    return nodes;
 }
 
 static json_t *summarise(const Entry *entry)
@@ -60,7 +89,7 @@ static json_t *summarise(const Entry *entry)
                     : due_s               ? due_s
                                           : (double)entry->contents.changed_ns / NS_PER_S;
     // clang-format off
-    return json_pack("{ss ss? ss so ss sf so sb so so so sI}",
+    return json_pack("{ss ss? ss so ss sf so sb so so so sI so}",
         "id", entry->id,
         "project", g_str_equal(names[0], NO_PROJECT) ? NULL : names[0],
         "name", names[1],
@@ -69,10 +98,11 @@ static json_t *summarise(const Entry *entry)
         "time", time_s,
         "target", document_text(session->target),
         "has_result", entry_has_result(entry),
-        "end_cause", document_text(end_cause_of(entry)),
-        "exit_status", session->exit_status < 0 ? json_null() : json_integer(session->exit_status),
+        "end_cause", document_text(end_cause_of(entry, session)),
+        "exit_status", exit_status_of(session->exit_status),
         "failure", document_text(failure),
-        "bytes", (json_int_t)entry->contents.bytes);
+        "bytes", (json_int_t)entry->contents.bytes,
+        "nodes", describe_nodes(entry));
     // clang-format on
 }
 

@@ -2,16 +2,14 @@
 
 #include "base/draft.h"
 #include "base/files.h"
-#include "recording/layout.h"
-#include "recording/writer.h"
+#include "recording/folder.h"
 #include "server/child.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define OWN_PREFIX ".task"
-#define TICKET_NAME OWN_PREFIX ".json"
-#define LOG_NAME OWN_PREFIX ".log"
+#define TICKET_NAME SERVER_FILE_PREFIX ".json"
+#define LOG_NAME SERVER_FILE_PREFIX ".log"
 
 static bool holds(const char *folder, const char *name)
 {
@@ -22,10 +20,7 @@ static bool holds(const char *folder, const char *name)
 
 bool entry_is_at(const char *path)
 {
-    if (holds(path, TICKET_NAME))
-        return true;
-    g_autofree char *session = holds(path, DATA_FILE_NAME) ? session_find(path, NULL) : NULL;
-    return session;
+    return holds(path, TICKET_NAME) || folder_holds_recording(path);
 }
 
 // One that somebody else wrote is not obeyed.
@@ -54,6 +49,14 @@ static json_int_t inode_of(const char *path)
     return lstat(path, &folder) == 0 ? (json_int_t)folder.st_ino : -1;
 }
 
+static bool has_data(const Entry *entry)
+{
+    for (guint index = 0; entry->nodes && index < recording_part_count(entry->nodes); index++)
+        if (recording_part(entry->nodes, index)->state != PART_MISSING)
+            return true;
+    return entry->session && !entry->nodes;
+}
+
 static State state_of(const Entry *entry, bool is_being_written)
 {
     const json_t *ticket = entry->ticket;
@@ -61,7 +64,7 @@ static State state_of(const Entry *entry, bool is_being_written)
         return STATE_RUNNING;
     if (json_object_get(ticket, "cancelled_at"))
         return STATE_CANCELLED;
-    if (entry->session)
+    if (has_data(entry))
         return entry->session->end_cause ? STATE_FINISHED : STATE_CUT_SHORT;
     // A copy of a folder, or one from an archive, does not run by itself.
     bool is_pending = !json_object_get(ticket, "started_at") && !json_object_get(ticket, "failure") &&
@@ -74,9 +77,11 @@ static void load_session(Entry *entry)
     g_autoptr(GError) error = NULL;
     if (entry->contents.has_link) {
         entry->damage = g_strdup("its folder holds a symbolic link, which the server does not follow");
-    } else if (holds(entry->path, DATA_FILE_NAME)) {
+    } else if (folder_holds_recording(entry->path)) {
         g_autofree char *file = session_find(entry->path, &error);
         entry->session = file ? session_load(file, &error) : NULL;
+        if (entry->session && json_object_get(entry->session->parts, "nodes"))
+            entry->nodes = recording_open(file, &error);
         entry->damage = error ? g_strdup(error->message) : NULL;
     }
 }
@@ -90,7 +95,7 @@ Entry *entry_open(const char *shelf, const char *id, GError **error)
     *entry = (Entry){ g_strdup(id), g_strdup(path), g_build_filename(path, LOG_NAME, NULL), read_ticket(path) };
     // Asked first, so that a task that ends meanwhile is not taken for one that was killed.
     entry->pid = child_of_log(entry->log);
-    bool is_being_written = writer_is_at_work(path);
+    bool is_being_written = folder_is_held(path);
     entry->contents = shelf_contents(path);
     load_session(entry);
     entry->state = state_of(entry, is_being_written);
@@ -100,6 +105,7 @@ Entry *entry_open(const char *shelf, const char *id, GError **error)
 void entry_free(Entry *entry)
 {
     g_clear_pointer(&entry->session, session_free);
+    g_clear_pointer(&entry->nodes, recording_free);
     json_decref(entry->ticket);
     g_free(entry->damage);
     g_free(entry->log);
@@ -110,16 +116,23 @@ void entry_free(Entry *entry)
 
 bool entry_has_result(const Entry *entry)
 {
-    return entry->session && !json_object_get(entry->ticket, "cancelled_at");
+    return has_data(entry) && !json_object_get(entry->ticket, "cancelled_at");
 }
 
 char *entry_result(const Entry *entry, const char *node, GError **error)
 {
-    if (entry_has_result(entry) && !node)
-        return g_strdup(entry->path);
-    (void)refuse(error, STATUS_CONFLICT, "%s has no result%s%s", entry->id, entry->damage ? ": " : "",
-                 entry->damage ? entry->damage : "");
-    return NULL;
+    const Part *part = node && entry->nodes ? recording_find_part(entry->nodes, node) : NULL;
+    if (!entry_has_result(entry)) {
+        (void)refuse(error, STATUS_CONFLICT, "%s has no result%s%s", entry->id, entry->damage ? ": " : "",
+                     entry->damage ? entry->damage : "");
+        return NULL;
+    }
+    if (node && (!part || part->state == PART_MISSING)) {
+        (void)refuse(error, STATUS_NOT_FOUND, "%s has no result from the node %s", entry->id, node);
+        return NULL;
+    }
+    g_autofree char *name = node ? part_folder_name(PARTS_OF_NODES, node) : NULL;
+    return g_build_filename(entry->path, name, NULL);
 }
 
 bool entry_create(const char *path, const json_t *order, const char *client, const char *after, GError **error)
@@ -140,7 +153,7 @@ void entry_discard_recording(const Entry *entry)
     g_autoptr(GPtrArray) names = folder_names("%s", entry->path);
     POINTERS_FOR_EACH(const char, name, names) {
         g_autofree char *path = g_build_filename(entry->path, name, NULL);
-        if (!g_str_has_prefix(name, OWN_PREFIX))
+        if (!g_str_has_prefix(name, SERVER_FILE_PREFIX))
             shelf_remove(path, NULL);
     }
 }

@@ -4,7 +4,7 @@
 // The folder is an ordinary recording. If the server made it, it also has a ticket and a log.
 #pragma once
 
-#include "recording/session.h"
+#include "recording/parts.h"
 #include "server/shelf.h"
 
 typedef enum {
@@ -24,6 +24,7 @@ typedef struct {
     // become of it: `started_at`, `failure`, `stopped_by`, `cancelled_at`. NULL if the server did not make it.
     json_t *ticket;
     Session *session; // NULL if there is no recording
+    Recording *nodes; // the same, open, if it is of several nodes
     char *damage;     // why there is none, though there are files
     Contents contents;
     State state;
