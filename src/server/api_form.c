@@ -29,22 +29,29 @@ Reply api_analyses(G_GNUC_UNUSED const Call *call, G_GNUC_UNUSED GError **error)
     return reply_json(STATUS_OK, json_pack("{so}", "analyses", forms_to_json()));
 }
 
-// `question` is one that `sonde node` takes.
-static Reply ask_node(const Call *call, const char *question, GError **error)
+// For a command on the node that the query names, or else on this machine.
+static GPtrArray *words_for_node(const Call *call, const char *command)
 {
     const char *node = call_query(call, "node");
-    g_autoptr(GPtrArray) words = words_new("node", node ? node : ".", question, NULL);
-    return (Reply){ STATUS_OK, JSON_TYPE, .file = child_run(words, -1, error) };
+    return node ? words_new("node", node, command, "--format=json", NULL) : words_new(command, "--format=json", NULL);
 }
 
 Reply api_doctor(const Call *call, GError **error)
 {
-    return ask_node(call, "doctor", error);
+    g_autoptr(GPtrArray) words = words_for_node(call, "doctor");
+    return (Reply){ STATUS_OK, JSON_TYPE, .file = child_run(words, -1, error) };
 }
 
+// A moment of `sonde system` also tells which are busy. A node discards the recording itself.
 Reply api_processes(const Call *call, GError **error)
 {
-    return ask_node(call, "processes", error);
+    g_autoptr(Scratch) scratch = shelf_scratch(call->service->shelf, error);
+    g_autoptr(GPtrArray) words = words_for_node(call, "system");
+    g_ptr_array_add(words, g_strdup("--duration=300ms"));
+    g_ptr_array_add(words, g_strdup("--table=processes"));
+    if (!call_query(call, "node"))
+        g_ptr_array_add(words, g_strconcat("--output=", scratch, NULL));
+    return (Reply){ STATUS_OK, JSON_TYPE, .file = scratch ? child_run(words, -1, error) : -1 };
 }
 
 // Only this machine is asked for a plan, and nothing is run.
