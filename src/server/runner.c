@@ -127,7 +127,7 @@ static bool launch(Runner *runner, Entry *entry, GError **error)
     g_autoptr(json_t) next = order_next(order, wall_time_s());
     g_autofree char *next_id =
         next ? schedule(runner, next, document_string(entry->ticket, "client"), entry->id, error) : NULL;
-    g_autoptr(GPtrArray) extra = words_new("--output", entry->path, "--no-report", NULL);
+    g_autoptr(GPtrArray) extra = words_new("--output", entry->path, "--no-report", "--log-level=2", NULL);
     g_autoptr(GPtrArray) words = (next_id || !next) && runner_limit_size(runner, order, extra, error)
                                      ? order_words(order, extra, error)
                                      : NULL;

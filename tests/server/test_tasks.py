@@ -104,7 +104,7 @@ def test_the_form_follows_from_the_options(server, sonde):
     assert check(command="a | b")["command_line"] == "sonde hotspot -- sh -c 'a | b'"
     assert "--duration" in check(options={"interval": 5, "duration": 1})["problem"]
     assert server.call("GET", "doctor")["tables"]["features"]["rows"]
-    assert os.getpid() in [row["pid"] for row in server.call("GET", "processes")["tables"]["processes"]["rows"]]
+    assert server.process.pid in [row["pid"] for row in server.call("GET", "processes")["tables"]["processes"]["rows"]]
 
     for order, words in [
         ({"analysis": "serve"}, "'analysis' must"),

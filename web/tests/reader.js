@@ -10,6 +10,12 @@ const LEVEL_HEIGHT = 20;
 let launched;
 after(async () => (await launched)?.close());
 
+export async function newPage(options) {
+    const page = await (await (launched ??= launch())).newPage(options);
+    page.setDefaultTimeout(PATIENCE_MS);
+    return page;
+}
+
 /** Tries until `read` gives what is expected, as the page draws a moment after an input. */
 export async function soon(read, expected) {
     const check = expected instanceof RegExp ? assert.match : assert.deepEqual;
@@ -22,7 +28,7 @@ export async function soon(read, expected) {
     }
 }
 
-class Reader {
+export class Reader {
     constructor(page, url) {
         this.page = page;
         this.url = url;
@@ -131,13 +137,7 @@ class Reader {
 export function testsOf(url) {
     return (title, hash, body, options) =>
         test(title, async () => {
-            const browser = await (launched ??= launch());
-            const page = await browser.newPage({
-                viewport: { width: 1280, height: 800 },
-                offline: true,
-                ...options,
-            });
-            page.setDefaultTimeout(PATIENCE_MS);
+            const page = await newPage({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
             const faults = [];
             page.on("pageerror", (error) => faults.push(error.stack));
             page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
