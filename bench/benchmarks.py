@@ -14,6 +14,7 @@ from locks import locks_figures
 from measure import Command, Cost, Failure, Runner, interleave
 from misses import misses_figures
 from profilers import AS_NOBODY, Perf, Samply, Sonde
+from serving import serving_figures
 from switching import switching_figures
 from system import system_figures
 from viewer import size_figure, speed_figures
@@ -237,10 +238,16 @@ def miss(bench: Bench) -> Iterator[Figure]:
     return misses_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
+def serve(bench: Bench) -> Iterator[Figure]:
+    """The server's list of tasks, its drill-downs, and many clients at once."""
+    return serving_figures(bench.runner, bench.sonde.binary, bench.workloads.python(rounds=10**7), bench.scale,
+                           bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
     "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
-    "miss": miss,
+    "miss": miss, "serve": serve,
 }

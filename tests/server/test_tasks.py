@@ -111,7 +111,7 @@ def test_the_form_follows_from_the_options(server, sonde):
         ({"options": {"frequency": "fast"}}, "--frequency takes a whole number"),
         ({"options": {"output": "elsewhere"}}, "no option 'output'"),
         ({"options": {"no-stacks": 1}}, "true or false"),
-        ({"options": {"max-size": "3G"}}, "at most 2.0"),
+        ({"options": {"max-size": "3G"}}, "at most 2 GiB"),
         ({"command": [1]}, "'command' must"),
         ({"command": "'open"}, "quote"),
         ({"directory": "/no/such"}, "no folder"),

@@ -69,7 +69,7 @@ story("hotspots before and after a fix are compared", async (user) => {
     await user.choose("Delete for good");
     await soon(() => user.texts(".projects b"), ["<i>before"]);
     await user.choose("Import");
-    await user.page.getByLabel("File").setInputFiles(join(folder, "after.tar"));
+    await user.page.getByLabel("File", { exact: true }).setInputFiles(join(folder, "after.tar"));
     await user.look("import");
     await user.choose("Import the file");
     await user.sees(".body .row", /useful/);
@@ -127,7 +127,10 @@ story("a memory task has its tabs, and one that the command line made shows too"
     await user.visitEveryPage(async (title) =>
         assert.doesNotMatch((await user.texts("main"))[0], /\bNaN\b|undefined/, title),
     );
-    execFileSync(join(build, "sonde"), ["memory", "-o", "typed", "true"], { cwd: user.data, stdio: "ignore" });
+    execFileSync(join(build, "sonde"), ["memory", "-o", "typed", "true"], {
+        cwd: user.data,
+        stdio: "ignore",
+    });
     await user.click("link", /^typed/);
     await user.sees(".heading", /^typed Finished memory of true/);
     await user.sees("nav", /Overview/);

@@ -16,7 +16,9 @@ class User extends Reader {
     }
 
     async choose(name) {
-        const [button, link] = ["button", "link"].map((role) => this.page.getByRole(role, { name, exact: true }));
+        const [button, link] = ["button", "link"].map((role) =>
+            this.page.getByRole(role, { name, exact: true }),
+        );
         await button.or(link).last().click();
     }
 
@@ -37,7 +39,8 @@ class User extends Reader {
     }
 
     async look(name) {
-        if (process.env.SCREENSHOTS) await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+        if (process.env.SCREENSHOTS)
+            await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
     }
 }
 
@@ -46,15 +49,25 @@ export function story(title, body) {
     test(title, async () => {
         const data = mkdtempSync(join(folder, "data-"));
         const words = ["serve", "--listen", "127.0.0.1:0", "--data", data, "--min-free", "1M", "-l", "2"];
-        const server = spawn(join(build, "sonde"), words, { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
+        const server = spawn(join(build, "sonde"), words, {
+            cwd: folder,
+            stdio: ["ignore", "pipe", "inherit"],
+        });
         const page = await newPage({ viewport: { width: 1400, height: 900 } });
         try {
             const url = String(await once(server.stdout, "data")).trim();
             const faults = [];
             page.on("pageerror", (error) => faults.push(error.stack));
             page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
-            page.on("console", (message) => /Security Policy/.test(message.text()) && faults.push(message.text()));
-            page.on("request", (request) => new URL(request.url()).origin === new URL(url).origin || faults.push(request.url()));
+            page.on(
+                "console",
+                (message) => /Security Policy/.test(message.text()) && faults.push(message.text()),
+            );
+            page.on(
+                "request",
+                (request) =>
+                    new URL(request.url()).origin === new URL(url).origin || faults.push(request.url()),
+            );
             await page.goto(url);
             await body(Object.assign(new User(page, url), { server, data }));
             assert.deepEqual(faults, []);

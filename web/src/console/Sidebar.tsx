@@ -19,7 +19,9 @@ function Project({ title, tasks, route }: { title: string; tasks: Summary[]; rou
                     <b title={task.name}>{task.name}</b>
                     {task.state !== "finished" && <Badge state={task.state} />}
                     <small>
-                        {[formatTime(task.time, true), task.analysis, task.target].filter(Boolean).join(" · ")}
+                        {[formatTime(task.time, true), task.analysis, task.target]
+                            .filter(Boolean)
+                            .join(" · ")}
                     </small>
                 </Link>
             ))}

@@ -38,8 +38,18 @@ export function Problem({ error }: { error: Error | string | null | undefined })
     ) : null;
 }
 
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
-const BRIEF_TIME = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const TIME = new Intl.DateTimeFormat(undefined, {
+    dateStyle: "medium",
+    timeStyle: "medium",
+    hourCycle: "h23",
+});
+const BRIEF_TIME = new Intl.DateTimeFormat(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+});
 
 export function formatTime(seconds: number, isBrief = false): string {
     return (isBrief ? BRIEF_TIME : TIME).format(seconds * 1000);
