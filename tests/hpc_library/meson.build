@@ -1,0 +1,1 @@
+executable('dump_hpc', 'dump_hpc.c', dependencies: core_dependency)
