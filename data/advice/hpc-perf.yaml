@@ -43,8 +43,8 @@
   when: is_late_sender and passed_on_share < 0.5 and gain_s >= 0.05 * run_s and gain_s >= 0.005
   where: "{place}"
   evidence: >-
-    Rank {rank} waits {rank_wait_s} in {site} because rank {cause_rank} sends late, in {cause_site}. With the
-    {wait_s} of all ranks there put to work, the run of {run_s} could take up to {gain_s} less.
+    Rank {rank} waits {rank_wait_s} in {site} because rank {cause_rank} sends late, in {cause_site}. Without
+    all ranks' {wait_s} there, and the waiting that follows from it, the run of {run_s} could take up to {gain_s} less.
   advice: >-
     Send as soon as the data is ready, before other work. Post the receive with MPI_Irecv, and do the work that does
     not need it before MPI_Wait. If the sender has more to do, share that out.

@@ -78,7 +78,8 @@ def stencil(ranks: int, peers: int, steps: int) -> Iterator[str]:
             for index, shift in enumerate(shifts):
                 at, request = start + 4e-6 * index, first + 2 * index
                 yield call("MPI_Irecv", 20, at, at + 1e-6, posted(request))
-                yield call("MPI_Isend", 21, at + 2e-6, at + 3e-6, send((number + shift) % ranks, 4096, index, request + 1))
+                yield call("MPI_Isend", 21, at + 2e-6, at + 3e-6,
+                           send((number + shift) % ranks, 4096, index, request + 1))
                 ends += [receive((number - shift) % ranks, 4096, index, request), done(request + 1)]
             yield call("MPI_Waitall", 25, start + work, start + work + 0.001, *ends)
             yield call("MPI_Allreduce", 30, start + work + 0.001, start + 0.01, collective())
@@ -95,4 +96,5 @@ def generate(program: Path, folder: Path, ranks: int, level: str, lines: Iterabl
 
 if __name__ == "__main__":
     count, level, peers, steps = sys.argv[3:]
-    generate(Path(sys.argv[1]), Path(sys.argv[2]), int(count), level, stencil(int(count), int(peers), int(steps)))
+    generate(Path(sys.argv[1]), Path(sys.argv[2]), int(count), level,
+             stencil(int(count), int(peers), int(steps)))

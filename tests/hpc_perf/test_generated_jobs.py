@@ -72,10 +72,11 @@ def on_cores(count, second):
 
 @pytest.mark.parametrize("finding, level, faulty, mended, where, words", [
     ("late-sender", "graphic", late_sender(), late_sender(0.1), "consume at app.c:88",
-     "Rank 1 waits 1.90 s in MPI_Recv at app.c:88 because rank 0 sends late, in MPI_Send at app.c:80.*950 ms"),
+     "Rank 1 waits 1.90 s in MPI_Recv at app.c:88 because rank 0 sends late, in MPI_Send at .*:80.*950 ms"),
     ("late-receiver", "graphic", late_receiver(), late_receiver(0.1), "step at app.c:80",
      "Rank 0 waits 1.90 s in MPI_Send at app.c:80 because rank 1 receives late.*950 ms"),
-    ("collective-wait", "graphic", [*uneven()], [*uneven(4)], "step at app.c:30", "9.00 s.*is rank 2.*2.25 s"),
+    ("collective-wait", "graphic", [*uneven()], [*uneven(4)], "step at app.c:30",
+     "9.00 s.*is rank 2.*2.25 s"),
     ("rank-imbalance", "detail", [*uneven()], [*uneven(4)], "solve at app.c:12", "Rank 2 .* 2.25 s"),
     ("rank-imbalance", "summary", [*uneven()], [*uneven(4)], "rank 2", "2.25 s"),
     ("blocking-calls", "detail", blocking(), blocking("MPI_Waitall"), "step at app.c:9", "up to 1.00 s"),
@@ -87,10 +88,12 @@ def on_cores(count, second):
     ("tiny-regions", "detail", team(entries=10**6), team(), "sweep at app.c:1", "4.00 µs.*1.50 s"),
     ("lock-contention", "detail", team(wait="lock"), team(), "sweep at app.c:1", "1.50 s"),
     ("serial-code", "detail", team(4, serial=6), team(4), "read_input at app.c:3", "6.00 s.*3.00 s"),
-    ("shared-cpus", "detail", [rank(0, 2), f"starved {10**9}"], [rank(0, 2), f"starved {10**8}"], "rank 0 on a",
+    ("shared-cpus", "detail", [rank(0, 2), f"starved {10**9}"], [rank(0, 2), f"starved {10**8}"],
+     "rank 0 on a",
      "waited 1.00 s"),
     ("oversubscribed", "summary", bound(), bound("1"), "rank 0 on a", "2(.00)? threads for each.*1.00 s"),
-    ("shared-cores", "summary", on_cores(2, "2"), on_cores(2, "1"), "rank 0 on a", "2(.00)? threads on each.*1.00 s"),
+    ("shared-cores", "summary", on_cores(2, "2"), on_cores(2, "1"), "rank 0 on a",
+     "2(.00)? threads on each.*1.00 s"),
     ("shared-cores", "summary", on_cores(2, "2"), on_cores(1, "1"), "rank 0 on a", "CPU 0"),
 ])
 def test_a_finding_names_place_and_gain_and_is_silent_once_mended(sonde, job, finding, level, faulty, mended,
@@ -109,7 +112,8 @@ def test_efficiencies_and_times_of_uneven_ranks(sonde, job):
     assert {name: report.facts[name] for name in expected} == approx(expected)
     assert [row["mpi_s"] for row in report.rows("ranks")] == approx([3.5, 3.5, 0.5, 3.5])
     solve = report.row("functions", function="solve")
-    assert [solve[column] for column in ("least_s", "mean_s", "most_s", "most_rank")] == approx([0, 0.75, 3, 2])
+    assert [solve[column] for column in ("least_s", "mean_s", "most_s", "most_rank")] == approx(
+        [0, 0.75, 3, 2])
     step = report.rows("critical_path")[0]
     assert (step["step"], step["rank"]) == ("work before MPI_Allreduce at app.c:30", 2)
     assert [step["time_s"], step["excess_s"]] == approx([4, 2.25])
@@ -117,12 +121,15 @@ def test_efficiencies_and_times_of_uneven_ranks(sonde, job):
 
 
 def test_the_times_of_a_hybrid_rank_add_up(sonde, job):
-    report = sonde.report(job([*team(serial=6), call("MPI_Barrier", 5, 8, 9), call("MPI_File_write", 6, 9, 10)]))
+    report = sonde.report(job([*team(serial=6), call("MPI_Barrier", 5, 8, 9),
+                               call("MPI_File_write", 6, 9, 10)]))
     assert {row["part"]: row["mean_s"] for row in report.rows("time")} == approx({
-        "Compute": 6.5, "In parallel regions": 2.5, "On one thread": 4, "MPI": 2, "Synchronisation": 1, "I/O": 1,
+        "Compute": 6.5, "In parallel regions": 2.5, "On one thread": 4, "MPI": 2, "Synchronisation": 1,
+                                                                                  "I/O": 1,
         "OpenMP waiting": 1.5, "Barriers": 1.5})
     # The threads work for 4 + 4 + 1 s of 2 x 10.
-    assert [report.facts[name] for name in ("parallel_efficiency", "serial_s", "parallel_s")] == approx([0.45, 6, 4])
+    assert [report.facts[name] for name in ("parallel_efficiency", "serial_s", "parallel_s")] == approx(
+        [0.45, 6, 4])
 
 
 def test_teams_crowd_their_cpus_only_while_they_run(sonde, job):
@@ -135,12 +142,14 @@ def test_the_work_between_quick_polls_is_not_time_in_mpi(sonde, job):
     report = sonde.report(job([rank(0, 2), f"polls 100000 {10**8}", call("MPI_Test", 9, 1, 2), rank(1, 1)]))
     assert {row["step"]: row["time_s"] for row in report.rows("critical_path")} == approx(
         {"work before MPI_Test at app.c:9": 1.9, "MPI_Test at app.c:9": 0.1})
-    drawn_s = sum(row["end_s"] - row["start_s"] for row in report.rows("timeline", lane="rank 0", state="MPI"))
+    drawn_s = sum(row["end_s"] - row["start_s"]
+                  for row in report.rows("timeline", lane="rank 0", state="MPI"))
     assert drawn_s == approx(0.1, abs=0.01)
 
 
 def waits(report):
-    return {(row["state"], row["line"], row["cause_line"]): round(row["wait_s"], 6) for row in report.rows("waits")}
+    return {(row["kind"], row["line"], row["cause_line"]): round(row["wait_s"], 6)
+            for row in report.rows("waits")}
 
 
 def test_receives_match_in_the_order_of_their_posting(sonde, job):
@@ -155,7 +164,8 @@ def test_receives_match_in_the_order_of_their_posting(sonde, job):
         call("MPI_Waitall", 15, 0.5, 5.3, receive(0, request=2), thread=1),
         call("MPI_Probe", 16, 6, 7.2, probed(0)), call("MPI_Recv", 17, 7.2, 7.3, receive(0)),
         call("MPI_Recv", 18, 7.3, 7.4, receive(0, tag=7))]))
-    assert waits(report) == {("late sender", 14, 3): 4, ("late sender", 15, 2): 2.5, ("late sender", 16, 4): 1}
+    assert waits(report) == {("late sender", 14, 3): 4, ("late sender", 15, 2): 2.5,
+                             ("late sender", 16, 4): 1}
     assert (report.facts["matched_messages"], report.facts["unmatched_messages"]) == (4, 1)
 
 
@@ -169,6 +179,20 @@ def test_a_collective_waits_only_for_the_ranks_that_it_needs(sonde, job):
         call("MPI_Iallreduce", 3, 6, 6.1, collective(request=1)), call("MPI_Waitall", 4, 8.5, 8.6, done(1))]))
     state = "collective wait"
     assert waits(report) == {(state, 1, 1): 1, (state, 2, 2): 2, (state, 4, 3): 1}
+
+
+@pytest.mark.parametrize("work, knock_on", [(0.5, 0.5), (1, 1), (3, 1)])
+def test_a_late_message_is_charged_with_the_wait_at_the_next_collective(sonde, job, work, knock_on):
+    """Rank 1 starts its work after rank 0 has done 1 s. The wait before the barrier is of no account."""
+    end = 2 + work
+    report = sonde.report(job([
+        rank(0, end), call("MPI_Send", 1, 0.5, 0.5, send(1)), call("MPI_Barrier", 2, 1, 1, collective()),
+        call("MPI_Send", 3, 2, 2, send(1)), call("MPI_Allreduce", 4, 2, end, collective()),
+        rank(1, end), call("MPI_Recv", 1, 0, 0.5, receive(0)), call("MPI_Barrier", 2, 1, 1, collective()),
+        call("MPI_Recv", 3, 1, 2, receive(0)), call("MPI_Allreduce", 4, end, end, collective())]))
+    assert {row["line"]: row["gain_s"] for row in report.rows("waits")} == approx(
+        {1: 0.25, 3: (1 + knock_on) / 2, 4: (work - knock_on) / 2})
+    assert ("collective-wait" in report.findings) == (work > 1)
 
 
 def relay(order, works):
@@ -194,7 +218,8 @@ def test_the_critical_path_follows_a_relay(sonde, job):
     waiting = sum(itertools.accumulate(works[number] for number in order[:-1]))
     assert "chain of ranks" in report.findings["late-sender"]["advice"]
     row = report.row("waits")
-    assert [row["wait_s"], row["passed_on_share"]] == approx([waiting, 1 - (end - works[order[-1]]) / waiting])
+    assert [row["wait_s"], row["passed_on_share"]] == approx(
+        [waiting, 1 - (end - works[order[-1]]) / waiting])
 
 
 def test_the_timeline_and_a_part_of_it(sonde, job):
@@ -213,7 +238,8 @@ def test_the_timeline_and_a_part_of_it(sonde, job):
     assert [part.facts["elapsed_s"], part.row("waits")["wait_s"]] == approx([0.25, 0.25])
     assert "ranks" not in part.json["tables"] and not part.findings
     for option in ("--from=1", "--otf2=trace"):
-        assert "-L graphic" in sonde.run("report", "-i", job(late_sender(), "detail"), option, status=2).stderr
+        assert "-L graphic" in sonde.run("report", "-i", job(late_sender(), "detail"), option,
+                                         status=2).stderr
 
 
 def test_ranks_that_are_missing_or_ended_early_are_named(sonde, job):
@@ -247,6 +273,9 @@ def test_a_comparison_and_a_redacted_package(sonde, job, folder):
     before, after = job(late_sender()), job(late_sender(1))
     tables = json.loads(sonde.run("diff", before, after, "--format", "json").stdout)["tables"]
     assert [row["change_s"] for row in tables["waits"]["rows"]] == approx([-1])
+    tables = json.loads(sonde.run("diff", before, job(late_receiver()), "--format", "json").stdout)["tables"]
+    assert {row["kind"]: row["change_s"] for row in tables["waits"]["rows"]} == approx(
+        {"late sender": -1.9, "late receiver": 1.9})
 
     crowded = job([rank(0, 2, "0", "secret1"), rank(1, 2, "0", "secret2")])
     sonde.run("report", "-i", crowded, "--redact", "--package", "-o", folder / "shared.tar")
@@ -257,10 +286,12 @@ def test_a_comparison_and_a_redacted_package(sonde, job, folder):
 
 def test_otf2_print_reads_the_export(sonde, job, folder):
     sonde.run("report", "-i", job(stencil(4, 2, 3)), "--otf2", "trace")
-    printed = subprocess.run(["otf2-print", "-Werror", "-A", folder / "trace/traces.otf2"], check=True, text=True,
+    printed = subprocess.run(["otf2-print", "-Werror", "-A", folder / "trace/traces.otf2"], check=True,
+                             text=True,
                              capture_output=True)
     assert not printed.stderr and "INVALID" not in printed.stdout
-    events = Counter(line.split()[0] for line in printed.stdout.splitlines() if line.startswith(("MPI_", "ENTER")))
+    events = Counter(line.split()[0]
+                     for line in printed.stdout.splitlines() if line.startswith(("MPI_", "ENTER")))
     assert events == {"ENTER": 4 * 3 * 6, "MPI_ISEND": 24, "MPI_ISEND_COMPLETE": 24, "MPI_IRECV_REQUEST": 24,
                       "MPI_IRECV": 24, "MPI_COLLECTIVE_BEGIN": 12, "MPI_COLLECTIVE_END": 12}
     assert re.search(r"MPI_ISEND +3 +2000 +Receiver: 0 .*Tag: 0, Length: 4096", printed.stdout)

@@ -47,11 +47,6 @@ static GPtrArray *mpi_sites(const World *world, bool with_places)
     return sites;
 }
 
-static bool is_collective(const Site *site)
-{
-    return site->kind >= ACTIVITY_BARRIER && site->kind <= ACTIVITY_SOME_TO_SOME;
-}
-
 // clang-format off
 #define SITE_COLUMNS                                                                                          \
     { "count", "Calls", UNIT_COUNT, METHOD_COUNTED, .meaning = "By all ranks." },                             \
@@ -71,7 +66,7 @@ static bool is_collective(const Site *site)
 // A collective's sizes are known only by their mean, and no others' at HPC_SUMMARY.
 static double small_count(const World *world, const Site *site)
 {
-    if (is_collective(site))
+    if (activity_is_collective(site->kind))
         return site->bytes / KIB < site->count ? (double)site->count : 0;
     return world->level >= HPC_DETAIL ? (double)site->small_messages : NAN;
 }
@@ -80,8 +75,8 @@ static double batching_gain_s(const World *world, const Site *site, Gains gains)
 {
     if (!(small_count(world, site) > 0))
         return NAN;
-    return is_collective(site) ? spread_least(&site->time_s, world->ranks->len)
-                               : small_count(world, site) * gains.small_message_s;
+    return activity_is_collective(site->kind) ? spread_least(&site->time_s, world->ranks->len)
+                                              : small_count(world, site) * gains.small_message_s;
 }
 
 #define SITE_CELLS(world, site, gains, run_s)                                      \
@@ -117,7 +112,7 @@ static void add_sites_table(const World *world, Gains gains)
         SPREAD_COLUMNS(METHOD_COUNTED),
         SITE_COLUMNS,
         PLACE_COLUMNS,
-        { "path", "Called through", UNIT_CALL_PATH, .key = true, .if_room = true },
+        { "callers", "Called through", UNIT_CALL_PATH, .key = true, .if_room = true },
         { 0 },
     };
     Table *table = report_add_table(world->report, "sites", "MPI call sites", VIEW_TABLE, columns);

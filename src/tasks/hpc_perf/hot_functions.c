@@ -182,19 +182,20 @@ bool hot_functions_add_part(HotFunctions *functions, const RankPart *part, const
         return true;
     CheckpointRecord totals = recording_totals(part->recording, 0, UINT64_MAX);
     functions->lost_samples += (double)totals.lost;
-    Rank *only = part->ranks->len == 1 ? part->ranks->pdata[0] : NULL;
-    if (only && part->recording->session->cpu_counted)
-        only->cpu_wait_s = seconds_of(totals.runnable_ns);
+    Rank *first = part->ranks->pdata[0];
+    bool is_alone = part->ranks->len == 1;
+    if (is_alone && part->recording->session->cpu_counted)
+        first->cpu_wait_s = seconds_of(totals.runnable_ns);
 
-    Query query = { part->recording, args, only ? part_own_time_ns(part->described, only->from_ns) : 0,
-                    only ? part_own_time_ns(part->described, only->to_ns) : UINT64_MAX };
+    Query query = { part->recording, args, is_alone ? part_own_time_ns(part->described, first->from_ns) : 0,
+                    is_alone ? part_own_time_ns(part->described, first->to_ns) : UINT64_MAX };
     g_autoptr(Profile) profile = profile_new(&query, 0, error);
     if (!profile || !isfinite(profile->seconds_per_weight))
         return profile;
     g_autofree guint8 *layers = layers_of_stacks(part->recording);
-    if (!only)
+    if (!is_alone)
         return add_sharers(functions, part, profile, layers, error);
-    add_profile(functions, profile, &profile->stacks, layers, only);
+    add_profile(functions, profile, &profile->stacks, layers, first);
     return true;
 }
 

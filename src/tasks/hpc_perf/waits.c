@@ -6,6 +6,8 @@ typedef struct {
     WaitKind wait;
     const Site *site, *cause;
     uint64_t count, passed_on_ns;
+    double
+        knock_on_s; // the waiting at collectives that these cause; or, below 0, that which others cause here
     Spread time_s;
     IntMap by_pair;  // the time that each rank waited for each other
     IntMap by_cause; // and that all waited for each
@@ -16,6 +18,8 @@ typedef struct {
     GPtrArray *sums;    // of WaitSum *
     IntMap by_sites;    // to WaitSum *
     uint64_t **earlier; // by track, if it was needed: for each stay, the waiting of those before it
+    IntMap delays;      // by late call of a collective: 1 more than its thread's delay
+    IntMap knock_ons;   // by the same: the waiting for it that this delay causes
     GArray *worst;      // of StayId, the longest wait first
     guint worst_count;
 } Waits;
@@ -65,6 +69,61 @@ static void keep_if_worst(Waits *waits, StayId id)
     g_array_set_size(worst, MIN(worst->len, waits->worst_count));
 }
 
+static uint64_t key_of(const Trace *trace, const Stay *stay)
+{
+    return int_map_pair(stay->site << 2 | stay->wait, trace_stay(trace, stay->cause)->site);
+}
+
+// The stay before this one, if it is not a collective's; or else NULL.
+static const Stay *back_to_collective(const Trace *trace, StayId *id)
+{
+    const Stay *stay = id->index ? track_stay(trace_track(trace, *id), --id->index) : NULL;
+    return stay && !activity_is_collective(trace_site(trace, stay)->kind) ? stay : NULL;
+}
+
+static uint64_t waited_for_message_ns(const Stay *stay)
+{
+    return stay->wait == WAIT_COLLECTIVE ? 0 : stay->waited_ns;
+}
+
+// A thread's waiting for messages, from its last collective up to this call.
+static uint64_t delay_ns(const Trace *trace, StayId id)
+{
+    uint64_t sum_ns = 0;
+    for (const Stay *stay; (stay = back_to_collective(trace, &id));)
+        sum_ns += waited_for_message_ns(stay);
+    return sum_ns;
+}
+
+// A rank that waited longer for messages than another is late for their next collective by that much.
+static uint64_t note_knock_on(Waits *waits, StayId waiter, uint64_t waited_ns)
+{
+    StayId late = trace_stay(waits->trace, waiter)->cause;
+    uint64_t key = int_map_pair(late.track, late.index);
+    if (!int_map_get(&waits->delays, key))
+        int_map_set(&waits->delays, key, 1 + delay_ns(waits->trace, late));
+    uint64_t late_ns = int_map_get(&waits->delays, key) - 1;
+    uint64_t caused_ns = late_ns ? MIN(late_ns - MIN(late_ns, delay_ns(waits->trace, waiter)), waited_ns) : 0;
+    if (caused_ns)
+        int_map_add(&waits->knock_ons, key, caused_ns);
+    return caused_ns;
+}
+
+static void charge_knock_ons(const Waits *waits)
+{
+    INT_MAP_FOR_EACH(slot, &waits->knock_ons) {
+        double per_ns = seconds_of(slot->value) / (double)(int_map_get(&waits->delays, slot->key) - 1);
+        StayId id = { slot->key >> 32, (guint32)slot->key };
+        for (const Stay *stay; (stay = back_to_collective(waits->trace, &id));) {
+            uint64_t waited_ns = waited_for_message_ns(stay);
+            WaitSum *sum =
+                waited_ns ? (WaitSum *)int_map_get(&waits->by_sites, key_of(waits->trace, stay)) : NULL;
+            if (sum)
+                sum->knock_on_s += per_ns * (double)waited_ns;
+        }
+    }
+}
+
 static void add_wait(Waits *waits, const Track *track, guint index, Period period)
 {
     const Trace *trace = waits->trace;
@@ -74,7 +133,7 @@ static void add_wait(Waits *waits, const Track *track, guint index, Period perio
     if (!waited_ns)
         return;
     const Stay *cause = trace_stay(trace, stay->cause);
-    uint64_t key = int_map_pair(stay->site << 2 | stay->wait, cause->site);
+    uint64_t key = key_of(trace, stay);
     WaitSum *sum = (WaitSum *)int_map_get(&waits->by_sites, key);
     if (!sum) {
         sum = g_new(WaitSum, 1);
@@ -88,7 +147,10 @@ static void add_wait(Waits *waits, const Track *track, guint index, Period perio
     spread_add(&sum->time_s, track->rank->number, seconds_of(waited_ns));
     int_map_add(&sum->by_pair, int_map_pair(track->rank->number, late->rank->number), waited_ns);
     int_map_add(&sum->by_cause, late->rank->number, waited_ns);
-    keep_if_worst(waits, (StayId){ track->index, index });
+    StayId id = { track->index, index };
+    if (stay->wait == WAIT_COLLECTIVE)
+        sum->knock_on_s -= seconds_of(note_knock_on(waits, id, waited_ns));
+    keep_if_worst(waits, id);
 }
 
 // Among those whose keys have these low bits. Of equals, that of the lowest key.
@@ -110,7 +172,7 @@ static int longer_sum_first(const void *a, const void *b)
 static void add_sums_table(const Waits *waits)
 {
     static const Column columns[] = {
-        { "state", "State", UNIT_TEXT, .key = true },
+        { "kind", "State", UNIT_TEXT, .key = true },
         { "site", "Waits in", UNIT_TEXT, .key = true },
         { "wait_s", "Waited", UNIT_SECONDS, METHOD_COUNTED, .meaning = "Summed over ranks." },
         { "cause_rank", "For rank", UNIT_ID, .meaning = "The one that is waited for most." },
@@ -124,8 +186,10 @@ static void add_sums_table(const Waits *waits)
         { "rank_wait_s", "It waits", UNIT_SECONDS, METHOD_COUNTED, .detail = true },
         { "passed_on_share", "Passed on", UNIT_RATIO, METHOD_COUNTED, .detail = true,
           .meaning = "The part of the waiting in which the late rank was itself waiting." },
+        { "knock_on_s", "Knock-on", UNIT_SECONDS, METHOD_MODELLED, .detail = true,
+          .meaning = "The waiting at collectives that follows from it; of a collective, less than 0." },
         { "gain_s", "Gain", UNIT_SECONDS, METHOD_MODELLED, .detail = true,
-          .meaning = "If the waiting ranks did work instead, which all ranks shared evenly." },
+          .meaning = "If the waiting and its knock-on were work, which all ranks shared evenly." },
         { "is_late_sender", "Late sender", UNIT_FLAG, .detail = true },
         { "is_late_receiver", "Late receiver", UNIT_FLAG, .detail = true },
         { "call", "Call", UNIT_TEXT, .detail = true },
@@ -151,9 +215,9 @@ static void add_sums_table(const Waits *waits)
             cell_text(site_words(sum->cause, report)), cell_count(sum->time_s.ranks), cell_count(sum->count),
             cell_number(seconds_of(cause.value) / wait_s), cell_count(pair.key >> 32),
             cell_duration(pair.value), cell_number(seconds_of(sum->passed_on_ns) / wait_s),
-            cell_number(world_mean(world, wait_s)), cell_number(sum->wait == WAIT_LATE_SENDER),
-            cell_number(sum->wait == WAIT_LATE_RECEIVER), cell_text(sum->site->name),
-            cell_text(sum->site->place.words), PLACE_CELLS(sum->site->place),
+            cell_number(sum->knock_on_s), cell_number(world_mean(world, fmax(wait_s + sum->knock_on_s, 0))),
+            cell_number(sum->wait == WAIT_LATE_SENDER), cell_number(sum->wait == WAIT_LATE_RECEIVER),
+            cell_text(sum->site->name), cell_text(sum->site->place.words), PLACE_CELLS(sum->site->place),
             cell_text(sum->cause->place.file), cell_if(sum->cause->place.line, sum->cause->place.line));
     }
 }
@@ -179,9 +243,9 @@ static void add_worst_table(const Waits *waits)
         { "wait_s", "Waited", UNIT_SECONDS },
         { "cause_rank", "For rank", UNIT_ID },
         { "bytes", "Bytes", UNIT_BYTES },
-        { "state", "State", UNIT_TEXT, .if_room = true },
+        { "kind", "State", UNIT_TEXT, .if_room = true },
         { "cause_site", "To reach", UNIT_TEXT, .if_room = true },
-        { "path", "Called through", UNIT_CALL_PATH, .detail = true },
+        { "callers", "Called through", UNIT_CALL_PATH, .detail = true },
         { 0 },
     };
     const Trace *trace = waits->trace;
@@ -228,10 +292,13 @@ void add_wait_tables(const Trace *trace, Period period, guint worst_count)
         POINTERS_FOR_EACH(const Track, track, rank->trail->tracks)
             for (guint i = 0; i < track->stays->len; i++)
                 add_wait(&waits, track, i, period);
+    charge_knock_ons(&waits);
     add_sums_table(&waits);
     add_worst_table(&waits);
     add_trust(trace);
     for (guint i = 0; i < trace->tracks->len; i++)
         g_free(earlier[i]);
     int_map_clear(&waits.by_sites);
+    int_map_clear(&waits.delays);
+    int_map_clear(&waits.knock_ons);
 }

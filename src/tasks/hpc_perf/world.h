@@ -169,6 +169,11 @@ static inline bool activity_is_mpi(ActivityKind kind)
     return kind < ACTIVITY_OMP_FORK;
 }
 
+static inline bool activity_is_collective(ActivityKind kind)
+{
+    return kind >= ACTIVITY_BARRIER && kind <= ACTIVITY_SOME_TO_SOME;
+}
+
 static inline bool activity_blocks_for_peer(ActivityKind kind)
 {
     return kind >= ACTIVITY_SEND && kind <= ACTIVITY_EXCHANGE;
