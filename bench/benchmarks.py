@@ -13,6 +13,7 @@ from figures import Figure, bounded, ratio, seconds, size
 from locks import locks_figures
 from measure import Command, Cost, Failure, Runner, interleave
 from misses import misses_figures
+from mpi import mpi_figures
 from profilers import AS_NOBODY, Perf, Samply, Sonde
 from serving import serving_figures
 from switching import switching_figures
@@ -244,10 +245,16 @@ def serve(bench: Bench) -> Iterator[Figure]:
                            bench.rounds)
 
 
+def mpi(bench: Bench) -> Iterator[Figure]:
+    """Measure MPI calls beside eztrace, and LAMMPS beside itself alone."""
+    return mpi_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
     "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
     "miss": miss, "serve": serve,
+    "mpi": mpi,
 }
