@@ -225,7 +225,7 @@ bool accesses_plan(const Args *args, const Machine *machine, AccessRequest reque
     if (!source && args_is(args, "source", "hardware"))
         return fail(error, "cannot sample these accesses with hardware: %s", why_no_hardware(machine));
     if (!source && !wants_timer)
-        plan_add_note(plan, "The hardware sampled no accesses: %s.", why_no_hardware(machine));
+        plan_add_note(plan, "Accesses were not sampled by hardware: %s.", why_no_hardware(machine));
     if (!source)
         access_plan_add(&plan->accesses, (AccessEvent){ 0, source = ACCESSES_DECODED });
     if (plan->stacks && (source == ACCESSES_SPE || source == ACCESSES_IBS))

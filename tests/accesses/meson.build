@@ -1,0 +1,1 @@
+executable('decode_accesses', 'decode_accesses.c', dependencies: core_dependency)
