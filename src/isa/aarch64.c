@@ -177,14 +177,12 @@ static void describe_hint(unsigned number, Instruction *instruction)
 
 static void describe_system(uint32_t word, Instruction *instruction)
 {
-    enum { HINT = 0xd503201f, CLREX = 0xd503305f, CFINV = 0xd500401f, DC_ZVA = 0xd50b7420, NZCV = 0x1b4200 };
+    enum { HINT = 0xd503201f, CFINV = 0xd500401f, DC_ZVA = 0xd50b7420, NZCV = 0x1b4200 };
     // The block that DCZID_EL0 gives on Arm's and HiSilicon's servers.
     enum { ZEROED_BYTES = 64 };
     bool is_read = bit(word, 21);
     if ((word & ~0xfe0U) == HINT)
         describe_hint(field(word, 11, 5), instruction);
-    else if ((word & ~0xf00U) == CLREX)
-        instruction->atomicity = ATOMIC_STORE_EXCLUSIVE;
     else if ((word & ~0x60U) == CFINV)
         updates(instruction, REGISTER_FLAGS);
     else if ((word & ~31U) == DC_ZVA)

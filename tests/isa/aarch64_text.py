@@ -224,7 +224,7 @@ def facts(line, described):
     yield "first lanes", mnemonic.startswith("whilel") and SVE_BYTES // BYTES[operands[0][-1]], \
         described["sets_first_lanes"] and described["lanes"]
     atomicity = 1 if UPDATES.fullmatch(mnemonic) else 2 if re.match("lda?x", mnemonic) else \
-        3 if re.match("stl?x|clrex", mnemonic) else 0
+        3 if re.match("stl?x", mnemonic) else 0
     yield "atomicity", atomicity, described["atomicity"]
 
     if not HIDES_REGISTERS.fullmatch(mnemonic) and not re.search(r"\bs[0-3]_\d_c", rest):
