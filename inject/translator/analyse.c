@@ -76,13 +76,14 @@ static RegisterSet tested_by(const Node *node)
     return step->instruction.read;
 }
 
-// A register of 32 bits could go round more than once, unless the loop ends by it.
+// A register of 32 bits could go round more than once, unless the loop ends by it. Masked arithmetic needs
+// its lanes counted in each round.
 static Induction find_induction(const Node *node)
 {
     Induction best = { REGISTER_NONE };
     RegisterSet written = 0, rewritten = register_set_of(STACK_POINTER);
     for (const Step *step = node->first; step <= node->last; step++) {
-        if (step->is_sealed)
+        if (step->is_sealed || (step->instruction.mask_kind == MASK_BITS && step->instruction.flops))
             return best;
         rewritten |= written & step->instruction.written;
         written |= step->instruction.written;

@@ -30,6 +30,8 @@ typedef struct {
     bool is_renewed;       // the loop sets one of them for its next round, and branches by that
 } Guard;
 
+enum { MASK_LANES_MAX = 16 }; // of AVX-512, if they are to be counted
+
 // ---- What the common part offers
 
 // A unit that is being written, in its final place.
@@ -150,9 +152,10 @@ void backend_emit_count(Emitter *emitter, uint32_t counter, RegisterSet live);
 // Before an ACCESS_REPEATED that does not stop early: adds the number of its rounds.
 void backend_emit_count_rounds(Emitter *emitter, uint32_t counter, RegisterSet live);
 
-// These exist only where GUARDS_LOOPS. Adds the number of a MASK_PREDICATE's active lanes.
+// Before a step that has_countable_lanes(): adds the number of those that are active.
 void backend_emit_count_lanes(Emitter *emitter, const Step *step, uint32_t counter);
-// Branches, from the site that it returns, unless the guard holds.
+
+// These two exist only where GUARDS_LOOPS. Branches, from the site that it returns, unless the guard holds.
 uint8_t *backend_emit_guard(Emitter *emitter, const Guard *guard, RegisterSet live);
 // Stands for the branch of a loop whose guard `is_renewed`, but is not taken unless the new mask is full.
 void backend_emit_branch_if_full(Emitter *emitter, const uint8_t *target);
@@ -167,5 +170,6 @@ void backend_emit_loop_end(Emitter *emitter, const Induction *induction, uint32_
 
 // Branches, from the site that it returns, if the byte at this offset in the thread is not 0.
 uint8_t *backend_emit_poll(Emitter *emitter, size_t offset, RegisterSet live);
-// Adds a TraceEntry to the thread's `trace`, which has room. The access is never ACCESS_SCATTERED.
+// Adds a TraceEntry to the thread's `trace`, which has room. Only where TRACES_SCATTERED may the access be
+// that: then it adds one for each lane, with operands from this one on.
 void backend_emit_trace(Emitter *emitter, const Step *step, const Access *access, uint32_t operand);

@@ -4,7 +4,7 @@ static struct {
     Unit unit;
     Block blocks[2 * UNIT_STEPS_MAX];
     Mark marks[UNIT_STEPS_MAX * STEP_MARKS_MAX];
-    Operand operands[UNIT_STEPS_MAX * INSTRUCTION_MOST_ACCESSES];
+    Operand operands[UNIT_STEPS_MAX * STEP_OPERANDS_MAX];
     Block *block; // the last of draft_block(), which owns the operands
     uint64_t pc;  // of the last mark that has one
     uint16_t loop;
@@ -40,9 +40,23 @@ static void add_lanes(uint32_t *work, const Instruction *instruction, unsigned l
     Instruction active = *instruction;
     active.mask_kind = MASK_NONE;
     active.flops = (uint16_t)(active.flops / active.lanes * lanes);
+    active.access_count = active.accesses->is_masked;
     active.accesses->size = (uint16_t)(active.accesses->size / active.lanes * lanes);
     active.accesses->is_masked = false;
     add_work(work, &active);
+}
+
+static void add_step(uint32_t *work, const Node *node, const Step *step)
+{
+    const Instruction *instruction = &step->instruction;
+    bool is_full = node->is_guarded && step->has_full_mask;
+    work[WORK_INSTRUCTIONS]++;
+    if (is_full)
+        add_lanes(work, instruction, instruction->lanes);
+    if (!is_full && !counts_lanes(node, step) && !counts_rounds(instruction))
+        add_work(work, instruction);
+    else if (!counts_rounds(instruction) && !instruction->accesses->is_masked)
+        work_add_accesses(work, instruction); // as of a broadcast, which is the same for any mask
 }
 
 uint32_t draft_block(const Node *node)
@@ -57,13 +71,8 @@ uint32_t draft_block(const Node *node)
         .flow = last->flow,
         .induction = node->induction,
     };
-    for (const Step *step = node->first; step <= node->last; step++) {
-        block->work[WORK_INSTRUCTIONS]++;
-        if (node->is_guarded && step->has_full_mask)
-            add_lanes(block->work, &step->instruction, step->instruction.lanes);
-        else if (!counts_rounds(&step->instruction) && !counts_lanes(node, step))
-            add_work(block->work, &step->instruction);
-    }
+    for (const Step *step = node->first; step <= node->last; step++)
+        add_step(block->work, node, step);
     return draft.unit.first_counter + draft.unit.block_count++;
 }
 
@@ -81,7 +90,7 @@ const Step *first_with_lanes_of(const Node *node, const Step *step)
     const Step *first = step;
     while (step-- > node->first && !(step->instruction.masks_written >> own->mask & 1))
         if (counts_lanes(node, step) && step->instruction.mask == own->mask &&
-            step->instruction.lane_bytes == own->lane_bytes)
+            step->instruction.lanes == own->lanes)
             first = step;
     return first;
 }
@@ -99,12 +108,14 @@ uint32_t draft_lanes(const Node *node, const Step *step)
 uint32_t draft_operand(const Instruction *instruction, unsigned index)
 {
     const Access *access = &instruction->accesses[index];
-    draft.block->operand_count++;
-    draft.operands[draft.unit.operand_count] = (Operand){
-        place_of(instruction->address), access->size, (uint8_t)index, access->writes,
-        counts_rounds(instruction),
-    };
-    return draft.unit.first_operand + draft.unit.operand_count++;
+    unsigned count = access->form == ACCESS_SCATTERED ? instruction->lanes : 1;
+    draft.block->operand_count += count;
+    for (unsigned lane = 0; lane < count; lane++)
+        draft.operands[draft.unit.operand_count++] = (Operand){
+            place_of(instruction->address), (uint16_t)(access->size / count), (uint8_t)index, access->writes,
+            counts_rounds(instruction),
+        };
+    return draft.unit.first_operand + draft.unit.operand_count - count;
 }
 
 void draft_enter_loop(uint32_t counter)

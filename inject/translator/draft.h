@@ -16,6 +16,7 @@ uint32_t draft_block(const Node *node);
 uint32_t draft_rounds(const Instruction *instruction);
 // The work of one lane, in this step and those after it that have the same mask.
 uint32_t draft_lanes(const Node *node, const Step *step);
+// A scattered access has one for each lane, and this is the first.
 uint32_t draft_operand(const Instruction *instruction, unsigned index);
 
 // Marks from now until draft_leave_loop() are inside the loop of this counter.
@@ -35,8 +36,8 @@ static inline bool counts_rounds(const Instruction *instruction)
 // Whether a step's work is counted by its active lanes, and not with its block.
 static inline bool counts_lanes(const Node *node, const Step *step)
 {
-    return GUARDS_LOOPS && step->instruction.mask_kind == MASK_PREDICATE &&
-           node->induction.stepped == REGISTER_NONE && !step->is_sealed && !node->last->is_sealed;
+    return has_countable_lanes(&step->instruction) && node->induction.stepped == REGISTER_NONE &&
+           !step->is_sealed && !node->last->is_sealed;
 }
 
 // The first step of the block that has the same active lanes, which is where they are counted.

@@ -39,6 +39,15 @@ static inline bool flow_goes_on(Flow flow)
     return flow == FLOW_NEXT || flow == FLOW_BRANCH || flow == FLOW_SYSTEM_CALL || flow == FLOW_TRAP;
 }
 
+// Wider masks of AVX-512 are for bytes and text, and AVX's lie in vectors. Both count as if they were full.
+static inline bool has_countable_lanes(const Instruction *instruction)
+{
+    if (instruction->mask_kind != MASK_BITS)
+        return instruction->mask_kind == MASK_PREDICATE;
+    return __builtin_popcount(instruction->lanes) == 1 && instruction->lanes <= MASK_LANES_MAX &&
+           (instruction->flops || instruction->accesses->is_masked);
+}
+
 // It stops at code that has a copy already. False if not even the first instruction can be translated.
 bool graph_explore(Graph *graph, const Mapping *mapping, uint64_t pc, bool is_traced);
 // Finds what is live and what is sealed, and the loops that need no counter inside.

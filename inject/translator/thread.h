@@ -21,9 +21,10 @@
 enum {
     SIGNALS_MAX = 64,
     BLOCK_STEPS_MAX = 128,
+    STEP_OPERANDS_MAX = 16, // a gather has one for each lane
     // A thread's trace is passed on when it has this many bytes, which makes the third byte of `traced` 1.
     TRACE_BYTES = 1 << 16,
-    TRACE_SLACK_BYTES = BLOCK_STEPS_MAX * INSTRUCTION_MOST_ACCESSES * sizeof(TraceEntry),
+    TRACE_SLACK_BYTES = BLOCK_STEPS_MAX * STEP_OPERANDS_MAX * sizeof(TraceEntry),
 };
 
 // As the kernel has it.

@@ -75,7 +75,7 @@ static void write_accesses(Writer *writer, const Step *step)
         backend_emit_count_rounds(&writer->emitter, draft_rounds(instruction), step->live);
     }
     for (unsigned i = 0; image.traces && !step->is_sealed && i < instruction->access_count; i++) {
-        if (instruction->accesses[i].form == ACCESS_SCATTERED)
+        if (instruction->accesses[i].form == ACCESS_SCATTERED && !TRACES_SCATTERED)
             continue;
         uint32_t operand = draft_operand(instruction, i);
         if (writer->emitter.is_traced) {

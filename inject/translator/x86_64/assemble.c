@@ -3,6 +3,7 @@
 #include "inject/translator/memory.h"
 
 enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_32_BIT = 0x67, GENERAL_REGISTERS = 16 };
+enum { PREFIX_VEX = 0xc5, PREFIX_EVEX = 0x62 };
 enum { MOD_BARE = 0x00, MOD_8 = 0x40, MOD_32 = 0x80, MOD_REGISTER = 0xc0 };
 
 static unsigned high_bit(unsigned number)
@@ -73,6 +74,29 @@ void put_address(Emitter *emitter, Register to, Sum address)
         put_memory(emitter, WIDE | OP_LEA, to, address);
     else
         put_constant(emitter, to, (uint64_t)address.constant);
+}
+
+// kmovw
+void put_load_mask(Emitter *emitter, Register to, unsigned mask)
+{
+    put_8(emitter, PREFIX_VEX);
+    put_8(emitter, !high_bit(to) << 7 | 0x78);
+    put_8(emitter, 0x93);
+    put_8(emitter, MOD_REGISTER | (to & 7) << 3 | mask);
+}
+
+// vmovdqu, or vmovdqu64
+void put_store_vector(Emitter *emitter, unsigned vector, bool is_evex, size_t offset)
+{
+    unsigned is_low = !high_bit(vector) << 7;
+    put_8(emitter, PREFIX_GS);
+    if (is_evex) {
+        put_32(emitter, PREFIX_EVEX | (is_low | !(vector & 16) << 4 | 0x61) << 8 | 0x48fe << 16);
+    } else {
+        put_8(emitter, PREFIX_VEX);
+        put_8(emitter, is_low | 0x7e);
+    }
+    put_memory(emitter, 0x7f, vector & 7, sum_at(REGISTER_NONE, REGISTER_NONE, (int64_t)offset));
 }
 
 // The forms that Intel's manual recommends.

@@ -10,6 +10,7 @@ typedef uint64_t __attribute__((aligned(1), may_alias)) Unaligned64;
 typedef enum {
     OP_ADD_TO = 0x01,
     OP_SUB = 0x2b,
+    OP_LOAD_SIGNED = 0x63,
     OP_BYTE_GROUP = 0x80,
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
@@ -68,6 +69,10 @@ void put_registers(Emitter *emitter, unsigned opcode, unsigned first, Register s
 void put_constant(Emitter *emitter, Register to, uint64_t value);
 void put_address(Emitter *emitter, Register to, Sum address);
 void put_nops(Emitter *emitter, size_t bytes);
+// The low 16 bits of a mask register.
+void put_load_mask(Emitter *emitter, Register to, unsigned mask);
+// Stores a ymm register, or with `is_evex` a zmm, in the thread.
+void put_store_vector(Emitter *emitter, unsigned vector, bool is_evex, size_t offset);
 
 // Returns the site. The opcode's bytes go from the highest, and are `size` many.
 uint8_t *put_branch(Emitter *emitter, unsigned opcode, size_t size, const uint8_t *target, bool is_exit);
@@ -89,3 +94,5 @@ void put_unspill(Emitter *emitter, unsigned slot, Register spilled);
 
 // branches.c. Maps the tables that added code reads.
 bool tables_map(void);
+// For each mask of 16 bits, how many of so many lanes are active. That is a power of 2.
+const uint8_t *tables_active_lanes(unsigned lanes);

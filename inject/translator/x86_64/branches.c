@@ -13,6 +13,7 @@ enum { JUMP_BYTES = 5, INDIRECT_JUMP_BYTES = 6, HASHES = 1 << 16 };
 typedef struct {
     uint64_t landings[2][HASHES]; // for plain code, and for traced
     uint8_t is_watched[HASHES];
+    uint8_t active_lanes[5][1 << MASK_LANES_MAX]; // for 1, 2, 4, 8 and 16; each is filled when first needed
 } Tables;
 
 extern const uint8_t glue_miss[] __attribute__((visibility("hidden")));
@@ -38,6 +39,14 @@ bool tables_map(void)
     for (uint64_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
         tables->is_watched[number] = syscall_is_watched(number);
     return true;
+}
+
+const uint8_t *tables_active_lanes(unsigned lanes)
+{
+    uint8_t *active = tables->active_lanes[__builtin_ctz(lanes)];
+    for (size_t mask = 1; !active[UINT16_MAX] && mask <= UINT16_MAX; mask++)
+        active[mask] = mask >> lanes ? active[mask % (1U << lanes)] : active[mask >> 1] + (mask & 1);
+    return active;
 }
 
 static void empty_list(bool is_traced)

@@ -57,6 +57,19 @@ static bool extends_base(const ZydisDecodedInstruction *decoded)
     }
 }
 
+static void find_indices(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
+                         MachineStep *step)
+{
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->operand_count;
+         operand++) {
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB)
+            continue;
+        step->indices.vector = (operand->mem.index - ZYDIS_REGISTER_XMM0) % 32;
+        step->indices.bytes = decoded->opcode & 1 ? 8 : 4;
+        step->indices.is_evex = decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+    }
+}
+
 bool backend_decode(uint64_t pc, size_t available, Step *step)
 {
     ZydisDecoderContext context;
@@ -79,6 +92,7 @@ bool backend_decode(uint64_t pc, size_t available, Step *step)
                       : REGISTER_NONE,
         .popped = (uint16_t)decoded.raw.imm[0].value.u,
     };
+    find_indices(&decoded, operands, &step->machine);
     return !uses_gs(&decoded, operands) && !(is_relative && decoded.address_width != 64) &&
            (step->instruction.flow != FLOW_TRAP || only_raises_signal(decoded.mnemonic));
 }

@@ -19,9 +19,10 @@ enum {
     SYSCALL_RESULT = RAX,
 
     UNIT_STEPS_MAX = 1024, // few enough for every branch within a unit to reach
-    STEP_BYTES_MAX = 512,  // the most code that one instruction may become, with its counters and exits
+    STEP_BYTES_MAX = 1536, // the most code that one instruction may become, with its counters and exits
     STEP_MARKS_MAX = 32,
     GUARDS_LOOPS = false,
+    TRACES_SCATTERED = true,
     ARENA_BYTES = 64 << 20,
 };
 
@@ -37,6 +38,7 @@ enum {
 typedef struct {
     uint64_t enter;
     _Alignas(64) uint8_t vectors[4096]; // for xsave, up to AVX-512
+    uint8_t indices[64];                // of the gather that is being traced
 } MachineThread;
 
 // What it keeps of a decoded instruction.
@@ -46,6 +48,11 @@ typedef struct {
     bool extends_base;    // its prefix would add 8 to a base register
     Register target;      // of an indirect branch that takes it from one
     uint16_t popped;      // what `ret` takes off the stack besides its address
+    struct {
+        uint8_t vector; // the register's number
+        uint8_t bytes;
+        bool is_evex;
+    } indices; // of a gather or scatter
 } MachineStep;
 
 static inline uint64_t *context_pc(ucontext_t *context)

@@ -80,6 +80,21 @@ void backend_emit_count_rounds(Emitter *emitter, uint32_t counter, RegisterSet l
     give_back(emitter, &loan);
 }
 
+// A table counts the bits, as `popcnt` would change the flags.
+void backend_emit_count_lanes(Emitter *emitter, const Step *step, uint32_t counter)
+{
+    Loan loan = borrow(emitter, FLAGS_ARE_LIVE(step->live) ? 2 : 1, 0, step->live, 0);
+    Register active = loan.registers[0];
+    put_load_mask(emitter, active, step->instruction.mask);
+    put_memory(emitter, OP_LOAD_BYTE, active,
+               sum_at(active, REGISTER_NONE, (int64_t)tables_active_lanes(step->instruction.lanes)));
+    if (FLAGS_ARE_LIVE(step->live))
+        put_quiet_add(emitter, counter, loan.registers[1], sum_at(REGISTER_NONE, active, 0));
+    else
+        put_memory(emitter, WIDE | OP_ADD_TO, active, in_thread(thread_counter_offset(counter)));
+    give_back(emitter, &loan);
+}
+
 static size_t lines_of(uint64_t start, size_t size)
 {
     return (start % LINE_BYTES + size + LINE_BYTES - 1) / LINE_BYTES;
@@ -126,9 +141,28 @@ void backend_emit_loop_end(Emitter *emitter, const Induction *induction, uint32_
     give_back(emitter, &loan);
 }
 
-static Sum in_trace(Register traced, size_t field)
+static Sum in_trace(Register traced, unsigned entry, size_t field)
 {
-    return (Sum){ (int64_t)(offsetof(Thread, trace) + field), REGISTER_GS, traced, REGISTER_NONE };
+    size_t offset = offsetof(Thread, trace) + entry * sizeof(TraceEntry) + field;
+    return (Sum){ (int64_t)offset, REGISTER_GS, traced, REGISTER_NONE };
+}
+
+static void put_lane_address(Emitter *emitter, const Step *step, const Access *access, unsigned lane,
+                             Register to, Register spare)
+{
+    Sum address = access->address;
+    if (access->form == ACCESS_SCATTERED) {
+        unsigned bytes = step->machine.indices.bytes;
+        put_memory(emitter, WIDE | (bytes == sizeof(uint64_t) ? OP_LOAD : OP_LOAD_SIGNED), to,
+                   in_thread(offsetof(Thread, machine.indices) + lane * bytes));
+        address.index = to;
+    }
+    put_address(emitter, to, address);
+    // The first word of a thread's TLS holds its address.
+    if (address.segment == REGISTER_FS) {
+        put_memory(emitter, WIDE | OP_LOAD, spare, (Sum){ 0, REGISTER_FS, REGISTER_NONE, REGISTER_NONE });
+        put_address(emitter, to, sum_at(to, spare, 0));
+    }
 }
 
 void backend_emit_trace(Emitter *emitter, const Step *step, const Access *access, uint32_t operand)
@@ -136,19 +170,20 @@ void backend_emit_trace(Emitter *emitter, const Step *step, const Access *access
     const Instruction *instruction = &step->instruction;
     Loan loan = borrow(emitter, 2, instruction->read, step->live, instruction->written);
     Register address = loan.registers[0], traced = loan.registers[1];
-    put_address(emitter, address, access->address);
-    // The first word of a thread's TLS holds its address.
-    if (access->address.segment == REGISTER_FS) {
-        put_memory(emitter, WIDE | OP_LOAD, traced, (Sum){ 0, REGISTER_FS, REGISTER_NONE, REGISTER_NONE });
-        put_address(emitter, address, sum_at(address, traced, 0));
+    unsigned lanes = access->form == ACCESS_SCATTERED ? instruction->lanes : 1;
+    if (access->form == ACCESS_SCATTERED)
+        put_store_vector(emitter, step->machine.indices.vector, step->machine.indices.is_evex,
+                         offsetof(Thread, machine.indices));
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        put_lane_address(emitter, step, access, lane, address, traced);
+        put_memory(emitter, WIDE | OP_LOAD, traced, in_thread(offsetof(Thread, traced)));
+        put_memory(emitter, WIDE | OP_STORE, address, in_trace(traced, lane, offsetof(TraceEntry, address)));
+        put_memory(emitter, OP_STORE_CONSTANT, 0, in_trace(traced, lane, offsetof(TraceEntry, operand)));
+        put_32(emitter, operand + lane);
     }
-    put_memory(emitter, WIDE | OP_LOAD, traced, in_thread(offsetof(Thread, traced)));
-    put_memory(emitter, WIDE | OP_STORE, address, in_trace(traced, offsetof(TraceEntry, address)));
-    put_memory(emitter, OP_STORE_CONSTANT, 0, in_trace(traced, offsetof(TraceEntry, operand)));
-    put_32(emitter, operand);
     if (access->form == ACCESS_REPEATED)
-        put_memory(emitter, OP_STORE, RCX, in_trace(traced, offsetof(TraceEntry, rounds)));
-    put_address(emitter, traced, sum_at(traced, REGISTER_NONE, sizeof(TraceEntry)));
+        put_memory(emitter, OP_STORE, RCX, in_trace(traced, 0, offsetof(TraceEntry, rounds)));
+    put_address(emitter, traced, sum_at(traced, REGISTER_NONE, (int64_t)(lanes * sizeof(TraceEntry))));
     put_memory(emitter, WIDE | OP_STORE, traced, in_thread(offsetof(Thread, traced)));
     give_back(emitter, &loan);
 }
