@@ -1,22 +1,36 @@
 #include "inject/translator/graph.h"
 
-enum { SEALED_STEPS_MAX = 32, INDUCTION_STEP_MAX = 1 << 24 };
+enum { SEALED_BLOCKS_MAX = 4, INDUCTION_STEP_MAX = 1 << 24 };
 
 #define FLAGS register_set_of(REGISTER_FLAGS)
 
+static bool is_exclusive(const Step *step)
+{
+    return step->instruction.atomicity == ATOMIC_LOAD_EXCLUSIVE ||
+           step->instruction.atomicity == ATOMIC_STORE_EXCLUSIVE;
+}
+
+// Whether the next exclusive access is a store, within so many blocks that fall into each other.
+static bool leads_to_store(const Node *node, unsigned blocks)
+{
+    for (; node && blocks--; node = node->next == node + 1 ? node->next : NULL)
+        for (const Step *step = node->first; step <= node->last; step++)
+            if (is_exclusive(step))
+                return step->instruction.atomicity == ATOMIC_STORE_EXCLUSIVE;
+    return false;
+}
+
+// Clang may put the store before the load, and branch back to it.
 static void seal_exclusive_pairs(Graph *graph)
 {
-    unsigned left = 0;
+    bool is_open = false;
     for (Node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        is_open = leads_to_store(node, is_open && node[-1].next == node ? SEALED_BLOCKS_MAX : 1);
         for (Step *step = node->first; step <= node->last; step++) {
-            step->is_sealed = left;
-            uint8_t atomicity = step->instruction.atomicity;
-            if (atomicity == ATOMIC_LOAD_EXCLUSIVE)
-                left = SEALED_STEPS_MAX;
-            else if (left)
-                left = atomicity == ATOMIC_STORE_EXCLUSIVE ? 0 : left - 1;
+            step->is_sealed = is_open;
+            if (is_exclusive(step))
+                is_open = step->instruction.atomicity == ATOMIC_LOAD_EXCLUSIVE;
         }
-        left = node->next == node + 1 ? left : 0;
     }
 }
 
