@@ -9,6 +9,7 @@ typedef struct {
     BlockRecord record;
     WorkRecord work; // of one run
     uint64_t runs, traced_runs;
+    WorkRecord total; // of all runs. Copies differ in whether masked work is part of theirs
 } Piece;
 
 typedef struct {
@@ -30,6 +31,19 @@ void work_add(WorkRecord *sum, const WorkRecord *work, uint64_t times)
     for (size_t i = 0; i < WORK_FIELDS; i++)
         sums[i] += amounts[i] * times;
     memcpy(sum, sums, sizeof sums);
+}
+
+// Takes away as much of `wanted` as there is, and returns that.
+static WorkRecord work_take(WorkRecord *work, WorkRecord wanted)
+{
+    uint64_t held[WORK_FIELDS], taken[WORK_FIELDS];
+    memcpy(held, work, sizeof held);
+    memcpy(taken, &wanted, sizeof taken);
+    for (size_t i = 0; i < WORK_FIELDS; i++)
+        taken[i] = MIN(taken[i], held[i]);
+    memcpy(&wanted, taken, sizeof taken);
+    work_add(work, &wanted, UINT64_MAX);
+    return wanted;
 }
 
 static bool is_wanted(const Reader *reader, Id thread)
@@ -84,6 +98,7 @@ static GArray *list_pieces(const Recording *recording, const uint64_t *runs)
             *block,        g_array_index(recording->records[RECORD_WORK], WorkRecord, block->work),
             runs[id],      block->flags & BLOCK_IS_TRACED ? runs[id] : 0,
         };
+        work_add(&piece.total, &piece.work, piece.runs);
         if (piece.runs)
             g_array_append_val(pieces, piece);
     }
@@ -109,7 +124,9 @@ static void cut_tail(Piece *piece, Piece *first, Piece *next)
     if (end_of(last) != end_of(piece))
         return;
     for (Piece *tail = last; tail <= next; tail++) {
-        work_add(&piece->work, &tail->work, UINT64_MAX); // takes it away
+        WorkRecord moved = work_take(&piece->work, tail->work);
+        work_add(&piece->total, &moved, -piece->runs);
+        work_add(&tail->total, &moved, piece->runs);
         tail->runs += piece->runs;
         tail->traced_runs += piece->traced_runs;
     }
@@ -136,6 +153,7 @@ static GArray *separate(const GArray *pieces)
         if (later == apart->len) {
             g_array_append_vals(apart, piece, 1);
         } else {
+            work_add(&kept[later].total, &piece->total, 1);
             kept[later].runs += piece->runs;
             kept[later].traced_runs += piece->traced_runs;
         }
@@ -206,7 +224,7 @@ static void add_blocks(Counted *counted, const Piece *pieces, uint32_t count)
         CountedBlock block = { piece->record.frame,        piece->record.last_frame,
                                loop_of[piece - pieces],    piece->runs,
                                .size = piece->record.size, .traced_runs = piece->traced_runs };
-        work_add(&block.work, &piece->work, piece->runs);
+        block.work = piece->total;
         g_array_append_val(counted->blocks, block);
     }
 }
