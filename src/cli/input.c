@@ -6,6 +6,7 @@
 #include "collect/import/import.h"
 #include "collect/perf_stat/import.h"
 #include "recording/folder.h"
+#include "recording/package.h"
 #include "tasks/hotspot.h"
 
 #include <fcntl.h>
@@ -145,11 +146,28 @@ static const char *given(const Args *args, const char *name)
     return args && args_given(args, name) ? args_text(args, name) : NULL;
 }
 
+static Recording *open_own(const char *path, const Args *args, GError **error)
+{
+    g_autoptr(Recording) packed = recording_open(path, error);
+    if (!packed || packed->folder || !is_to_be_kept(args) || share_wants_package(args))
+        return g_steal_pointer(&packed);
+    bool is_new;
+    g_autofree char *folder = folder_make(args_text(args, "output"), "package", &is_new, error);
+    if (!folder)
+        return NULL;
+    if (!package_unpack(packed, folder, error)) {
+        folder_discard(folder, false, is_new);
+        return NULL;
+    }
+    say(args, LEVEL_INFO, "unpacked in %s", folder);
+    return recording_open(folder, error);
+}
+
 Recording *input_open(const char *path, const Args *args, GError **error)
 {
     g_autofree char *foreign_path = find_foreign(path);
     if (!foreign_path)
-        return recording_open(path, error);
+        return open_own(path, args, error);
     g_auto(Foreign) file = { .cpu_model = given(args, "cpu-model") };
     if (!open_foreign(foreign_path, &file, error))
         return NULL;

@@ -6,13 +6,16 @@
 #include "cli/share.h"
 #include "cli/task_files.h"
 #include "cli/terminal.h"
+#include "recording/parts.h"
+#include "recording/redact.h"
 
 // clang-format off
 static const ParamGroup input_params = { "Input", (const Param[]){
     { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder, .ses or .tar), a perf.data, or the output of perf stat -x; - is standard input" },
     { "input-file", 0, PARAM_TEXT, "PATH", "The same" },
     { "task", 0, PARAM_TEXT, "NAME", "What to make of perf's files. By default hotspot, or counters of perf stat's output" },
-    { "output", 'o', PARAM_TEXT, "DIR", "Keep what is made of a perf.data as a recording, in this folder. NAME.tar names a package" },
+    { "output", 'o', PARAM_TEXT, "DIR", "Keep a perf.data or a package as a recording, in this folder. NAME.tar names a package" },
+    { "part", 0, PARAM_TEXT, "NAME", "Of a recording of several nodes or ranks, report only this one" },
     { 0 },
 } };
 // clang-format on
@@ -64,17 +67,36 @@ static bool report_recording(Recording *recording, const char *input, char **wor
     if (args_given(args, "task") && !args_is(args, "task", task->name))
         return fail_usage(error, "the recording is of the task %s, and not of %s", task->name,
                           args_text(args, "task"));
-    if (args_given(args, "output") && !recording->session->is_imported && !share_wants_package(args))
+    if (args_given(args, "output") && !recording->session->is_imported && !share_wants_package(args) &&
+        !tar_is_archive(input))
         say(args, LEVEL_WARNING,
             "--output has no effect on a recording; --output-file names the report's file");
     mention_idle_options(task, args);
-    if (recording->cut_short || g_str_equal(recording->session->end_cause, "cut short"))
+    if (recording->is_in_progress)
+        say(args, LEVEL_WARNING, "still recording; the report is of what there is so far");
+    else if (recording->cut_short || g_str_equal(recording->session->end_cause, "cut short"))
         say(args, LEVEL_WARNING, "the recording was cut short; the report is of what it holds");
     if (!share_recording(recording, args, input, error))
         return false;
     g_autoptr(Report) report = task_report(task, recording, args, output_wants_all(args), error);
     return report && output_write(report, args, (Destination){ recording->folder }, error) &&
            task_files_write(task, recording, args, error) && export_session(task, recording, args, error);
+}
+
+static Recording *choose_part(Recording *recording, const Args *args, GError **error)
+{
+    const char *name = args_text(args, "part");
+    if (!name)
+        return recording_ref(recording);
+    const Part *part = recording_has_parts(recording) ? recording_find_part(recording, name) : NULL;
+    if (!part) {
+        fail_usage(error, "the recording has no node or rank '%s'", name);
+        return NULL;
+    }
+    guint index = part->index;
+    if (args_given(args, "redact"))
+        recording_redact(recording);
+    return recording_open_part(recording, index, error);
 }
 
 // A letter means what the task makes it mean, and an import must know that before it starts.
@@ -103,7 +125,8 @@ int run_report(char **words, GError **error)
     const char *input = args && check_options(args, error) ? input_of(args, error) : NULL;
     g_autoptr(Recording) recording =
         input && share_check(args, input, error) ? input_open(input, args, error) : NULL;
-    if (recording)
-        report_recording(recording, input, words, error);
+    g_autoptr(Recording) chosen = recording ? choose_part(recording, args, error) : NULL;
+    if (chosen)
+        report_recording(chosen, input, words, error);
     return 0;
 }

@@ -36,14 +36,18 @@ bool share_wants_package(const Args *args)
     return args_given(args, "package") || stem_length(args_text(args, "output"));
 }
 
+char *share_folder_stem(const Args *args)
+{
+    const char *output = args_text(args, "output");
+    return stem_length(output) ? g_strndup(output, (size_t)stem_length(output)) : g_strdup(output);
+}
+
 char *share_folder(const Args *args)
 {
     const char *output = args_text(args, "output");
     int length = stem_length(output);
-    if (!length)
-        return g_strdup(output);
-    char *folder = g_strndup(output, (size_t)length);
-    for (int number = 2; is_taken(folder); number++) {
+    char *folder = share_folder_stem(args);
+    for (int number = 2; length && is_taken(folder); number++) {
         g_free(folder);
         folder = g_strdup_printf("%.*s-%d", length, output, number);
     }

@@ -10,6 +10,8 @@ bool share_wants_package(const Args *args);
 
 // The folder that --output asks for, or NULL. Where it names a package, that is an unused name beside it.
 char *share_folder(const Args *args);
+// The same, whether or not the name is in use.
+char *share_folder_stem(const Args *args);
 
 // In these two, `source` is where the recording is: a folder, or the file that it was read from.
 

@@ -23,7 +23,7 @@ bool folder_is_empty(const char *folder)
 {
     g_autoptr(GPtrArray) names = folder_names("%s", folder);
     POINTERS_FOR_EACH(const char, name, names)
-        if (!g_str_has_prefix(name, SERVER_FILE_PREFIX))
+        if (!g_str_has_prefix(name, SERVER_FILE_PREFIX) && !session_is_draft(name))
             return false;
     return true;
 }
@@ -46,26 +46,47 @@ static char *make_within(const char *parent, const char *task, GError **error)
     }
 }
 
+static bool make_with_parents(const char *folder)
+{
+    g_autofree char *absolute = g_canonicalize_filename(folder, NULL), *parent = g_path_get_dirname(absolute);
+    return g_mkdir_with_parents(parent, 0777) == 0 && mkdir(folder, 0700) == 0;
+}
+
+bool folder_fail_taken(const char *folder, GError **error)
+{
+    return fail_usage(
+        error, "%s holds an earlier recording, which is never overwritten: name another --output", folder);
+}
+
 char *folder_make(const char *asked, const char *task, bool *is_new, GError **error)
 {
     *is_new = !asked || !g_file_test(asked, G_FILE_TEST_IS_DIR);
     if (!asked)
         return make_within(NULL, task, error);
     if (*is_new) {
-        g_autofree char *absolute = g_canonicalize_filename(asked, NULL),
-                        *parent = g_path_get_dirname(absolute);
-        if (g_mkdir_with_parents(parent, 0777) == 0 && mkdir(asked, 0700) == 0)
+        if (make_with_parents(asked))
             return g_strdup(asked);
         fail_errno(error, "cannot make the folder %s", asked);
         return NULL;
     }
     if (folder_holds_recording(asked)) {
-        fail_usage(error, "%s holds an earlier recording, which is never overwritten: name another --output",
-                   asked);
+        folder_fail_taken(asked, error);
         return NULL;
     }
     *is_new = !folder_is_empty(asked);
     return *is_new ? make_within(asked, task, error) : g_strdup(asked);
+}
+
+bool folder_make_shared(const char *folder, bool *is_new, GError **error)
+{
+    return (*is_new = make_with_parents(folder)) || errno == EEXIST ||
+           fail_errno(error, "cannot make the folder %s", folder);
+}
+
+char *folder_session_path(const char *folder)
+{
+    g_autofree char *absolute = g_canonicalize_filename(folder, NULL), *name = g_path_get_basename(absolute);
+    return g_strdup_printf("%s/%s" SESSION_SUFFIX, folder, name);
 }
 
 // A probe's lock lasts for microseconds, unless its process is kept from the CPU.

@@ -14,6 +14,13 @@ bool folder_is_empty(const char *folder);
 // current folder if `asked` is NULL. `is_new` tells whether it was made.
 char *folder_make(const char *asked, const char *task, bool *is_new, GError **error);
 
+// For several Sondes that each make the same one.
+bool folder_make_shared(const char *folder, bool *is_new, GError **error);
+bool folder_fail_taken(const char *folder, GError **error);
+
+// Where a new recording's session file goes.
+char *folder_session_path(const char *folder);
+
 // Tells other processes on this host that a Sonde is at work in the folder, until the result is closed or the
 // Sonde dies. -1 on a file system that has no locks, where recording goes on without.
 int folder_hold(const char *folder);

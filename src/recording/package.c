@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 // The folder is named after the file, unless that could say too much or would not fit.
 static char *folder_name(const char *path, bool is_redacted)
@@ -139,4 +140,32 @@ bool package_write(Recording *recording, const char *path, GError **error)
         return true;
     unlink(path);
     return false;
+}
+
+static bool unpack_files(const Recording *recording, const char *folder, GError **error)
+{
+    g_autofree char *session_path = folder_session_path(folder),
+                    *data_path = g_build_filename(folder, DATA_FILE_NAME, NULL);
+    if (!recording_has_parts(recording)) {
+        auto_close int fd = open(data_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (fd < 0 || !span_copy(recording_data(recording), fd))
+            return fail_errno(error, "cannot write %s", data_path);
+    }
+    return session_save(recording->session, session_path, error);
+}
+
+static bool unpack_part(const Part *part, Recording *opened, void *pointer, GError **error)
+{
+    const Packer *packer = pointer;
+    g_autofree char *name = part_folder_name(packer->kind, part->name),
+                    *folder = g_build_filename(packer->path, name, NULL);
+    return (mkdir(folder, 0700) == 0 || fail_errno(error, "cannot make the folder %s", folder)) &&
+           unpack_files(opened, folder, error);
+}
+
+bool package_unpack(Recording *recording, const char *folder, GError **error)
+{
+    Packer packer = { .path = folder, .kind = recording_parts_kind(recording) };
+    return (!recording_has_parts(recording) || recording_each_part(recording, unpack_part, &packer, error)) &&
+           unpack_files(recording, folder, error);
 }

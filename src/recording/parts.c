@@ -2,9 +2,6 @@
 
 #include "recording/redact.h"
 
-// No quartz is further off.
-#define DRIFT_MAX 0.001
-
 struct PartList {
     PartsKind kind;
     GArray *all;         // of Part
@@ -27,10 +24,16 @@ char *part_folder_name(PartsKind kind, const char *name)
     return g_strdup_printf("%s-%s", parts_kind_name(kind), escaped);
 }
 
+bool part_folder_is_named(const char *name)
+{
+    return g_str_has_prefix(name, "rank-") || g_str_has_prefix(name, "node-");
+}
+
 void session_hold_ranks(Session *session, guint count, const char *job)
 {
-    json_decref(session->parts);
+    json_t *earlier = session->parts; // `job` may lie in it
     session->parts = json_pack("{si ss}", "ranks", (int)count, "job", job);
+    json_decref(earlier);
 }
 
 void session_hold_nodes(Session *session, const char *const *names)
@@ -52,6 +55,11 @@ void session_set_node_problem(Session *session, guint index, const char *problem
     json_object_set_new(node_of(session, index), "problem", document_text(problem));
 }
 
+const char *session_node_problem(const Session *session, guint index)
+{
+    return document_string(node_of(session, index), "problem");
+}
+
 const char *session_job(const Session *session)
 {
     return document_string(session->parts, "job");
@@ -68,6 +76,16 @@ void session_set_part(Session *session, guint count, PartClock clock)
 static uint64_t natural(const json_t *object, const char *key)
 {
     return (uint64_t)MAX(json_integer_value(json_object_get(object, key)), 0);
+}
+
+guint session_part_count(const Session *session)
+{
+    return (guint)MIN(natural(session->part, "of"), PARTS_MAX);
+}
+
+int64_t session_part_zero_ns(const Session *session)
+{
+    return (int64_t)natural(session->part, "zero_ns");
 }
 
 static const char *keep(PartList *parts, const char *text)
@@ -108,10 +126,12 @@ static void describe(PartList *parts, Part *part, const Session *session, bool i
 {
     part->host = keep(parts, document_string(session->machine, "host"));
     part->state = is_cut_short ? PART_CUT_SHORT : PART_WHOLE;
+    part->end_cause = is_cut_short ? NULL : keep(parts, session->end_cause);
     part->exit_status = session->exit_status;
     part->offset_ns =
         session->part ? natural(session->part, "zero_ns") : (uint64_t)session->started_us * NS_PER_US;
-    part->drift = CLAMP(json_number_value(json_object_get(session->part, "drift")), -DRIFT_MAX, DRIFT_MAX);
+    part->drift =
+        CLAMP(json_number_value(json_object_get(session->part, "drift")), -PART_DRIFT_MAX, PART_DRIFT_MAX);
     part->is_clock_measured = json_is_true(json_object_get(session->part, "measured"));
     part->clock_error_ns = natural(session->part, "error_ns");
 }
@@ -128,7 +148,7 @@ static void survey_part(Recording *recording, PartList *parts, guint index)
         return;
     }
     if (parts->kind == PARTS_OF_RANKS)
-        add_ranks(parts, natural(stored.session->part, "of"));
+        add_ranks(parts, session_part_count(stored.session));
     Part *part = part_at(parts, index);
     describe(parts, part, stored.session, !recording_survey(&stored, &part->elapsed_ns));
 }

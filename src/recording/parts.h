@@ -10,6 +10,12 @@
 // More than any job that could be reported, and a bound on what a session file can make us allocate.
 enum { PARTS_MAX = 1 << 20 };
 
+// No quartz is further off.
+#define PART_DRIFT_MAX 0.001
+
+// The end cause of a rank whose recording had to be whole for MPI to carry it to rank 0.
+#define END_AT_FINALIZE "MPI finalised"
+
 typedef enum { PARTS_OF_RANKS, PARTS_OF_NODES } PartsKind;
 
 typedef enum {
@@ -23,9 +29,10 @@ typedef struct {
     const char *name; // a rank's number, or a node's name
     const char *host; // NULL if it is not known; equal hosts have the same pointer
     PartState state;
-    const char *problem; // why it is missing or cut short, or NULL if that is not known
-    int exit_status;     // its workload's, or -1
-    uint64_t elapsed_ns; // the time that it covers
+    const char *problem;   // why it is missing or cut short, or NULL if that is not known
+    int exit_status;       // its workload's, or -1
+    uint64_t elapsed_ns;   // the time that it covers
+    const char *end_cause; // NULL unless it is whole
 
     // The clock of the whole starts with the first part's collection. See part_time_ns().
     uint64_t offset_ns;
@@ -83,11 +90,15 @@ const GPtrArray *recording_parts_notes(const Recording *recording);
 const char *parts_kind_name(PartsKind kind);
 // A part's folder within the whole's, as in "rank-3". It is one name, whatever a node is called.
 char *part_folder_name(PartsKind kind, const char *name);
+bool part_folder_is_named(const char *name);
+// A longer name would not fit a package.
+enum { PART_FOLDER_BYTES_MAX = TAR_NAME_MAX - sizeof "part" SESSION_SUFFIX };
 
 // Makes `session` that of a job. `count` is 0 while only the ranks know it. `job` tells it from other jobs.
 void session_hold_ranks(Session *session, guint count, const char *job);
 void session_hold_nodes(Session *session, const char *const *names);
 void session_set_node_problem(Session *session, guint index, const char *problem);
+const char *session_node_problem(const Session *session, guint index);
 // What the session of a job was given; NULL for any other.
 const char *session_job(const Session *session);
 
@@ -101,6 +112,9 @@ typedef struct {
 
 // Makes `session` that of one of `count` parts.
 void session_set_part(Session *session, guint count, PartClock clock);
+// Each is 0 until then.
+guint session_part_count(const Session *session);
+int64_t session_part_zero_ns(const Session *session);
 
 // For recording.c and redact.c.
 PartList *parts_read(Recording *recording);

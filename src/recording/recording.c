@@ -1,6 +1,7 @@
 #include "recording/recording.h"
 
 #include "base/cursor.h"
+#include "recording/folder.h"
 #include "recording/index.h"
 #include "recording/layout.h"
 #include "recording/parts.h"
@@ -244,6 +245,8 @@ Recording *recording_open_in(Store *store, const char *part, GError **error)
     recording->store = store_ref(store);
     recording->session = g_steal_pointer(&stored.session);
     recording->folder = g_steal_pointer(&stored.folder);
+    recording->is_in_progress =
+        !recording->session->end_cause && recording->folder && folder_is_held(recording->folder);
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
         recording->records[kind] = g_array_set_size(g_array_new(false, true, (guint)layouts[kind].size), 1);
     recording->data = g_new(DataFile, 1);

@@ -17,6 +17,7 @@ typedef struct {
     GArray *records[RECORD_KIND_COUNT]; // the definitions, by kind
     uint64_t elapsed_ns;                // the time that its streams cover
     bool cut_short;                     // collection has not ended, or the end is missing
+    bool is_in_progress;                // it was opened while a Sonde on this host was making it
     bool is_redacted;                   // see redact.h
     Store *store;
     DataFile *data;

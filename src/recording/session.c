@@ -118,17 +118,36 @@ char *session_to_text(const Session *session)
     return g_strconcat(bare, "\n", NULL);
 }
 
+bool session_is_draft(const char *name)
+{
+    return g_pattern_match_simple("*" SESSION_SUFFIX ".??????", name);
+}
+
 // Not g_file_set_contents(), which waits for the disk: that would take longer than a short profile.
-static bool replace_file(const char *path, const char *text)
+static bool place_file(const char *path, const char *text, int (*place)(const char *draft, const char *path))
 {
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
     auto_close int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0 || (write_all(fd, text, strlen(text)) && rename(draft, path) == 0))
+    if (fd < 0 || (write_all(fd, text, strlen(text)) && place(draft, path) == 0))
         return fd >= 0;
     int cause = errno;
     unlink(draft);
     errno = cause;
     return false;
+}
+
+// NFS cannot rename without replacing, and some other file systems have no links.
+static int place_unless_taken(const char *draft, const char *path)
+{
+    if (link(draft, path) == 0)
+        return unlink(draft);
+    return errno == EEXIST ? -1 : rename(draft, path);
+}
+
+bool session_create(const Session *session, const char *path, GError **error)
+{
+    g_autofree char *text = session_to_text(session);
+    return place_file(path, text, place_unless_taken) || fail_errno(error, "cannot write %s", path);
 }
 
 // On a full disk, the file's last block still has room to say so. The room is claimed before a byte changes.
@@ -143,7 +162,7 @@ static bool overwrite_file(const char *path, const char *text)
 bool session_save(const Session *session, const char *path, GError **error)
 {
     g_autofree char *text = session_to_text(session);
-    if (replace_file(path, text))
+    if (place_file(path, text, rename))
         return true;
     int cause = errno;
     return ((cause == ENOSPC || cause == EDQUOT) && overwrite_file(path, text)) ||

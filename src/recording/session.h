@@ -58,6 +58,10 @@ void session_add_event(Session *session, SessionEvent event);
 
 // Replaces the file in one step, or leaves it as it was.
 bool session_save(const Session *session, const char *path, GError **error);
+// The same, but fails if there is one: of several that try at once, one succeeds.
+bool session_create(const Session *session, const char *path, GError **error);
+// Whether a file is what either of them writes first.
+bool session_is_draft(const char *name);
 Session *session_load(const char *path, GError **error);
 
 // The text of the file. `name` is for messages.

@@ -238,19 +238,23 @@ bool tar_add_text(const TarWriter *writer, const char *name, const char *text)
            write_all(writer->fd, zeros, padding_after(size));
 }
 
-bool tar_add_span(const TarWriter *writer, const char *name, FileSpan span)
+bool span_copy(FileSpan span, int to)
 {
-    if (!write_header(writer, name, span.size))
-        return false;
     g_autofree char *buffer = g_malloc(COPY_BYTES);
     for (uint64_t done = 0; done < span.size;) {
         errno = ENODATA;
         ssize_t got = pread(span.fd, buffer, MIN(span.size - done, COPY_BYTES), (off_t)(span.offset + done));
-        if (got <= 0 || !write_all(writer->fd, buffer, (size_t)got))
+        if (got <= 0 || !write_all(to, buffer, (size_t)got))
             return false;
         done += (uint64_t)got;
     }
-    return write_all(writer->fd, zeros, padding_after(span.size));
+    return true;
+}
+
+bool tar_add_span(const TarWriter *writer, const char *name, FileSpan span)
+{
+    return write_header(writer, name, span.size) && span_copy(span, writer->fd) &&
+           write_all(writer->fd, zeros, padding_after(span.size));
 }
 
 bool tar_end(const TarWriter *writer)

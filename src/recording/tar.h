@@ -11,6 +11,9 @@ typedef struct {
     uint64_t size;
 } FileSpan;
 
+// False with errno.
+bool span_copy(FileSpan span, int to);
+
 typedef struct {
     char *path; // relative, with no "." or ".." in it
     FileSpan bytes;

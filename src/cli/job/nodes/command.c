@@ -1,0 +1,66 @@
+// `sonde node`.
+#include "base/parse.h"
+#include "cli/commands.h"
+#include "cli/job/job.h"
+#include "cli/job/nodes/bundle.h"
+#include "cli/job/nodes/fleet.h"
+#include "cli/job/nodes/relay.h"
+
+// clang-format off
+static const ParamGroup node_params = { "Options", (const Param[]){
+    NODE_TIMEOUT_PARAM,
+    { "help", 'h', PARAM_FLAG, NULL, "Show this help" },
+    { 0 },
+} };
+
+static const ParamGroup relay_params = { "For start.sh", (const Param[]){
+    { "speaks", 0, PARAM_FLAG, NULL, "Print what tells whether two Sondes can work together" },
+    { "relay", 0, PARAM_INTEGER, "NS", "Serve standard input until it is silent for this long" },
+    { 0 },
+} };
+// clang-format on
+
+static const char examples[] = "  sonde node db1 doctor\n"
+                               "  sonde node db1 system -d 1 --table processes\n";
+
+static void keep_failure(const Node *node, const char *cause, void *error)
+{
+    fail(error, "node %s failed: %s", node->name, cause);
+}
+
+static int run_there(const Args *args, GError **error)
+{
+    char **words = args_rest(args), *names[] = { *words, NULL };
+    if (!*words || !words[1])
+        return fail_usage(error, "name a node and a command, as in: sonde node db1 doctor");
+    if (!node_check_name(*words, error))
+        return 0;
+    g_autoptr(Fleet) fleet = fleet_new(names, args_integer(args, "node-timeout"),
+                                       (FleetListener){ .failed = keep_failure, .context = error });
+    fleet_start(fleet, "run", words + 1);
+    while (fleet_wait(fleet))
+        continue;
+    return fleet_node(fleet, 0)->status;
+}
+
+int run_node(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_ptr_array_add(groups, (void *)&node_params);
+    g_ptr_array_add(groups, (void *)&relay_params);
+    g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words, error);
+    if (!args)
+        return 0;
+    if (args_given(args, "speaks"))
+        return puts(BUNDLE_VERSION) < 0;
+    if (args_given(args, "relay") && *args_rest(args))
+        return relay_run(args_rest(args), args_integer(args, "relay"), error);
+    if (!args_given(args, "help"))
+        return run_there(args, error);
+    g_ptr_array_remove(groups, (void *)&relay_params);
+    print_help("sonde node [OPTIONS] NODE COMMAND [OPTIONS]",
+               "Run one of Sonde's commands on an OpenSSH destination, and keep no file there. To keep a "
+               "recording, use --nodes",
+               groups, ARGS_OF_RECORDING, examples);
+    return 0;
+}

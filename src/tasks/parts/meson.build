@@ -1,0 +1,5 @@
+sources += files(
+  'context.c',
+  'odd.c',
+  'summary.c',
+)
