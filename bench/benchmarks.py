@@ -16,6 +16,7 @@ from misses import misses_figures
 from mpi import mpi_figures
 from profilers import AS_NOBODY, Perf, Samply, Sonde
 from serving import serving_figures
+from spe import spe_figures
 from switching import switching_figures
 from system import system_figures
 from viewer import size_figure, speed_figures
@@ -239,6 +240,11 @@ def miss(bench: Bench) -> Iterator[Figure]:
     return misses_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
+def spe(bench: Bench) -> Iterator[Figure]:
+    """Report an Arm SPE trace as `miss` and `numafast`."""
+    return spe_figures(bench.runner, bench.sonde.binary, bench.perf, bench.scale, bench.rounds)
+
+
 def serve(bench: Bench) -> Iterator[Figure]:
     """The server's list of tasks, its drill-downs, and many clients at once."""
     return serving_figures(bench.runner, bench.sonde.binary, bench.workloads.python(rounds=10**7), bench.scale,
@@ -255,6 +261,6 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "overhead": overhead, "interruption": interruption,
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
     "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
-    "miss": miss, "serve": serve,
+    "miss": miss, "spe": spe, "serve": serve,
     "mpi": mpi,
 }

@@ -26,10 +26,12 @@ static void print_param(const Param *param, GString *taken)
     }
     g_string_append_printf(name, "--%s%s%s", param->name, param->placeholder ? " " : "",
                            param->placeholder ? param->placeholder : "");
-    g_autofree char *text = param->fallback
-                                ? g_strdup_printf("%s (default: %s)", param->help, param->fallback)
-                                : g_strdup(param->help);
-    print_entry(name->str, text, HELP_COLUMN);
+    g_autoptr(GString) text = g_string_new(param->help);
+    if (param->fallback)
+        g_string_append_printf(text, " (default: %s)", param->fallback);
+    if (param->alias)
+        g_string_append_printf(text, " (also --%s)", param->alias);
+    print_entry(name->str, text->str, HELP_COLUMN);
 }
 
 void print_help(const char *usage, const char *summary, const GPtrArray *groups, ArgsKind kind,

@@ -20,7 +20,8 @@
 
 // clang-format off
 static const ParamGroup recording_params = { "Recording", (const Param[]){
-    { "output", 'o', PARAM_TEXT, "DIR", "The recording's folder. By default a new one in the current folder" },
+    { "output", 'o', PARAM_TEXT, "DIR", "The recording's folder. By default a new one in the current folder",
+      .alias = "outpath" },
     { "no-report", 0, PARAM_FLAG, NULL, "Only record" },
     { "dry-run", 0, PARAM_FLAG, NULL, "Only show what would be recorded" },
     { "machine", 0, PARAM_TEXT, "DIR", "With --dry-run: plan for a snapshot, a folder that holds sys/ and proc/" },

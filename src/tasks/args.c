@@ -111,11 +111,14 @@ static bool fail_to_read(const Args *args, int code, const char *word, GError **
 static bool read_words(Args *args, char **words, GError **error)
 {
     g_autoptr(GString) letters = g_string_new(args->kind == ARGS_OF_RECORDING ? "+:" : ":");
-    g_autofree struct option *options = g_new0(struct option, args->values->len + 1);
+    g_autofree struct option *options = g_new0(struct option, 2 * args->values->len + 1);
+    struct option *next = options;
     for (guint i = 0; i < args->values->len; i++) {
         const Param *param = g_array_index(args->values, Value, i).param;
-        options[i] =
-            (struct option){ param->name, param->type != PARAM_FLAG, NULL, FIRST_LONG_CODE + (int)i };
+        struct option option = { param->name, param->type != PARAM_FLAG, NULL, FIRST_LONG_CODE + (int)i };
+        *next++ = option;
+        if ((option.name = param->alias))
+            *next++ = option;
         if (param->letter)
             g_string_append_printf(letters, "%c%s", param->letter, param->type == PARAM_FLAG ? "" : ":");
     }

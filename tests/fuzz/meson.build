@@ -1,5 +1,6 @@
 # Every NAME.c is a libFuzzer target: see fuzz.h.
 fuzz_targets = [
+  'accesses',
   'config',
   'bmc',
   'demangle',

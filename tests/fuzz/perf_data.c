@@ -29,4 +29,5 @@ void fuzz_one(const uint8_t *bytes, size_t size)
 void fuzz_make_seeds(void)
 {
     fuzz_seed_script("python3 \"$ROOT/tests/perf_data.py\"");
+    fuzz_seed_script("python3 \"$ROOT/tests/memory_samples.py\" files");
 }
