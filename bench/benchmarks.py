@@ -10,6 +10,7 @@ from statistics import median
 from cgroup import busy_cgroup
 from counting import counting_figures, long_report_figures
 from figures import Figure, bounded, ratio, seconds, size
+from hpc_report import hpc_report_figures
 from locks import locks_figures
 from measure import Command, Cost, Failure, Runner, interleave
 from misses import misses_figures
@@ -245,6 +246,11 @@ def spe(bench: Bench) -> Iterator[Figure]:
     return spe_figures(bench.runner, bench.sonde.binary, bench.perf, bench.scale, bench.rounds)
 
 
+def hpc_report(bench: Bench) -> Iterator[Figure]:
+    """Report a generated MPI job of 4,096 ranks, at each level."""
+    return hpc_report_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 def serve(bench: Bench) -> Iterator[Figure]:
     """The server's list of tasks, its drill-downs, and many clients at once."""
     return serving_figures(bench.runner, bench.sonde.binary, bench.workloads.python(rounds=10**7), bench.scale,
@@ -262,5 +268,6 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
     "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
     "miss": miss, "spe": spe, "serve": serve,
+    "hpc-report": hpc_report,
     "mpi": mpi,
 }
