@@ -14,7 +14,7 @@ from measure import ROOT, Command, Runner, interleave
 
 ROUNDS = 1_000_000
 CALLS_A_ROUND = 4
-STEPS = 400
+STEPS = 200
 MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
           "--mca", "oob_tcp_if_include", "lo"]
 MELT = """
@@ -63,8 +63,8 @@ class Jobs:
         return call_ns, sum(file.stat().st_size for file in self.recording.rglob("*") if file.is_file())
 
     def lammps_s(self, way: str) -> float:
-        lammps = [*self.profiler(way), "lmp", "-in", "melt", "-log", "none"]
-        return self.number(r"Loop time of ([\d.]+)", [*MPIRUN, "--use-hwthread-cpus", "-n", "2", *lammps])
+        job = [*MPIRUN, "--use-hwthread-cpus", "-n", "2", "lmp", "-in", "melt", "-log", "none"]
+        return self.number(r"Loop time of ([\d.]+)", [*self.profiler(way), *job])
 
 
 def call_figures(jobs: Jobs, count: int, rounds: int) -> Iterator[Figure]:

@@ -11,7 +11,7 @@
 //   r p    where a request goes; a persistent one      m      where a message is
 //   k R    the number of requests, and their array     i K I  where an index goes, their number, their array
 //   S A    a status, and an array of them              F      where a flag goes
-//   .      anything else
+//   q      the number of partitions                    .      anything else
 #pragma once
 
 // clang-format off
@@ -47,6 +47,12 @@
     X(Mrecv, mrecv, RECEIVE, matched, "...mS") \
     X(Imrecv, imrecv, POST, matched, "...mr") \
     X(Buffer_detach, buffer_detach, WAIT, plain, "..") \
+    X(Psend_init, psend_init, SETUP, partitioned, ".qntdgc.p") \
+    X(Precv_init, precv_init, SETUP, partitioned, "....sGc.p") \
+    X(Pready, pready, POST, plain, "..") \
+    X(Pready_range, pready_range, POST, plain, "...") \
+    X(Pready_list, pready_list, POST, plain, "...") \
+    X(Parrived, parrived, POLL, plain, "...") \
     /* Requests */ \
     X(Start, start, POST, start, "R") \
     X(Startall, startall, POST, start, "kR") \

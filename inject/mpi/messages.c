@@ -6,7 +6,7 @@ static Communicator communicator_if_wanted(const Call *call)
     return measured.level ? communicator_of(call) : (Communicator){ 0 };
 }
 
-int rule_message(Call *call)
+__attribute__((always_inline)) static inline int run_message(Call *call, uint64_t partitions)
 {
     call_want_status(call);
     int result = call_run(call);
@@ -23,10 +23,22 @@ int rule_message(Call *call)
     if (sends) {
         operation.peer = communicator_peer(operation.communicator, call_int(call, 'd'));
         operation.tag = (uint32_t)call_int(call, 'g');
-        operation.bytes = call_bytes(call, 'n', 't');
+        operation.bytes = partitions * call_bytes(call, 'n', 't');
     }
     operation_begin(call, &operation);
     return 0;
+}
+
+int rule_message(Call *call)
+{
+    return run_message(call, 1);
+}
+
+// All the partitions are one message.
+int rule_partitioned(Call *call)
+{
+    call->has_large_counts = true;
+    return run_message(call, (uint64_t)call_int(call, 'q'));
 }
 
 int rule_probe(Call *call)

@@ -19,11 +19,11 @@ typedef struct {
 // It runs the call, and returns its result. The arguments of one that has failed may be anything.
 typedef int Rule(Call *call);
 
-Rule rule_plain, rule_init, rule_finalize, rule_abort;     // lifetime.c
-Rule rule_message, rule_probe, rule_file;                  // messages.c
-Rule rule_put, rule_get, rule_fetch;                       // messages.c too
-Rule rule_start, rule_complete, rule_forget, rule_matched; // requests.c
-Rule rule_make, rule_copy, rule_free;                      // communicators.c
+Rule rule_plain, rule_init, rule_finalize, rule_abort;      // lifetime.c
+Rule rule_message, rule_partitioned, rule_probe, rule_file; // messages.c
+Rule rule_put, rule_get, rule_fetch;                        // messages.c too
+Rule rule_start, rule_complete, rule_forget, rule_matched;  // requests.c
+Rule rule_make, rule_copy, rule_free;                       // communicators.c
 Rule rule_meeting, rule_broadcast, rule_reduce, rule_gather, rule_scatter, rule_exchange, rule_reduce_scatter,
     rule_neighbour_gather, rule_neighbour_exchange; // collectives.c
 

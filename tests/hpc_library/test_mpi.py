@@ -220,6 +220,14 @@ def test_large_counts_and_persistent_collectives(measure, fates):
     assert (calls["Alltoallv"], calls["Allreduce_init"], calls["Start"]) == ((1, 20), (1, 0), (2, 56))
 
 
+def test_partitions_are_one_message(measure, fates):
+    rank, = measure("detail", fates, "partitions").ranks
+    calls = rank.calls()
+    assert calls["Start"] == calls["Startall"] == (1, 12 * INT)
+    assert calls["Pready"] == calls["Pready_range"] == (1, 0)
+    assert rank.pairs == {(0, WAY_SENT): [1001, 1012 * INT]}
+
+
 def test_a_persistent_request_is_followed_to_its_new_handle(measure, program):
     rank, = measure("summary", program("mpi_fates.c", compiler="mpicc.openmpi"), "restart").ranks
     assert rank.calls()["Start"] == rank.calls()["Recv"] == (3, 300000)
@@ -244,6 +252,14 @@ def test_events_outlast_their_ring(measure, fates):
 def test_mpi_with_no_calls_is_noted(measure, fates):
     run = measure("summary", fates, "idle")
     assert not run.ranks and any("MPI was loaded, but no call" in note for note in run.notes)
+
+
+def test_another_mpi_is_left_alone_and_noted(measure, program):
+    stubs = program("mpi_stubs.c", "-shared", "-fPIC", name="libstubs.so")
+    script = f"import ctypes\nctypes.CDLL('{stubs}').start()"
+    run = measure("summary", "/usr/bin/python3", "-c", script)
+    assert run.process.stdout == "sent 3 with tag 5, which gave 42\n"
+    assert not run.ranks and any("MPI was not measured" in note for note in run.notes)
 
 
 def test_it_needs_no_perf_events_and_leaves_no_trace_in_the_environment(sonde, program, fates):

@@ -49,6 +49,24 @@ static void use_mpi_4(void)
 #endif
 }
 
+static void use_partitions(void)
+{
+#if MPI_VERSION >= 4
+    int out[12] = { 0 }, in[12];
+    MPI_Request requests[2];
+    MPI_Psend_init(out, 4, 3, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Precv_init(in, 2, 6, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &requests[1]);
+    MPI_Start(&requests[0]);
+    MPI_Startall(1, &requests[1]);
+    MPI_Pready(0, requests[0]);
+    MPI_Pready_range(1, 3, requests[0]);
+    for (int i = 0; i < 2; i++) {
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+        MPI_Request_free(&requests[i]);
+    }
+#endif
+}
+
 static void give_up(MPI_Comm *communicator, int *error, ...)
 {
     (void)error;
@@ -80,6 +98,8 @@ int main(int count, char **arguments)
         restart();
     if (!strcmp(fate, "mpi-4"))
         use_mpi_4();
+    if (!strcmp(fate, "partitions"))
+        use_partitions();
     if (!strcmp(fate, "fail"))
         fail();
     if (!strcmp(fate, "abort"))

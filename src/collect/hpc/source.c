@@ -41,7 +41,7 @@ static const char *const shortfall_notes[SHORTFALL_COUNT] = {
     [SHORT_OF_CALLS] =
         "MPI was loaded, but no call to it was seen. Either the program made none, or it reaches MPI "
         "past the dynamic linker, as with dlsym() on the library's own handle.",
-    [SHORT_OF_ABI] = "MPI was not measured: its library is neither Open MPI nor of MPICH's family.",
+    [SHORT_OF_ABI] = "MPI was not measured: its library has neither Open MPI's binary interface nor MPICH's.",
     [SHORT_OF_INIT] = "MPI calls with no MPI_Init before them, as in a session, were not measured.",
     [SHORT_OF_ROOM] =
         "There was no room for all the processes, threads and requests that used MPI or OpenMP, so "
