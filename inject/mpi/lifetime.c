@@ -1,4 +1,5 @@
 // The start and the end of MPI in a process.
+#include "inject/mpi/job.h"
 #include "inject/mpi/rules.h"
 
 int rule_plain(Call *call)
@@ -17,6 +18,7 @@ int rule_init(Call *call)
         return result;
     abi_start();
     communicators_start();
+    job_began(measured.table->job_table);
     process_note_cpus();
     rank->rank = (uint32_t)abi.rank;
     rank->ranks = (uint32_t)abi.ranks;
@@ -34,6 +36,7 @@ int rule_finalize(Call *call)
     rank->finalising = call->thread->since;
     rank->stage = AT_FINALISING;
     process_note_cpus();
+    job_ending();
     int result = call_run(call);
     rank->stage = AT_FINALISED;
     return result;

@@ -1,5 +1,4 @@
 program_sources += files(
-  'bridge.c',
   'job.c',
   'launcher.c',
   'nodes/bundle.c',
@@ -8,7 +7,6 @@ program_sources += files(
   'nodes/nodes.c',
   'nodes/relay.c',
   'nodes/wire.c',
-  'placement.c',
   'rank.c',
   'whole.c',
 )

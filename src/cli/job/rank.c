@@ -1,9 +1,10 @@
 #include "cli/job/rank.h"
 
-#include "cli/job/bridge.h"
 #include "cli/job/whole.h"
 #include "cli/share.h"
 #include "cli/terminal.h"
+#include "collect/job/bridge.h"
+#include "collect/job/clock.h"
 #include "collect/signals.h"
 #include "recording/folder.h"
 #include "recording/layout.h"

@@ -3,8 +3,8 @@
 // others and reports, unless it runs without Sonde and the first has to, or a Sonde started the launcher.
 #pragma once
 
-#include "cli/job/placement.h"
 #include "cli/record.h"
+#include "collect/job/placement.h"
 #include "recording/writer.h"
 
 typedef struct Rank Rank;

@@ -33,8 +33,3 @@ bool whole_is_doomed(const Whole *whole);
 // Says in the session how the parts ended, and delivers the report. `status` is the workload's, or -1 to take
 // that of the first part that failed.
 void whole_conclude(Whole *whole, const Request *request, int status, GError **error);
-
-// That of a recording that has started on this host, by its time of day.
-PartClock clock_of_host(const Session *session);
-// What the time of day is ahead of CLOCK_MONOTONIC.
-int64_t clock_epoch_ns(void);

@@ -1,7 +1,7 @@
-#include "cli/job/bridge.h"
+#include "collect/job/bridge.h"
 
 #include "base/files.h"
-#include "cli/job/whole.h"
+#include "collect/job/clock.h"
 #include "inject/mpi/job.h"
 #include "recording/folder.h"
 #include "recording/layout.h"

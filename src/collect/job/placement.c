@@ -1,4 +1,4 @@
-#include "cli/job/placement.h"
+#include "collect/job/placement.h"
 
 #include "base/parse.h"
 #include "recording/parts.h"

@@ -1,7 +1,7 @@
 // Sonde's end of inject/mpi/job.h.
 #pragma once
 
-#include "cli/job/placement.h"
+#include "collect/job/placement.h"
 #include "recording/parts.h"
 
 typedef struct Bridge Bridge;

@@ -1,0 +1,5 @@
+sources += files(
+  'bridge.c',
+  'clock.c',
+  'placement.c',
+)
