@@ -19,6 +19,7 @@ int run_report(char **words, GError **error);
 int run_diff(char **words, GError **error);
 int run_serve(char **words, GError **error);
 int run_doctor(char **words, GError **error);
+int run_node(char **words, GError **error);
 int run_obfuscate(char **words, GError **error);
 int print_version(void);
 int run_snapshot(char **words, GError **error);

@@ -13,6 +13,7 @@ const Command commands[] = {
     { "serve", "Create, watch and compare analyses in a browser", run_serve },
     { "collect", "Only record counters, as 'sonde counters --no-report' does", run_collect },
     { "obfuscate", "Make a config that collects without telling names or formulas", run_obfuscate },
+    { "node", "Run one of these commands on another machine, through ssh", run_node },
     { "doctor", "Say what this machine and user can measure, and how to get the rest", run_doctor },
     { "snapshot", "Save a description of this machine, for --machine and for bug reports", run_snapshot },
     { "help", "Show a command's options", run_help },

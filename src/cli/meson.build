@@ -23,3 +23,5 @@ program_sources = files(
   'verify.c',
   'verify_run.c',
 )
+
+subdir('job')

@@ -1,15 +1,20 @@
 // `sonde TASK`: plan, collect, report.
+#include "cli/record.h"
+
 #include "base/text.h"
 #include "cli/bmc_login.h"
 #include "cli/commands.h"
 #include "cli/export.h"
 #include "cli/inherited.h"
-#include "cli/output.h"
+#include "cli/job/job.h"
+#include "cli/job/nodes/nodes.h"
+#include "cli/job/rank.h"
 #include "cli/progress.h"
 #include "cli/share.h"
 #include "cli/task_files.h"
 #include "cli/terminal.h"
 #include "collect/collector.h"
+#include "collect/job/clock.h"
 #include "collect/probe.h"
 #include "recording/folder.h"
 #include "recording/perf_command.h"
@@ -30,10 +35,13 @@ static const ParamGroup recording_params = { "Recording", (const Param[]){
 // clang-format on
 
 typedef struct {
+    const Request *request;
     const Task *task;
     const Args *args;
     const Plan *plan;
     const char *folder;
+    bool is_part;      // of a recording that is reported as a whole
+    Rank *rank;        // if that part is a rank
     Recording *so_far; // for sub-reports
     guint intervals_shown;
     bool has_warned;
@@ -100,17 +108,39 @@ static void collect(Run *run, Collector *collector)
     g_clear_pointer(&run->so_far, recording_free);
 }
 
-static bool report(const Run *run, Recording *recording, GError **error)
+static bool report(const Request *request, Recording *recording, Destination destination, GError **error)
 {
-    if (output_is(run->args, "prometheus") && run->intervals_shown && !run->has_warned)
+    const Args *args = request->args;
+    if (output_is(args, "prometheus") && destination.intervals_shown)
         return true;
-    g_autoptr(Report) result =
-        task_report(run->task, recording, run->args, output_wants_all(run->args), error);
-    Destination destination = { run->folder, run->plan->command, run->intervals_shown };
-    return result && output_write(result, run->args, destination, error);
+    g_autoptr(Report) result = task_report(request->task, recording, args, output_wants_all(args), error);
+    return result && output_write(result, args, destination, error);
 }
 
 // A package that cannot be written does not cost the report.
+void record_deliver(const Request *request, Recording *recording, bool reports, Destination destination,
+                    GError **error)
+{
+    const Args *args = request->args;
+    GError **first = share_recording(recording, args, destination.folder, error) ? error : NULL;
+    if (!reports || (report(request, recording, destination, first) &&
+                     task_files_write(request->task, recording, args, first)))
+        export_session(request->task, recording, args, first);
+}
+
+void record_say_where(const Request *request, const char *folder)
+{
+    g_autofree char *quoted = text_command_line((const char *const[]){ folder, NULL });
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+        say(request->args, LEVEL_INFO, "recorded in %s; for more: sonde report -i %s", quoted, quoted);
+}
+
+void record_say_still_runs(const Request *request, pid_t workload)
+{
+    say(request->args, LEVEL_WARNING,
+        "collection has ended, and the workload (process %d) still runs: waiting for it", workload);
+}
+
 static void deliver(const Run *run, GError **error)
 {
     const Args *args = run->args;
@@ -118,59 +148,119 @@ static void deliver(const Run *run, GError **error)
     if (!reports && !share_wants_package(args) && !args_given(args, "export-session"))
         return;
     g_autoptr(Recording) recording = recording_open(run->folder, error);
-    if (!recording)
-        return;
-    GError **first = share_recording(recording, args, run->folder, error) ? error : NULL;
-    if (!reports || (report(run, recording, first) && task_files_write(run->task, recording, args, first)))
-        export_session(run->task, recording, args, first);
+    Destination destination = { run->folder, run->plan->command, run->has_warned ? 0 : run->intervals_shown };
+    if (recording)
+        record_deliver(run->request, recording, reports, destination, error);
 }
 
-static int conclude(Run *run, Collector *collector, GError **error)
+static void finish(const Run *run, Collector *collector)
 {
-    const Args *args = run->args;
     g_autoptr(GError) unsaved = NULL;
     if (!collector_finish(collector, &unsaved))
-        say(args, LEVEL_WARNING, "%s", unsaved->message);
+        say(run->args, LEVEL_WARNING, "%s", unsaved->message);
+}
+
+static int follow_alone(Run *run, Collector *collector, GError **error)
+{
+    collect(run, collector);
+    finish(run, collector);
     bool is_abandoned = collector_was_abandoned(collector);
     if (!is_abandoned)
         deliver(run, error);
-    g_autofree char *folder = text_command_line((const char *const[]){ run->folder, NULL });
-    if (g_file_test(run->folder, G_FILE_TEST_IS_DIR))
-        say(args, LEVEL_INFO, "recorded in %s; for more: sonde report -i %s", folder, folder);
+    record_say_where(run->request, run->folder);
 
     pid_t running = collector_running_workload(collector);
     if (running)
-        say(args, LEVEL_WARNING,
-            "collection has ended, and the workload (process %d) still runs: waiting for it", running);
+        record_say_still_runs(run->request, running);
     int status = collector_wait_for_workload(collector);
     return is_abandoned && !run->plan->command ? 128 + SIGQUIT : status;
 }
 
-static int record(Run *run, const Machine *machine, const char *command_line, GError **error)
+static int follow_as_node(const Run *run, Collector *collector, Session *session, Writer *writer)
 {
-    g_autoptr(GArray) inherited = inherited_find(args_text(run->args, "output-file"));
+    session_set_part(session, 0, clock_of_host(session));
+    writer_save_session(writer, NULL);
+    for (Progress progress; collector_wait(collector, &progress);)
+        continue;
+    finish(run, collector);
+    return collector_wait_for_workload(collector);
+}
+
+static int follow_as_rank(const Run *run, Collector *collector, Session *session, Writer *writer,
+                          GError **error)
+{
+    const char *cause = rank_tick(run->rank, session, writer);
+    for (Progress progress; !cause && collector_wait(collector, &progress);)
+        cause = rank_tick(run->rank, session, writer);
+    if (cause)
+        collector_end(collector, cause);
+    rank_tick(run->rank, session, writer);
+    finish(run, collector);
+    if (rank_seal(run->rank)) {
+        int status = collector_wait_for_workload(collector);
+        session->exit_status = g_strcmp0(cause, END_AT_FINALIZE) == 0 ? status : session->exit_status;
+    }
+    rank_conclude(run->rank, session, writer, error);
+    return collector_wait_for_workload(collector);
+}
+
+static char *make_folder(const Run *run, bool *is_new, GError **error)
+{
+    *is_new = true;
+    if (run->rank)
+        return g_strdup(rank_folder(run->rank));
+    g_autofree char *asked =
+        run->is_part ? g_strdup(args_text(run->args, "as-node-in")) : share_folder(run->args);
+    return folder_make(asked, run->task->name, is_new, error);
+}
+
+static int record(Run *run, const Machine *machine, const GArray *inherited, GError **error)
+{
     bool is_new;
-    g_autofree char *asked = share_folder(run->args),
-                    *folder = folder_make(asked, run->task->name, &is_new, error);
+    g_autofree char *folder = make_folder(run, &is_new, error);
     if (!folder)
         return 0;
     run->folder = folder;
-    auto_close int hold = folder_hold(folder);
+    auto_close int hold = run->rank ? -1 : folder_hold(folder);
     g_autoptr(Session) session = session_from_plan(run->task->name, run->plan, machine);
-    session->command_line = g_strdup(command_line);
+    session->command_line = g_strdup(run->request->command_line);
 
-    g_autoptr(Writer) writer = output_check(run->args, error) && share_check(run->args, folder, error)
-                                   ? writer_create(folder, session, run->plan->max_bytes, error)
-                                   : NULL;
+    bool is_in_order =
+        run->is_part || (output_check(run->args, error) && share_check(run->args, folder, error));
+    g_autoptr(Writer) writer =
+        is_in_order ? writer_create(folder, session, run->plan->max_bytes, error) : NULL;
     g_autoptr(Collector) collector =
         writer ? collector_start(run->plan, machine, session, writer, error) : NULL;
     if (!collector) {
         folder_discard(folder, writer, is_new);
+        if (run->rank)
+            rank_withdraw(run->rank);
         return 0;
     }
     inherited_release(inherited);
-    collect(run, collector);
-    return conclude(run, collector, error);
+    return run->rank      ? follow_as_rank(run, collector, session, writer, error)
+           : run->is_part ? follow_as_node(run, collector, session, writer)
+                          : follow_alone(run, collector, error);
+}
+
+// By itself, as a node, or as a rank.
+static int record_here(const Request *request, Plan *plan, const Machine *machine, GError **error)
+{
+    const Args *args = request->args;
+    g_autoptr(GArray) inherited = inherited_find(args_text(args, "output-file"));
+    bool is_node = args_given(args, "as-node-in");
+    if (is_node && !(plan->max_bytes = nodes_share_of_size(request, error)))
+        return 0;
+    Placement placement;
+    bool is_rank = !is_node && job_is_wanted(request) && placement_read(&placement);
+    if (!is_rank && args_given(args, "as-rank-in"))
+        return fail(error,
+                    "the launcher does not tell its processes their ranks in any way that Sonde knows");
+    g_autoptr(Rank) rank = is_rank ? rank_join(request, &placement, plan, error) : NULL;
+    if (is_rank && !rank)
+        return 0;
+    Run run = { request, request->task, args, plan, .is_part = is_node || is_rank, .rank = rank };
+    return record(&run, machine, inherited, error);
 }
 
 static Machine *machine_of(const Args *args, bool only_plans, GError **error)
@@ -214,37 +304,39 @@ static int show_plan(const Task *task, const Plan *plan, const Machine *machine,
     return 0;
 }
 
-int run_task(const Task *task, char **words, const char *command_line, GError **error)
+static Plan *make_plan(const Task *task, const Args *args, Machine *machine, GError **error)
 {
-    bool lists = g_strcmp0(*words, "list") == 0;
-    g_autoptr(GPtrArray) groups = command_params(&recording_params, task, ARGS_OF_RECORDING);
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words + lists, error);
-    if (args && args_given(args, "version"))
-        return print_version();
-    if (args && (args_given(args, "help") || args_given(args, "help-all"))) {
-        g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);
-        print_help(usage, task->summary, groups, ARGS_OF_RECORDING, task->examples);
+    Plan *plan = task->plan(args, machine, error);
+    if (!plan || !plan->has_alternative || args_given(args, "dry-run") || probe_plan(plan, machine))
+        return plan;
+    machine->can.lacks_planned_counters = true;
+    plan_free(plan);
+    return task->plan(args, machine, error);
+}
+
+static int run_here(const Request *request, bool lists, GError **error)
+{
+    const Task *task = request->task;
+    const Args *args = request->args;
+    bool is_dry = args_given(args, "dry-run");
+    g_autoptr(Machine) machine = machine_of(args, lists || is_dry || args_given(args, "system-info"), error);
+    if (!machine)
         return 0;
-    }
-    g_autoptr(Machine) machine =
-        args
-            ? machine_of(args, lists || args_given(args, "dry-run") || args_given(args, "system-info"), error)
-            : NULL;
-    if (machine && lists)
+    if (lists)
         return show(task->list ? task->list(args, machine, error) : event_list_report(machine), args, error);
-    if (machine && args_given(args, "system-info"))
+    if (args_given(args, "system-info"))
         return show(counters_system_info(args, machine, error), args, error);
-    if (machine && args_given(args, "enable-irperf") && !words[1])
+    if (args_given(args, "enable-irperf") && !request->words[1])
         return puts(counters_irperf_state(machine)) < 0;
-    g_autoptr(Plan) plan = machine ? task->plan(args, machine, error) : NULL;
-    if (plan && plan->has_alternative && !args_given(args, "dry-run") && !probe_plan(plan, machine)) {
-        machine->can.lacks_planned_counters = true;
-        plan_free(plan);
-        plan = task->plan(args, machine, error);
+    g_autoptr(Plan) plan = make_plan(task, args, machine, error);
+    // What this host cannot measure, those of the ranks may.
+    if (!is_dry && job_is_to_be_launched(request) && !g_error_matches(*error, SONDE_ERROR, ERROR_USAGE)) {
+        g_clear_error(error);
+        return job_launch(request, error);
     }
     if (!plan)
         return 0;
-    if (args_given(args, "dry-run"))
+    if (is_dry)
         return show_plan(task, plan, machine, args, error);
     if (!bmc_login_complete(plan->bmc, args, error))
         return 0;
@@ -252,5 +344,31 @@ int run_task(const Task *task, char **words, const char *command_line, GError **
     POINTERS_FOR_EACH(const Event, event, plan->events)
         say(args, LEVEL_DEBUG, "sampling %s at %u Hz on %u CPUs", event->name, plan->frequency_hz,
             plan->cpus->len);
-    return record(&(Run){ task, args, plan }, machine, command_line, error);
+    return record_here(request, plan, machine, error);
+}
+
+int run_task(const Task *task, char **words, const char *command_line, GError **error)
+{
+    bool lists = g_strcmp0(*words, "list") == 0;
+    g_autoptr(GPtrArray) groups = command_params(&recording_params, task, ARGS_OF_RECORDING);
+    g_ptr_array_insert(groups, (int)groups->len - 1, (void *)&cluster_params);
+    g_ptr_array_add(groups, (void *)&part_params);
+    g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words + lists, error);
+    if (!args)
+        return 0;
+    if (args_given(args, "version"))
+        return print_version();
+    if (args_given(args, "help") || args_given(args, "help-all")) {
+        g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);
+        g_ptr_array_remove(groups, (void *)&part_params);
+        print_help(usage, task->summary, groups, ARGS_OF_RECORDING, task->examples);
+        return 0;
+    }
+    Request request = { task, args, words, command_line };
+    if (!args_given(args, "nodes") || args_given(args, "as-node-in"))
+        return run_here(&request, lists, error);
+    if (lists || args_given(args, "dry-run") || args_given(args, "system-info"))
+        return fail_usage(error, "--nodes is for a recording. To ask a node, write: sonde node NAME %s ...",
+                          task->name);
+    return nodes_record(&request, error);
 }

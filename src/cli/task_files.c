@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
+#include "tasks/parts/summary.h"
 
 typedef struct {
     FileMaker maker;
@@ -61,6 +62,8 @@ static char *prefix_of(const Recording *recording, const Args *args)
 
 bool task_files_write(const Task *task, Recording *recording, const Args *args, GError **error)
 {
+    if (parts_want_summary(task, recording))
+        return true;
     Query query = task_query(recording, args);
     if (task->export && !task->export(&query, error))
         return false;

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/int_map.h"
 #include "base/varint.h"
+#include "recording/folder.h"
 #include "recording/layout.h"
 
 #include <fcntl.h>
@@ -93,9 +94,7 @@ Writer *writer_create(const char *folder, Session *session, uint64_t max_bytes, 
     writer->definitions_packer = packer_new(7, 20);
     writer->streams_packer = packer_new(5, 16);
 
-    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-    g_autofree char *name = g_path_get_basename(absolute);
-    writer->session_path = g_strdup_printf("%s/%s" SESSION_SUFFIX, folder, name);
+    writer->session_path = folder_session_path(folder);
     g_autofree char *path = g_build_filename(folder, DATA_FILE_NAME, NULL);
     writer->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (writer->fd < 0 || !write_all(writer->fd, DATA_FILE_MAGIC, DATA_FILE_MAGIC_BYTES)) {

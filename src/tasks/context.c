@@ -1,5 +1,7 @@
 #include "tasks/context.h"
 
+#include "tasks/parts/context.h"
+
 static void add_text(Report *report, const char *id, const char *title, bool detail, const char *text)
 {
     report_add_fact(report, FACT_CONTEXT, (Column){ id, title, UNIT_TEXT, .detail = detail },
@@ -28,7 +30,9 @@ static void add_ending(const Query *query, Report *report)
 {
     const Recording *recording = query->recording;
     const Session *session = recording->session;
-    const char *cause = recording->cut_short ? "cut short" : session->end_cause;
+    const char *cause = recording->is_in_progress ? "still recording"
+                        : recording->cut_short    ? "cut short"
+                                                  : session->end_cause;
     bool is_plain = g_str_equal(cause, "workload exited") || g_str_equal(cause, "end of file");
     report_add_fact(
         report, FACT_HEADLINE,
@@ -87,7 +91,11 @@ void context_add_notes(const Query *query, Report *report)
 {
     const Recording *recording = query->recording;
     const char *cause = recording->session->end_cause;
-    if (recording->cut_short)
+    parts_add_context(recording, report);
+    if (recording->is_in_progress)
+        report_add_note(report, "Sonde is still recording. This is the first %.1f s.",
+                        seconds_of(recording->elapsed_ns));
+    else if (recording->cut_short)
         report_add_note(
             report,
             "The recording was cut short: Sonde was killed, is still running, or could not write. "

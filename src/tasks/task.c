@@ -9,6 +9,7 @@
 #include "tasks/memory/memory.h"
 #include "tasks/miss/miss.h"
 #include "tasks/numafast/numafast.h"
+#include "tasks/parts/summary.h"
 #include "tasks/roofline/roofline.h"
 #include "tasks/sched/sched.h"
 #include "tasks/system/system.h"
@@ -120,6 +121,9 @@ Report *task_report(const Task *task, Recording *recording, const Args *args, bo
                    seconds_of(recording->elapsed_ns));
         return NULL;
     }
+
+    if (parts_want_summary(task, recording))
+        return parts_summary(task, &query, error);
 
     const char *target = recording->session->target;
     bool has_intervals = query_interval_ns(&query) && !task->draws_intervals;
