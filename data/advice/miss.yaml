@@ -16,7 +16,9 @@
 - id: strided-access
   severity: high
   table: lines
-  when: stride_bytes >= 512 and used_share <= 0.3 and l1_misses >= 0.02 * total_accesses and l1_misses >= 100000
+  when: >-
+    stride_bytes >= 512 and used_share <= 0.3 and l1_misses >= 0.02 * total_accesses and l1_misses >= 100000 and
+    time_share >= 0.03
   where: "{where}"
   evidence: >-
     The stride through {object} is {stride_bytes} bytes. In the model, {l1_miss_ratio} of the accesses here miss L1, and
@@ -38,7 +40,7 @@
   table: lines
   when: >-
     stride_bytes >= 32 and stride_bytes < 512 and used_share <= 0.3 and l2_misses >= 0.02 * total_accesses and
-    l2_misses >= 100000
+    l2_misses >= 100000 and time_share >= 0.03
   where: "{where}"
   evidence: >-
     The stride through {object} is {stride_bytes} bytes, and in the model only {used_share} of each line that is
@@ -48,7 +50,7 @@
 - id: pointer-chasing
   severity: medium
   table: lines
-  when: chased and l2_misses >= 0.02 * total_accesses and l2_misses >= 100000
+  when: chased and l2_misses >= 0.02 * total_accesses and l2_misses >= 100000 and time_share >= 0.03
   where: "{where}"
   evidence: >-
     Each address in {object} comes from the load before it, so the misses cannot overlap. In the model,
@@ -92,7 +94,7 @@
 - id: tlb-misses
   severity: medium
   table: objects
-  when: tlb_misses >= 0.02 * total_accesses and tlb_misses >= 100000
+  when: tlb_misses >= 0.05 * total_accesses and tlb_misses >= 100000 and time_share >= 0.03
   where: "{where}"
   evidence: "In the model, {object} takes {tlb_misses} walks of the page tables, in {total_accesses} accesses of the whole program."
   advice: &huge >-

@@ -1,11 +1,13 @@
 """`sonde miss` with no counters: decoding at samples, data objects, sharing and the model of the caches."""
 
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import ROOT, running
+from harness import ROOT, Report, running
 
 # These have their figures from tests/programs/misses.c.
 SIDE, ROWS = 4000, 3000
@@ -21,7 +23,7 @@ def place(comment, source="misses.c"):
 
 @pytest.fixture
 def misses(program):
-    return program("misses.c", "-D_GNU_SOURCE", "-pthread", "-fno-ipa-cp")
+    return program("misses.c", "-D_GNU_SOURCE", "-pthread", "-fno-ipa-cp", "-fno-tree-vectorize")
 
 
 @pytest.fixture
@@ -114,6 +116,54 @@ def test_the_heap_library_changes_nothing(sonde, program):
     allocations = program("allocations.c", "-pthread")
     alone = subprocess.run([allocations], capture_output=True, text=True, check=True).stdout
     assert sonde.run("miss", "--source", "timer", "--no-report", "--", allocations).stdout == alone
+    sanitized = program("misses.c", "-D_GNU_SOURCE", "-pthread", "-O0", "-fsanitize=address")
+    sonde.run("miss", "--source", "timer", "--no-report", "--", sanitized, "records", 1)
+
+
+def test_the_model_of_a_column(sonde, modelled):
+    report = modelled("column", 4)
+    accesses = 4 * ROWS * SIDE // 8
+    function = report.row("functions", function="by_column")
+    assert function["accesses"] == pytest.approx(accesses, abs=10)
+    # A column's lines outnumber those of L1 and L2, and its pages those of the TLB. Eight columns share them.
+    assert function["l1_miss_ratio"] == pytest.approx(1, abs=0.01)
+    assert function["tlb_miss_ratio"] == pytest.approx(1, abs=0.01)
+    assert function["llc_miss_ratio"] == pytest.approx(1 / 8, abs=0.02)
+    assert function["used_share"] == pytest.approx(1 / 8, abs=0.01)
+    assert report.rows("objects")[0]["object"] == f"heap at {place('the grid')}"
+    assert report.findings["strided-access"]["where"] == f"by_column at {place('down a column')}"
+    assert "32,000 bytes" in report.findings["strided-access"]["evidence"]
+    assert OF_MISSES & set(report.findings) == {"strided-access", "tlb-misses"}
+    assert report.json["tables"]["functions"]["columns"][0]["method"] == "modelled"
+
+    of_tlb = sonde.report(report.recording, "-m", "2", "--redact")
+    assert of_tlb.row("functions", function="by_column")["misses"] == function["tlb_misses"]
+
+
+def test_the_model_knows_of_huge_pages(modelled):
+    if "[never]" in Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text():
+        pytest.skip("no transparent huge pages")
+    report = modelled("huge", 40)
+    assert report.row("functions", function="by_column")["tlb_miss_ratio"] < 0.5
+
+
+@pytest.mark.parametrize("mode, rounds, found", [
+    ("row", 8, {"memory-bound"}), ("records", 40, {"sparse-fields"}),
+    ("list", 30, {"pointer-chasing", "tlb-misses"}), ("small", 10, set())])
+def test_the_models_findings(modelled, mode, rounds, found):
+    assert OF_MISSES & set(modelled(mode, rounds).findings) == found
+
+
+def test_the_example_compares_columns_with_rows(sonde, folder):
+    source = shutil.copy(ROOT / "examples/grid/grid.c", folder)
+    recordings = []
+    for flags in ["-DBY_COLUMN"], []:
+        subprocess.run(["gcc", "-O2", "-g", "-DPASSES=1", *flags, source, "-o", folder / "grid"], check=True)
+        recordings.append(sonde.record("miss", "--caches", CACHES, "--", folder / "grid").recording)
+    compared = Report(sonde.run("diff", *recordings, "--format", "json").stdout)
+    change = compared.row("functions", function="sum")
+    assert change["l1_misses_before"] == pytest.approx(SIDE * SIDE, rel=0.02)
+    assert change["l1_misses_after"] == pytest.approx(SIDE * SIDE / 8, rel=0.02)
 
 
 @pytest.mark.parametrize("arguments, cause", [

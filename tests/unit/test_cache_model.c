@@ -32,7 +32,7 @@ static uint32_t add_operand(Rig *rig, bool writes)
     return cache_model_add_operand(rig->model, (ModelledOperand){ frame, .bytes = 8, .writes = writes });
 }
 
-static void set_up(Rig *rig, G_GNUC_UNUSED const void *data)
+static void set_up(Rig *rig, const void *levels)
 {
     *rig = (Rig){ scratch_new(), session_new("miss") };
     rig->session->target = g_strdup("./app");
@@ -41,7 +41,7 @@ static void set_up(Rig *rig, G_GNUC_UNUSED const void *data)
     rig->process = processes_meet(converter_processes(rig->converter), PID, 1);
     rig->geometry =
         (CacheGeometry){ LINE, .cpus = 2, .last_level_cpus = 2, .tlb_entries = 64, .page_bytes = 4096 };
-    g_assert_true(cache_geometry_parse(LEVELS, &rig->geometry, NULL));
+    g_assert_true(cache_geometry_parse(levels ? levels : LEVELS, &rig->geometry, NULL));
     rig->model = cache_model_new(&rig->geometry, converter_modules(rig->converter));
     rig->load = add_operand(rig, false);
     rig->store = add_operand(rig, true);
@@ -172,6 +172,52 @@ static void test_a_later_burst_warms_up(Rig *rig, G_GNUC_UNUSED const void *data
     g_assert_cmpuint(rig->unknown, ==, 1000);
 }
 
+// Leaves the caches as they are.
+static void resume_after_a_gap(Rig *rig)
+{
+    uint64_t warm_up = cache_model_begin_burst(rig->model, rig->process).accesses / 4;
+    while (warm_up--)
+        cache_model_feed(rig->model, rig->process, PID, 1, &(TracedAccess){ 2 * BASE, rig->other }, 1);
+}
+
+static void sweep_lines(Rig *rig, uint32_t operand, uint64_t first, uint64_t end)
+{
+    for (uint64_t line = first; line < end; line++)
+        run(rig, PID, (TracedAccess){ BASE + line * LINE, operand });
+}
+
+// Each pass over the array misses every line, though the second is met where the first was left.
+static void test_a_stream_misses_what_it_left_before_a_gap(Rig *rig, G_GNUC_UNUSED const void *data)
+{
+    enum { LINES = 4 * L3_LINES, AGAIN = L3_LINES / 2 };
+    sweep_lines(rig, rig->store, 0, LINES);
+    resume_after_a_gap(rig);
+    sweep_lines(rig, rig->store, LINES - AGAIN, LINES);
+    const MissesRecord *sum = finish(rig, rig->store);
+    // The jump back is no step of the stream.
+    g_assert_cmpuint(sum->misses[2], ==, LINES + AGAIN - 1);
+    g_assert_cmpuint(sum->written_back[2], ==, LINES + AGAIN - 1);
+}
+
+static void test_a_stream_that_fits_hits_after_a_gap(Rig *rig, G_GNUC_UNUSED const void *data)
+{
+    sweep_lines(rig, rig->load, 0, L3_LINES / 2);
+    resume_after_a_gap(rig);
+    sweep_lines(rig, rig->load, 0, L3_LINES / 2);
+    assert_levels(finish(rig, rig->load)->misses, L3_LINES, L3_LINES, L3_LINES / 2);
+}
+
+// All this process's memory fits the last level, and one pass of ten over the array is traced.
+static void test_first_misses_are_not_scaled(Rig *rig, G_GNUC_UNUSED const void *data)
+{
+    enum { LINES = 2 * L2_LINES };
+    sweep(rig, (uint32_t)getpid(), rig->store, LINES, LINE);
+    cache_model_count(rig->model, rig->store, 9 * LINES);
+    const MissesRecord *sum = finish(rig, rig->store);
+    assert_levels(sum->misses, 10 * LINES, 10 * LINES, LINES);
+    assert_levels(sum->written_back, 10 * LINES, 10 * LINES, LINES);
+}
+
 // A line is in its set if fewer than `ways` others of that set have been used since.
 static bool plainly_hits(GArray *history, CacheShape shape, uint64_t line)
 {
@@ -229,6 +275,11 @@ int main(int count, char **words)
     g_test_add("/cache_model/wide", Rig, NULL, set_up, test_wide_accesses, tear_down);
     g_test_add("/cache_model/scaling", Rig, NULL, set_up, test_scaling, tear_down);
     g_test_add("/cache_model/warm-up", Rig, NULL, set_up, test_a_later_burst_warms_up, tear_down);
+    g_test_add("/cache_model/stale", Rig, NULL, set_up, test_a_stream_misses_what_it_left_before_a_gap,
+               tear_down);
+    g_test_add("/cache_model/kept", Rig, NULL, set_up, test_a_stream_that_fits_hits_after_a_gap, tear_down);
+    g_test_add("/cache_model/first", Rig, "3K:3,16K:4,1G:16", set_up, test_first_misses_are_not_scaled,
+               tear_down);
     g_test_add("/cache_model/random", Rig, NULL, set_up, test_random_accesses, tear_down);
     g_test_add_func("/cache_model/geometry", test_geometry_texts);
     return g_test_run();

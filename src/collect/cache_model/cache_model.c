@@ -4,16 +4,16 @@
 #include "collect/cache_model/operand.h"
 
 enum {
-    // A program that reads 8 bytes at a time fills the last level twice in a burst.
-    BURST_ACCESSES_PER_LINE = 16,
-    BURST_MIN = 2 << 20,
+    // A program that reads 8 bytes at a time fills the last level in a burst.
+    BURST_ACCESSES_PER_LINE = 8,
+    BURST_MIN = 1 << 20,
     BURST_MAX = 32 << 20,
     // The caches are as the last burst left them, so the start of the next one only brings them up to date.
     WARM_UP_PARTS = 4,
     // A gap is a part of all that has run so far, until it is so many bursts long.
     GAP_PARTS = 3,
     GAP_BURSTS_MAX = 40,
-    PROGRAMS_MAX = 4096,
+    PROGRAMS_MAX = 2048,
     // No line and no page has bits from here on.
     SPACE_SHIFT = 50,
 };
@@ -42,6 +42,7 @@ struct CacheModel {
     Seat *seats;  // one for each CPU
     Sets *shared; // as many; each serves the seats from its own on
     uint32_t feeds;
+    uint64_t resident_bytes; // the most that a process has had
     Counts ignored;
     GRand *random;
 };
@@ -105,13 +106,24 @@ static Program *program_of(CacheModel *model, const Process *process)
     return program;
 }
 
+// 1 if the last level can hold all the memory of any process, down to 0 if it can hold at most half.
+static double fit_of(const CacheModel *model)
+{
+    const CacheShape *last = &model->geometry.levels[model->geometry.level_count - 1];
+    return model->resident_bytes ? CLAMP(2 - (double)model->resident_bytes / (double)last->bytes, 0, 1) : 0;
+}
+
+// Where the last level need not be filled, more and shorter bursts meet more of the program's phases.
 // Gaps vary, or a program with a period of its own might always be met in the same phase.
 Burst cache_model_begin_burst(CacheModel *model, const Process *process)
 {
     const CacheGeometry *geometry = &model->geometry;
     Program *program = program_of(model, process);
     uint64_t lines = geometry->levels[geometry->level_count - 1].bytes / geometry->line_bytes;
-    Burst burst = { CLAMP(lines * BURST_ACCESSES_PER_LINE, BURST_MIN, BURST_MAX) };
+    bool is_short = program->accesses && fit_of(model) == 1;
+    Burst burst = { is_short ? BURST_MIN : CLAMP(lines * BURST_ACCESSES_PER_LINE, BURST_MIN, BURST_MAX) };
+    for (uint32_t i = 0; program->accesses && i < geometry->cpus; i++)
+        sets_make_stale(&model->shared[i], UINT64_MAX << SPACE_SHIFT, program->space);
     program->warm_up = program->accesses ? burst.accesses / WARM_UP_PARTS : 0;
     program->accesses += burst.accesses;
     double gap = (double)MIN(program->accesses / GAP_PARTS, burst.accesses * GAP_BURSTS_MAX);
@@ -175,9 +187,10 @@ static Resident *find_or_fetch(Feed *feed, Operand *operand, uint64_t line, uint
     const FoundObject *found = &operand->found;
     if (operand->found_in != feed->model->feeds || address - found->start >= found->end - found->start)
         find_object(feed, operand, address);
-    operand_vote(operand, (int64_t)(address - operand->last_address));
+    bool streams = operand_vote(operand, (int64_t)(address - operand->last_address));
     uint64_t page = address >> operand->page_shift | feed->program->space;
-    core_fetch(feed->core, line, page, victim, counts_of(feed, operand, address));
+    core_fetch(feed->core, line, page, victim, streams ? &operand->evictions : NULL,
+               counts_of(feed, operand, address));
     return victim;
 }
 
@@ -232,12 +245,19 @@ void cache_model_feed(CacheModel *model, Process *process, uint32_t tid, uint64_
     model->feeds++;
     Program *program = program_of(model, process);
     huge_pages_update(&program->huge_pages, tid);
+    model->resident_bytes = MAX(model->resident_bytes, program->huge_pages.resident_bytes);
     Feed feed = { model, program, core_of(model, tid), { process, tid, time_ns } };
     size_t cold = MIN(count, program->warm_up);
     program->warm_up -= cold;
     run(&feed, accesses, cold);
     feed.is_warm = true;
     run(&feed, accesses + cold, count - cold);
+}
+
+bool cache_model_has_met(const CacheModel *model, uint32_t operand)
+{
+    const Operand *known = &g_array_index(model->operands, Operand, operand);
+    return known->was_traced || known->traced;
 }
 
 void cache_model_count(CacheModel *model, uint32_t operand, uint64_t executions)
@@ -247,6 +267,7 @@ void cache_model_count(CacheModel *model, uint32_t operand, uint64_t executions)
 
 void cache_model_write(CacheModel *model, uint64_t time_ns, bool is_last)
 {
+    Writing writing = { model->writer, time_ns, model->geometry.level_count - 1, fit_of(model), is_last };
     ARRAY_FOR_EACH(Operand, operand, model->operands)
-        operand_write(operand, model->writer, time_ns, is_last);
+        operand_write(operand, &writing);
 }

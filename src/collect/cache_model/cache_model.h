@@ -9,7 +9,7 @@
 
 typedef struct CacheModel CacheModel;
 
-// All threads of a process are traced at the same time. A burst must be long enough to fill the last level.
+// All threads of a process are traced at the same time.
 typedef struct {
     uint64_t accesses;     // of all threads together
     uint64_t gap_accesses; // that then run untraced
@@ -41,6 +41,9 @@ Burst cache_model_begin_burst(CacheModel *model, const Process *process);
 // One thread's next accesses, in order. `time_ns` is the monotonic time at which the last was made.
 void cache_model_feed(CacheModel *model, Process *process, uint32_t tid, uint64_t time_ns,
                       const TracedAccess *accesses, size_t count);
+
+// Whether a burst has shown anything of the operand.
+bool cache_model_has_met(const CacheModel *model, uint32_t operand);
 
 // The operand was used so many more times, in bursts and between them.
 void cache_model_count(CacheModel *model, uint32_t operand, uint64_t executions);

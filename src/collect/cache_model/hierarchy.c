@@ -1,6 +1,7 @@
 #include "collect/cache_model/hierarchy.h"
 
 enum { TLB_WAYS = 8 };
+enum { IS_CHANGED = 1, IS_STALE = 2, FLAG_BITS = 2 };
 
 Sets sets_new(uint64_t lines, uint32_t ways)
 {
@@ -13,31 +14,44 @@ static inline size_t set_of(uint64_t line, uint32_t sets)
     return sets & (sets - 1) ? (uint32_t)line % sets : line & (sets - 1);
 }
 
-// Puts the line first in its set. False if it was not there.
-static inline bool sets_use(Sets *sets, uint64_t line)
+static inline uint64_t *sets_find(const Sets *sets, uint64_t line)
 {
-    uint64_t *set = sets->entries + set_of(line, sets->sets) * sets->ways, moved = line << 1;
+    return sets->entries + set_of(line, sets->sets) * sets->ways;
+}
+
+void sets_make_stale(Sets *sets, uint64_t mask, uint64_t value)
+{
+    for (size_t i = 0; i < (size_t)sets->sets * sets->ways; i++)
+        sets->entries[i] |= (sets->entries[i] >> FLAG_BITS & mask) == value ? IS_STALE : 0;
+}
+
+typedef enum { HIT, HIT_STALE, MISS_WITH_ROOM, MISS } Outcome;
+
+// Puts the line first in its set.
+static inline Outcome sets_use(Sets *sets, uint64_t line)
+{
+    uint64_t *set = sets_find(sets, line), moved = line << FLAG_BITS;
     for (uint32_t way = 0, ways = sets->ways; way < ways; way++) {
         uint64_t entry = set[way];
         set[way] = moved;
-        if (entry >> 1 == line) {
-            set[0] = entry;
-            return true;
+        if (entry >> FLAG_BITS == line) {
+            set[0] |= entry & IS_CHANGED;
+            return entry & IS_STALE ? HIT_STALE : HIT;
         }
         moved = entry;
     }
-    return false;
+    return moved ? MISS : MISS_WITH_ROOM;
 }
 
 // False if it had been changed already.
 static bool sets_change(Sets *sets, uint64_t line)
 {
-    uint64_t *set = sets->entries + set_of(line, sets->sets) * sets->ways;
+    uint64_t *set = sets_find(sets, line);
     for (uint32_t way = 0; way < sets->ways; way++) {
-        if (set[way] >> 1 != line)
+        if (set[way] >> FLAG_BITS != line)
             continue;
-        bool was_clean = !(set[way] & 1);
-        set[way] |= 1;
+        bool was_clean = !(set[way] & IS_CHANGED);
+        set[way] |= IS_CHANGED;
         return was_clean;
     }
     return true;
@@ -83,8 +97,23 @@ Resident *core_search(Core *core, uint64_t line, Resident **victim)
     return NULL;
 }
 
+// Under random accesses, stale lines hit as often as the true ones would. But a stream that does not fit has
+// pushed out all that it left there, so it misses a stale line for each eviction that it was seen to cause.
+static Outcome use_shared(Sets *shared, uint64_t line, uint32_t *evictions)
+{
+    Outcome outcome = sets_use(shared, line);
+    if (evictions && outcome == MISS)
+        *evictions += *evictions < shared->sets * shared->ways;
+    if (!evictions || outcome != HIT_STALE || !*evictions)
+        return outcome;
+    --*evictions;
+    *sets_find(shared, line) = line << FLAG_BITS;
+    return MISS;
+}
+
 // The TLB reaches far beyond L1, so only a miss there needs to ask it.
-void core_fetch(Core *core, uint64_t line, uint64_t page, Resident *victim, Counts *counts)
+void core_fetch(Core *core, uint64_t line, uint64_t page, Resident *victim, uint32_t *evictions,
+                Counts *counts)
 {
     if (victim->owner)
         victim->owner->of[COUNT_UNUSED_BYTES] +=
@@ -93,15 +122,17 @@ void core_fetch(Core *core, uint64_t line, uint64_t page, Resident *victim, Coun
     *victim = (Resident){ line, .owner = counts };
     *core_guess(core, line) = (uint16_t)(victim - core->residents);
 
-    counts->of[COUNT_TLB_MISSES] += !sets_use(&core->tlb, page);
+    counts->of[COUNT_TLB_MISSES] += sets_use(&core->tlb, page) != HIT;
     uint64_t *misses = &counts->of[COUNT_MISSES];
     ++*misses++;
     if (core->own.entries) {
-        if (sets_use(&core->own, line))
+        if (sets_use(&core->own, line) == HIT)
             return;
         ++*misses++;
     }
-    *misses += !sets_use(core->shared, line);
+    Outcome outcome = use_shared(core->shared, line, evictions);
+    *misses += outcome >= MISS_WITH_ROOM;
+    counts->of[COUNT_ROOMY_MISSES] += outcome == MISS_WITH_ROOM;
 }
 
 void core_change(Core *core, Resident *resident, Counts *counts)
@@ -114,5 +145,8 @@ void core_change(Core *core, Resident *resident, Counts *counts)
             return;
         ++*written_back++;
     }
-    *written_back += sets_change(core->shared, resident->line);
+    if (!sets_change(core->shared, resident->line))
+        return;
+    ++*written_back;
+    counts->of[COUNT_ROOMY_WRITTEN_BACK] += !sets_find(core->shared, resident->line)[core->shared->ways - 1];
 }

@@ -14,6 +14,9 @@ typedef enum {
     COUNT_WRITTEN_BACK = COUNT_MISSES + CACHE_LEVELS_MAX,
     COUNT_TLB_MISSES = COUNT_WRITTEN_BACK + CACHE_LEVELS_MAX,
     COUNT_UNUSED_BYTES,
+    // Those of the last level's misses and write-backs that were in a set with room to spare.
+    COUNT_ROOMY_MISSES,
+    COUNT_ROOMY_WRITTEN_BACK,
     COUNT_LIMIT,
 } CountKind;
 
@@ -21,13 +24,15 @@ typedef struct {
     uint64_t of[COUNT_LIMIT];
 } Counts;
 
-// Each set is in the order of use. An entry is twice its line, plus 1 if that has been changed.
+// Each set is in the order of use. An entry is a line above a few flags, or 0.
 typedef struct {
     uint64_t *entries;
     uint32_t sets, ways;
 } Sets;
 
 Sets sets_new(uint64_t lines, uint32_t ways);
+// The lines that have `value` under `mask` have been used unseen, or pushed out unseen: there is no telling.
+void sets_make_stale(Sets *sets, uint64_t mask, uint64_t value);
 
 // A line in L1. Most accesses end there, so it is found by a guess and stays in its place.
 typedef struct {
@@ -63,6 +68,8 @@ static inline uint16_t *core_guess(Core *core, uint64_t line)
 // NULL if L1 lacks it. Then `victim` gets the place that it would take.
 Resident *core_search(Core *core, uint64_t line, Resident **victim);
 // Brings it there from the first level that has it. `page` is to the TLB as a line is to a cache.
-void core_fetch(Core *core, uint64_t line, uint64_t page, Resident *victim, Counts *counts);
+// `evictions` is a count that is kept here for an access that streams, and NULL for any other.
+void core_fetch(Core *core, uint64_t line, uint64_t page, Resident *victim, uint32_t *evictions,
+                Counts *counts);
 // A write-back is counted when the line is changed, for the access that is its cause.
 void core_change(Core *core, Resident *resident, Counts *counts);

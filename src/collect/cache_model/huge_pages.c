@@ -30,15 +30,18 @@ static bool read_bytes(const char *line, const char *key, uint64_t *bytes)
 }
 
 // A mapping counts as huge if most of what is in memory of it is.
-static void parse_smaps(char *text, GArray *ranges)
+static void parse_smaps(char *text, HugePages *pages)
 {
+    GArray *ranges = g_array_set_size(pages->ranges, 0);
+    pages->resident_bytes = 0;
     uint64_t page_bytes = (uint64_t)getpagesize(), resident = 0, huge;
     Range range = { 0 };
     for (char *line, *end; (line = strsep(&text, "\n"));) {
         uint64_t start = strtoull(line, &end, 16);
         if (*end == '-')
             range = (Range){ start, strtoull(end + 1, NULL, 16) - 1 };
-        read_bytes(line, "Rss:", &resident);
+        if (read_bytes(line, "Rss:", &resident))
+            pages->resident_bytes += resident;
         if (read_bytes(line, "KernelPageSize:", &range.page_bytes) && range.page_bytes > page_bytes)
             g_array_append_val(ranges, range);
         if (read_bytes(line, "AnonHugePages:", &huge) && 2 * huge > resident) {
@@ -54,10 +57,11 @@ void huge_pages_update(HugePages *pages, uint32_t tid)
     uint64_t began_ns = monotonic_ns();
     if (began_ns < pages->next_look_ns)
         return;
+    uint64_t cpu_ns = thread_cpu_ns();
     g_autofree char *text = file_text("/proc/%u/smaps", tid);
     if (text && *text)
-        parse_smaps(text, g_array_set_size(pages->ranges, 0));
-    pages->next_look_ns = began_ns + MAX((monotonic_ns() - began_ns) * PAUSE_FACTOR, PAUSE_MIN_NS);
+        parse_smaps(text, pages);
+    pages->next_look_ns = began_ns + MAX((thread_cpu_ns() - cpu_ns) * PAUSE_FACTOR, PAUSE_MIN_NS);
 }
 
 uint64_t huge_pages_at(const HugePages *pages, uint64_t address)

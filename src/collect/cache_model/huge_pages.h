@@ -1,10 +1,11 @@
-// Where a running process has huge pages, which the model of the TLB must know.
+// How much memory a running process has, and where its pages are huge.
 #pragma once
 
 #include "base/common.h"
 
 typedef struct {
-    GArray *ranges; // sorted
+    GArray *ranges;          // sorted
+    uint64_t resident_bytes; // 0 if it is not known
     uint64_t next_look_ns;
 } HugePages;
 

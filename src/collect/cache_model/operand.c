@@ -21,6 +21,7 @@ void operand_clear(Operand *operand)
 static void settle_traced(Operand *operand)
 {
     operand->portion->counts.of[COUNT_TRACED] += operand->traced;
+    operand->was_traced |= operand->traced > 0;
     operand->traced = 0;
 }
 
@@ -41,12 +42,22 @@ void operand_turn_to(Operand *operand, Id object)
     operand->portions = operand->portion = portion;
 }
 
-static void write_portion(const Operand *operand, const Portion *portion, double scale, MissesRecord record,
-                          Writer *writer)
+// Where all fits, a line misses once, whenever the model first sees it: such a miss stands for no others.
+static double excess_of(const Portion *portion, CountKind roomy, double scale, const Writing *writing)
 {
+    return writing->fit * (portion->basis[roomy] * scale - (double)portion->counts.of[roomy]);
+}
+
+static void write_portion(const Operand *operand, const Portion *portion, double scale, MissesRecord record,
+                          const Writing *writing)
+{
+    double excess[COUNT_LIMIT] = { 0 };
+    excess[COUNT_MISSES + writing->last_level] = excess_of(portion, COUNT_ROOMY_MISSES, scale, writing);
+    excess[COUNT_WRITTEN_BACK + writing->last_level] =
+        excess_of(portion, COUNT_ROOMY_WRITTEN_BACK, scale, writing);
     uint64_t scaled[COUNT_LIMIT];
     for (CountKind kind = 0; kind < COUNT_LIMIT; kind++)
-        scaled[kind] = (uint64_t)llround(portion->basis[kind] * scale);
+        scaled[kind] = (uint64_t)llround(portion->basis[kind] * scale - fmax(excess[kind], 0));
     record.object = portion->object;
     record.accesses = scaled[COUNT_TRACED] + scaled[COUNT_FURTHER_LINES];
     record.traced = MAX(portion->counts.of[COUNT_TRACED], 1);
@@ -56,10 +67,10 @@ static void write_portion(const Operand *operand, const Portion *portion, double
     record.unused_bytes = scaled[COUNT_UNUSED_BYTES];
     record.stride = 2 * operand->agreed > operand->voters ? operand->stride : 0;
     if (record.accesses || record.misses[0])
-        writer_add(writer, RECORD_MISSES, &record);
+        writer_add(writing->writer, RECORD_MISSES, &record);
 }
 
-void operand_write(Operand *operand, Writer *writer, uint64_t time_ns, bool is_last)
+void operand_write(Operand *operand, const Writing *writing)
 {
     if (!operand->executions)
         return;
@@ -75,17 +86,17 @@ void operand_write(Operand *operand, Writer *writer, uint64_t time_ns, bool is_l
     double kept = old ? fmin(old, fmin(BASIS_MAX, fdim(executions, fresh))) / old : 0;
     double traced = fresh + kept * old;
     bool is_known = traced >= TRACED_ENOUGH || executions <= traced * SCALE_OF_FEW_MAX;
-    if (!is_known && !is_last)
+    if (!is_known && !writing->is_last)
         return;
 
-    MissesRecord record = { time_ns, operand->is.frame, operand->is.process,
+    MissesRecord record = { writing->time_ns, operand->is.frame, operand->is.process,
                             .accesses = operand->executions };
     if (!is_known)
-        writer_add(writer, RECORD_MISSES, &record);
+        writer_add(writing->writer, RECORD_MISSES, &record);
     for (Portion *portion = operand->portions; is_known && portion; portion = portion->next) {
         for (CountKind kind = 0; kind < COUNT_LIMIT; kind++)
             portion->basis[kind] = kept * portion->basis[kind] + (double)portion->counts.of[kind];
-        write_portion(operand, portion, executions / traced, record, writer);
+        write_portion(operand, portion, executions / traced, record, writing);
         portion->counts = (Counts){ 0 };
     }
     operand->executions = 0;

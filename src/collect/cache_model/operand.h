@@ -16,6 +16,7 @@ typedef struct {
     uint64_t last_address;
     uint64_t traced; // and not yet added to `portion`
     ModelledOperand is;
+    bool was_traced;  // before those
     Portion *portion; // that of its last miss
 
     FoundObject found; // for `portion`
@@ -24,6 +25,7 @@ typedef struct {
     int64_t stride; // the winner so far of a majority vote
     int64_t votes;
     uint64_t voters, agreed; // misses, and those of them at `stride`
+    uint32_t evictions;      // see core_fetch()
     uint64_t executions;     // since the last write
     Portion *portions;       // a list
 } Operand;
@@ -33,9 +35,11 @@ void operand_clear(Operand *operand);
 // Makes the portion of `object` the present one.
 void operand_turn_to(Operand *operand, Id object);
 
-static inline void operand_vote(Operand *operand, int64_t stride)
+// Whether it agrees with the winner so far.
+static inline bool operand_vote(Operand *operand, int64_t stride)
 {
-    if (operand->votes <= 0) {
+    bool is_first = operand->votes <= 0;
+    if (is_first) {
         operand->stride = stride;
         operand->agreed = 0;
     }
@@ -43,7 +47,16 @@ static inline void operand_vote(Operand *operand, int64_t stride)
     operand->votes += agrees ? 1 : -1;
     operand->agreed += agrees;
     operand->voters++;
+    return agrees && !is_first;
 }
 
-// Writes its executions as MissesRecords. Unless `is_last`, they wait until enough have been traced.
-void operand_write(Operand *operand, Writer *writer, uint64_t time_ns, bool is_last);
+typedef struct {
+    Writer *writer;
+    uint64_t time_ns;
+    uint32_t last_level;
+    double fit;   // 1 if all the program's memory fits that level, down to 0 if it is far from it
+    bool is_last; // otherwise executions wait until enough have been traced
+} Writing;
+
+// Writes its executions as MissesRecords.
+void operand_write(Operand *operand, const Writing *writing);

@@ -70,7 +70,7 @@ void add_miss_facts(const Study *study, Report *report)
         { { "total_misses", study_title(study), UNIT_COUNT, study_method(study), .meaning = "All of them." },
           FACT_HEADLINE,
           cell_number(is_time ? NAN : total->weight) },
-        { { "stall_share", "After accesses", UNIT_RATIO, METHOD_SAMPLED,
+        { { "stall_share", "Time on accesses", UNIT_RATIO, METHOD_SAMPLED,
             .meaning = "The share of the CPU time that was sampled just after a load or a store. Hits take "
                        "time too." },
           FACT_HEADLINE,

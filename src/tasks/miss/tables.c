@@ -4,7 +4,9 @@
 #include "tasks/profile/objects.h"
 #include "tasks/profile/source_text.h"
 
-enum { TOP_FUNCTIONS = 10, TOP_LINES = 5, TOP_OBJECTS = 5, FIGURES_MAX = 32 };
+enum { TOP_FUNCTIONS = 10, TOP_OTHERS = 5, FIGURES_MAX = 32 };
+
+#define NOTABLE_SHARE 0.001
 
 // Spots that are one row.
 typedef struct {
@@ -79,8 +81,6 @@ static const Figure figures[] = {
     { { "latency_cycles", "Mean cycles", UNIT_COUNT, METHOD_SAMPLED, .if_room = true,
         .meaning = "How long such an access took." },
       latency, BASIS_HARDWARE, BY_ANY, BY_ANY },
-    { { "accesses", "Accesses", UNIT_COUNT, METHOD_COUNTED, .meaning = "Loads and stores that ran." },
-      accesses, BASIS_MODEL, BY_CODE },
     { { "l1_miss_ratio", "L1 miss", UNIT_RATIO, METHOD_MODELLED, .meaning = "Misses in L1, over accesses." },
       l1_ratio, BASIS_MODEL, BY_CODE, BY_CODE },
     { { "llc_miss_ratio", "LLC miss", UNIT_RATIO, METHOD_MODELLED, .if_room = true,
@@ -89,6 +89,8 @@ static const Figure figures[] = {
     { { "tlb_miss_ratio", "TLB miss", UNIT_RATIO, METHOD_MODELLED, .if_room = true,
         .meaning = "Walks of the page tables, over accesses." },
       tlb_ratio, BASIS_MODEL, BY_CODE, BY_FUNCTION },
+    { { "accesses", "Accesses", UNIT_COUNT, METHOD_COUNTED, .if_room = true, .meaning = "Loads and stores that ran." },
+      accesses, BASIS_MODEL, BY_CODE, BY_FUNCTION },
     { { "l1_misses", "L1 misses", UNIT_COUNT, METHOD_MODELLED, .if_room = true, .meaning = "Lines brought into L1." },
       l1_misses, BASIS_MODEL, BY_ANY, BY_OBJECT },
     { { "l2_misses", "L2 misses", UNIT_COUNT, METHOD_MODELLED, .meaning = "Lines brought into L2." },
@@ -193,7 +195,9 @@ static Table *start_table(const Study *study, Grouping by, const char *id, const
     }
     while (names->id)
         *next++ = *names++;
-    return report_add_table(report, id, title, VIEW_TABLE, columns);
+    Table *table = report_add_table(report, id, title, VIEW_TABLE, columns);
+    table->text_rows = 1;
+    return table;
 }
 
 // A row that has only accesses that hit, or only time beside the hardware's misses, says nothing here.
@@ -211,6 +215,12 @@ static void add_row(const Study *study, Grouping by, const Group *group, const C
             cells[count++] = cell_number(figure->value(study, group));
     memcpy(cells + count, names, name_count * sizeof *names);
     table_add_row(table, cells, count + (guint)name_count);
+
+    // The text ends before the crumbs, such as the loader's.
+    guint rows = table_row_count(table), top = by == BY_FUNCTION ? TOP_FUNCTIONS : TOP_OTHERS;
+    if (rows <= top && (sums->weight > NOTABLE_SHARE * study->total.weight ||
+                        sums->misses[0] > NOTABLE_SHARE * study->total.misses[0]))
+        table->text_rows = rows;
 }
 
 void add_miss_functions_table(const Study *study, Report *report)
@@ -218,7 +228,6 @@ void add_miss_functions_table(const Study *study, Report *report)
     static const Column names[] = { FUNCTION_COLUMNS(false, false), { 0 } };
     Table *table = start_table(study, BY_FUNCTION, "functions", "Functions", names, report);
     table->meaning = "The functions that made the accesses. An inlined function has a row of its own.";
-    table->text_rows = TOP_FUNCTIONS;
     g_autoptr(GArray) groups = group_spots(study, BY_FUNCTION);
     ARRAY_FOR_EACH(const Group, group, groups) {
         const Cell cells[] = { FUNCTION_CELLS(study_level(study, group->heaviest->frame).function) };
@@ -240,7 +249,6 @@ void add_miss_lines_table(const Study *study, Report *report)
     Table *table = start_table(study, BY_LINE, "lines", "Lines", names, report);
     table->meaning =
         "The source lines that made the accesses. Code without lines has a row for each function.";
-    table->text_rows = TOP_LINES;
     g_autoptr(SourceText) source =
         source_text_new(study->recording, args_text(study->query->args, "src-dir"));
     g_autoptr(GArray) groups = group_spots(study, BY_LINE);
@@ -258,7 +266,7 @@ void add_miss_lines_table(const Study *study, Report *report)
         add_row(study, BY_LINE, group, cells, G_N_ELEMENTS(cells), table);
     }
     // Without its source, a row needs its function.
-    for (guint row = 0; row < MIN(table_row_count(table), TOP_LINES); row++)
+    for (guint row = 0; row < MIN(table_row_count(table), table->text_rows); row++)
         if (!table_cell(table, row, "text").text)
             table->columns[table_find_column(table, "function")].detail = false;
 }
@@ -277,7 +285,6 @@ void add_miss_objects_table(const Study *study, Report *report)
     Table *table = start_table(study, BY_OBJECT, "objects", "Data", names, report);
     table->meaning =
         "The data that was accessed: variables by name, and heap blocks by the line that allocated them.";
-    table->text_rows = TOP_OBJECTS;
     const Recording *recording = study->recording;
     g_autoptr(GArray) groups = group_spots(study, BY_OBJECT);
     ARRAY_FOR_EACH(const Group, group, groups) {

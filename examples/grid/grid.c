@@ -1,8 +1,5 @@
-// Sums a grid along its rows, or down its columns. The work is the same, and the misses are not:
-//
-//     cc -O2 -g -DBY_COLUMN grid.c -o grid && sonde miss -o columns ./grid
-//     cc -O2 -g grid.c -o grid && sonde miss -o rows ./grid
-//     sonde diff columns rows
+// Sums a grid along its rows or, with -DBY_COLUMN, down its columns. The work is the same, and the misses
+// are not.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,18 +9,17 @@ enum { SIDE = 4000 };
 #define PASSES 10
 #endif
 
-#ifdef BY_COLUMN
-#define CELL(outer, inner) grid[inner][outer]
-#else
-#define CELL(outer, inner) grid[outer][inner]
-#endif
-
 __attribute__((noinline)) static double sum(double (*grid)[SIDE])
 {
     double total = 0;
-    for (int outer = 0; outer < SIDE; outer++)
-        for (int inner = 0; inner < SIDE; inner++)
-            total += CELL(outer, inner);
+#ifdef BY_COLUMN
+    for (int column = 0; column < SIDE; column++)
+        for (int row = 0; row < SIDE; row++)
+#else
+    for (int row = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++)
+#endif
+            total += grid[row][column];
     return total;
 }
 
