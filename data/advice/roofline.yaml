@@ -17,6 +17,18 @@
   evidence: "This loop takes {share} of the time, and was compiled without optimisation."
   advice: Rebuild with -O3 -march=native -g, and measure again before you change any code.
 
+- id: strided-access
+  severity: high
+  table: loops
+  when: share >= 0.1 and samples >= 30 and flops > 0 and strided
+  where: "{where}"
+  evidence: >-
+    This loop takes {share} of the time. Its instructions load and store {bytes}, but {l2_bytes} move between L1
+    and L2: it uses little of each cache line.
+  advice: >-
+    Put the loop that goes through neighbouring addresses innermost, or lay the data out in the order of its use.
+    'sonde miss' gives the stride and the array.
+
 - id: memory-bound
   severity: high
   table: loops
@@ -35,18 +47,16 @@
   when: share >= 0.1 and samples >= 30 and bound_level >= 2 and bound_level <= 3 and headroom < 2.5
   where: "{where}"
   evidence: >-
-    This loop takes {share} of the time. Its instructions load and store {bytes}, which brings {l2_bytes} through
-    L2. At the {bound} roof it would be {headroom} times as fast.
-  advice: >-
-    Put the loop that goes through neighbouring addresses innermost, and block the nest so that its data fits a
-    nearer cache.
+    This loop takes {share} of the time, and moves {l2_bytes} between L1 and L2 for {flops} FLOPs. At the {bound}
+    roof it would be {headroom} times as fast.
+  advice: Block the loops round it, so that its data is used again while it is still in a nearer cache.
 
 - id: not-vectorised
   severity: high
   table: loops
   when: >-
     share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and vector_share < 0.25 and not unoptimised
-    and not (bound_level == 4 and headroom < 1.6)
+    and not leftover and not (bound_level == 4 and headroom < 1.6)
   where: "{where}"
   evidence: "This loop takes {share} of the time at {flops_per_s}, and does {vector_share} of its FLOPs in vectors."
   advice: >-
@@ -69,19 +79,21 @@
   table: loops
   when: >-
     share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and vector_share >= 0.5
-    and vector_bits < cpu_vector_bits and headroom >= 1.6 and not (bound_level == 4 and headroom < 2.5)
+    and vector_bits < cpu_vector_bits and headroom >= 1.6 and not strided and not leftover
+    and not (bound_level == 4 and headroom < 2.5)
   where: "{where}"
   evidence: "This loop takes {share} of the time in {vector_bits}-bit vectors, and the CPU gains from {cpu_vector_bits} bits."
   advice: >-
     Build with -march=native (on Arm, -mcpu=native). For AVX-512 add -mprefer-vector-width=512, as compilers often
-    stop at 256 bits.
+    stop at 256 bits. A library that is older than the CPU may not know it.
 
 - id: no-fma
   severity: medium
   table: loops
   when: >-
     share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and cpu_has_fma and fused_share < 0.05
-    and vector_share >= 0.5 and headroom >= 1.3 and not (bound_level >= 2 and headroom < 2.5)
+    and vector_share >= 0.5 and headroom >= 1.3 and not (bound_level >= 2 and headroom < 2.5) and not strided
+    and not leftover
   where: "{where}"
   evidence: "This loop takes {share} of the time and has no fused multiply-add, which the CPU has."
   advice: >-
@@ -93,7 +105,7 @@
   table: loops
   when: >-
     share >= 0.1 and samples >= 30 and vector_share >= 0.5 and vector_bits >= cpu_vector_bits and headroom >= 3
-    and dram_bytes >= 0
+    and dram_bytes >= 0 and not strided and not leftover
   where: "{where}"
   evidence: "This loop has the widest vectors, and would still be {headroom} times as fast at the {bound} roof."
   advice: >-

@@ -91,8 +91,11 @@ static void map_loops(CodeMap *map, const char *source_folder)
         Level place = place_of_loop(map->profile->functions, loop);
         map->loops[i] = (Loop){ place, loop_point(map, loop, place, source) };
         int_map_set(&map->loop_owners, place.function->index, true);
-        if (loop->parent != LOOP_NONE)
-            map->loops[loop->parent].has_inner_loop = true;
+        if (loop->parent == LOOP_NONE)
+            continue;
+        Loop *parent = &map->loops[loop->parent];
+        parent->has_inner_loop = true;
+        parent->point->has_inner_loop |= parent->point != map->loops[i].point;
     }
 }
 

@@ -67,6 +67,7 @@ void add_program_facts(const RoofSurvey *survey, Report *report)
     Position at = position_of(&points->program, points, &survey->roofs);
     Method mix = mix_method(points);
     double uncounted = share_of_time(survey, TIME_NATIVE);
+    double in_kernel = survey->profile->event->kernel ? share_of_time(survey, TIME_KERNEL) : NAN;
     // clang-format off
     const Fact facts[] = {
         { { "cpu_s", "CPU time", UNIT_SECONDS, METHOD_COUNTED, .meaning = "The time that it ran on all CPUs together." },
@@ -103,8 +104,9 @@ void add_program_facts(const RoofSurvey *survey, Report *report)
         { { "uncounted_share", "Uncounted", UNIT_RATIO, METHOD_SAMPLED,
             .meaning = "The share of the time in code that ran natively, whose work is in no figure." },
           FACT_TRUST, cell_number(uncounted) },
-        { { "kernel_share", "In the kernel", UNIT_RATIO, METHOD_SAMPLED, .detail = true },
-          FACT_TRUST, cell_number(survey->profile->event->kernel ? share_of_time(survey, TIME_KERNEL) : NAN) },
+        { { "kernel_share", "In the kernel", UNIT_RATIO, METHOD_SAMPLED, .detail = !(in_kernel >= 0.1),
+            .meaning = "The share of the time in page faults and system calls, which is in no point's speed." },
+          FACT_TRUST, cell_number(in_kernel) },
         { { "translator_share", "The translator's own time", UNIT_RATIO, METHOD_SAMPLED,
             .meaning = "Its share of the CPU time. It is left out of every function's, loop's and region's." },
           FACT_TRUST, cell_number(share_of_time(survey, TIME_TRANSLATOR)) },

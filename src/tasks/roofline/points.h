@@ -21,7 +21,7 @@ struct Point {
     const char *text;   // of a loop's line
     const char *offset; // of a loop that has no line, in its function
     Point *outer;       // a loop's function
-    bool is_unoptimised;
+    bool is_unoptimised, has_inner_loop;
 
     WorkRecord work;
     uint64_t

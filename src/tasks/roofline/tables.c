@@ -5,6 +5,8 @@
 #include "tasks/profile/tables.h"
 
 enum { TEXT_ROWS = 6 };
+// Stores to whole lines move twice their bytes, as each line is fetched and written back.
+#define STRIDED_EXCESS 2.5
 
 typedef struct {
     const Points *points;
@@ -37,6 +39,7 @@ static Sheet sheet_new(const Points *points, const Roofs *roofs, const char *id,
         { "l3_bytes", "L3 traffic", UNIT_BYTES, METHOD_MODELLED, .detail = true, .meaning = "The lines that move between L2 and L3." },
         { "dram_bytes", "DRAM traffic", UNIT_BYTES, points->is_estimated ? METHOD_SAMPLED : METHOD_MODELLED, .detail = true,
           .meaning = "The lines that move between the last cache and memory." },
+        { "strided", "Strided", UNIT_FLAG, METHOD_MODELLED, .detail = true, .meaning = "Whether it is known to use little of each line that it fetches." },
         { "bound_level", "Level", UNIT_ID, .detail = true, .meaning = "The bound as a number: 0 is arithmetic, 1 to 3 are caches, and 4 is DRAM." },
         { "threads", "Threads", UNIT_FACTOR, METHOD_SAMPLED, .detail = true, .meaning = "How many were in it at once, and shared the roofs." },
         { "kernel_s", "In the kernel", UNIT_SECONDS, METHOD_SAMPLED, .detail = true, .meaning = "The time of its page faults and system calls." },
@@ -89,6 +92,7 @@ static void sheet_add(const Sheet *sheet, const Point *point, const Cell *names,
         cell_number(at.bytes[1]),
         cell_number(at.bytes[2]),
         cell_number(at.bytes[LEVEL_DRAM]),
+        cell_number(at.bytes[1] >= STRIDED_EXCESS * at.bytes[0] && at.bytes[1] > 0),
         cell_number(at.is_bounded ? at.level + 1.0 : NAN),
         cell_number(at.threads),
         all_ns[TIME_KERNEL] ? cell_duration(point->time_ns[TIME_KERNEL]) : cell_missing(),
@@ -165,6 +169,9 @@ void add_loops_table(const Points *points, const Roofs *roofs, Report *report)
         { "text", "Source", UNIT_CODE, .detail = true },
         { "unoptimised", "Unoptimised", UNIT_FLAG, .detail = true,
           .meaning = "Whether it is known to have been compiled without optimisation." },
+        { "leftover", "Leftover", UNIT_FLAG, .detail = true,
+          .meaning =
+              "Whether its own work is likely to be the last few turns of a vectorised loop inside it." },
         { 0 },
     };
     Sheet sheet = sheet_new(points, roofs, "loops", "Loops", names, report);
@@ -173,5 +180,7 @@ void add_loops_table(const Points *points, const Roofs *roofs, Report *report)
         if (is_of_interest(loop))
             SHEET_ADD(&sheet, loop, NAME_CELLS(loop->outer), cell_text(loop->file), cell_line(loop->line),
                       cell_text(loop->offset), cell_line(loop->last_line), cell_text(loop->text),
-                      cell_number(loop->is_unoptimised));
+                      cell_number(loop->is_unoptimised),
+                      cell_number(loop->has_inner_loop &&
+                                  position_of(loop->outer, points, roofs).vector_share >= 0.5));
 }

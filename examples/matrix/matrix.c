@@ -1,6 +1,6 @@
-// One matrix multiplication, tuned in four steps. docs/roofline.md follows them with `sonde roofline`.
+// One matrix multiplication, tuned in four steps. README.md follows them with `sonde roofline`.
 //
-//     cc -O3 -march=native -g examples/matrix.c -o matrix
+//     cc -O3 -march=native -g matrix.c -o matrix
 //     ./matrix naive|ordered|blocked|intrinsics [SIZE]
 #include <stdio.h>
 #include <stdlib.h>
