@@ -6,6 +6,7 @@
 //   samples FUNCTION LINE COUNT        of a millisecond each
 //   cores COUNT                        of its host, each with two CPUs: n and n + COUNT
 //   polls CALLS TIME                   the next call is a run of so many, with that time in them
+//   killed                             its recording is cut short, and its later calls have no events
 //   starved TIME                       that its threads waited for a CPU
 // The calls of a team's MEMBER are in the region at line 1 of their FUNCTION. All code is in app.c.
 #include "recording/hpc_events.h"
@@ -170,7 +171,7 @@ static void add_call(Job *job)
         transfer->request = next_number();
     }
     add_totals(job, &event, count);
-    if (job->level == HPC_GRAPHIC)
+    if (job->level == HPC_GRAPHIC && job->session->end_cause)
         event_packer_add(&job->packers[thread], &event);
 }
 
@@ -229,6 +230,8 @@ int main(int count, char **words)
             add_cores(&job);
         else if (g_strcmp0(what, "polls") == 0)
             begin_polls(&job);
+        else if (g_strcmp0(what, "killed") == 0 && job.session)
+            g_clear_pointer(&job.session->end_cause, g_free);
     }
     end_rank(&job);
     for (int thread = 0; thread < THREADS_MAX; thread++)

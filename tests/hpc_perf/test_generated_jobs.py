@@ -256,6 +256,18 @@ def test_ranks_that_are_missing_or_ended_early_are_named(sonde, job):
     assert not sonde.report(job(late_sender())).findings.keys() & {"missing-ranks", "ranks-ended-early"}
 
 
+def test_the_call_that_a_killed_rank_hung_in_is_drawn(sonde, job):
+    report = sonde.report(job([rank(0, 4, stage=RUNNING), call("MPI_Recv", 88, 1, 1.5), "killed",
+                               call("MPI_Recv", 88, 2, 4)]))
+    assert [(row["state"], row["end_s"]) for row in report.rows("timeline")] == [
+        ("compute", 1), ("MPI", 1.5), ("compute", 2), ("MPI", 4)]
+
+
+def test_a_run_is_no_shorter_than_its_calls(sonde, job):
+    report = sonde.report(job([rank(0, 3, stage=RUNNING), call("MPI_Recv", 88, 0, 4)], "summary"))
+    assert report.row("mpi_functions")["share"] == 1
+
+
 def test_many_ranks_are_grouped(sonde, job):
     recording = job(stencil(320, 4, 2))
     report = sonde.report(recording)
@@ -281,7 +293,7 @@ def test_a_comparison_and_a_redacted_package(sonde, job, folder):
     sonde.run("report", "-i", crowded, "--redact", "--package", "-o", folder / "shared.tar")
     shutil.rmtree(crowded)
     report = sonde.report(folder / "shared.tar")
-    assert report.facts["host_count"] == 2 and "secret" not in json.dumps(report.json["tables"])
+    assert report.facts["hosts"] == 2 and "secret" not in json.dumps(report.json["tables"])
 
 
 def test_otf2_print_reads_the_export(sonde, job, folder):

@@ -50,7 +50,7 @@ static void add_context(const World *world, const Totals *totals)
                     (Column){ "rank_count", "Ranks", UNIT_COUNT, .detail = !world->has_mpi },
                     cell_count(world->size));
     report_add_fact(report, FACT_CONTEXT,
-                    (Column){ "host_count", "Hosts", UNIT_COUNT, .detail = hosts.count == 1 },
+                    (Column){ "hosts", "Hosts", UNIT_COUNT, .detail = hosts.count == 1 },
                     cell_count(hosts.count));
     report_add_fact(
         report, FACT_CONTEXT,

@@ -184,8 +184,10 @@ bool hot_functions_add_part(HotFunctions *functions, const RankPart *part, const
     functions->lost_samples += (double)totals.lost;
     Rank *first = part->ranks->pdata[0];
     bool is_alone = part->ranks->len == 1;
+    // That is counted over its whole life, so all the time before and after the run is taken off.
     if (is_alone && part->recording->session->cpu_counted)
-        first->cpu_wait_s = seconds_of(totals.runnable_ns);
+        first->cpu_wait_s =
+            fmax(seconds_of(totals.runnable_ns) - first->threads * first->spent_s[SPENT_OUTSIDE], 0);
 
     Query query = { part->recording, args, is_alone ? part_own_time_ns(part->described, first->from_ns) : 0,
                     is_alone ? part_own_time_ns(part->described, first->to_ns) : UINT64_MAX };

@@ -131,19 +131,6 @@ static void restate_period(Period period, Report *report)
                     "Totals are kept only for the whole run, so this part of it has none, and no findings.");
 }
 
-static void add_clock_trust(const JobSurvey *survey, Report *report)
-{
-    if (survey->hosts.count > 1 && survey->trusts_clocks)
-        report_add_note(report,
-                        "The hosts' clocks could not be compared, so their times of day are trusted. Waits "
-                        "between hosts are off by as much as those differ.");
-    else if (survey->hosts.count > 1)
-        report_add_fact(report, FACT_TRUST,
-                        (Column){ "clock_error_s", "Clocks agree within", UNIT_SECONDS,
-                                  .meaning = "A wait for another host's rank may be off by this much." },
-                        cell_duration(survey->clock_error_ns));
-}
-
 static void add_trace_tables(const JobSurvey *survey, const Query *query, Report *report)
 {
     const Trace *trace = survey->trace;
@@ -163,7 +150,6 @@ static void add_trace_tables(const JobSurvey *survey, const Query *query, Report
         add_timeline_tables(trace, path, period, query->args);
     else
         add_text_timeline(trace, period, query->args);
-    add_clock_trust(survey, report);
 }
 
 static bool check_ranks(const World *world, const Args *args, GError **error)

@@ -56,7 +56,7 @@ static void add_ranks_table(const World *world, const Args *args)
         { "other_threads_mpi_s", "MPI in other threads", UNIT_SECONDS, METHOD_COUNTED, .detail = true,
           .meaning = "By threads that are neither the main one nor of an OpenMP team." },
         { "cpu_wait_s", "Waited for a CPU", UNIT_SECONDS, METHOD_COUNTED, .detail = true,
-          .meaning = "At least; over its threads and its whole life." },
+          .meaning = "At least; over its threads, during its run." },
         { "pid", "PID", UNIT_ID, .detail = true },
         { "threads", "Threads", UNIT_COUNT, .detail = true, .meaning = "Those of its largest team." },
         { "threads_per_cpu", "Threads a CPU", UNIT_FACTOR, .detail = true,

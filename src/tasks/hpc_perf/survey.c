@@ -35,8 +35,6 @@ static bool add_part(const Part *described, Recording *opened, void *context, GE
     const json_t *topology = json_object_get(opened->session->details, "topology");
     if (topology && !g_hash_table_contains(world->topologies, part.host))
         g_hash_table_insert(world->topologies, (void *)part.host, topology_from_json(topology));
-    survey->clock_error_ns = MAX(survey->clock_error_ns, described->clock_error_ns);
-    survey->trusts_clocks |= !described->is_clock_measured;
 
     bool is_rank = recording_has_parts(whole) && recording_parts_kind(whole) == PARTS_OF_RANKS;
     return world_add_part(world, &part, is_rank ? described->index : RANK_NONE, error) &&

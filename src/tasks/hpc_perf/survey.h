@@ -15,10 +15,7 @@ typedef struct {
     Trace *trace;     // NULL below HPC_GRAPHIC
     bool is_too_long; // its calls do not fit in memory, so it is read as if at HPC_DETAIL
 
-    // These are of the hosts that have ranks.
     IntMap hosts; // by name: 1 more than an index
-    uint64_t clock_error_ns;
-    bool trusts_clocks; // some host's clock was not compared with the others
 } JobSurvey;
 
 // A part that cannot be opened is left out. `report` gets notes, and keeps the texts.

@@ -66,9 +66,7 @@ static void walk_track(const Trace *trace, const Track *track, const Walk *walk)
         pass(walk, state, stay, stay->begin_ns + stay->waited_ns, stay->end_ns);
         time_ns = stay->end_ns;
     }
-    // Events that were not written before a kill leave the rest unknown.
-    if (!track->rank->ended_early)
-        pass_gap(walk, track, time_ns, track->rank->seen_ns);
+    pass_gap(walk, track, time_ns, track->rank->seen_ns);
 }
 
 static int more_critical_first(const void *a, const void *b)

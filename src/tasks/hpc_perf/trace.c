@@ -113,13 +113,13 @@ static void add_transfer(Reader *reader, const Track *track, const Transfer *tra
     operation->received_bytes = transfer->received_bytes;
 }
 
+// These times are on the job's clock.
 static void add_stay(const Reader *reader, Id activity, uint64_t begin_ns, uint64_t end_ns)
 {
     const Track *track = reader->tracks[activity];
     uint64_t free_ns = track->stays->len ? track_stay(track, track->stays->len - 1)->end_ns : 0;
-    Stay stay = { MAX(rank_part_time(reader->part, begin_ns), free_ns),
-                  .site = reader->part->sites[activity]->index };
-    stay.end_ns = MAX(rank_part_time(reader->part, end_ns), stay.begin_ns);
+    Stay stay = { MAX(begin_ns, free_ns), .site = reader->part->sites[activity]->index };
+    stay.end_ns = MAX(end_ns, stay.begin_ns);
     g_array_append_val(track->stays, stay);
     reader->trace->bytes += sizeof stay;
 }
@@ -132,8 +132,8 @@ static void add_polls(const Reader *reader, const HpcEvent *run)
     uint64_t count = MIN(run->calls, MIN(length_ns / NS_PER_MS + 1, POLL_STAYS_MAX));
     uint64_t each_ns = MIN(run->spent_ns, length_ns) / count;
     for (uint64_t left = count; left-- > 0;) {
-        uint64_t end_ns = run->end_ns - left * (length_ns / count);
-        add_stay(reader, run->activity, end_ns - each_ns, end_ns);
+        uint64_t end_ns = rank_part_time(reader->part, run->end_ns - left * (length_ns / count));
+        add_stay(reader, run->activity, end_ns - MIN(each_ns, end_ns), end_ns);
     }
 }
 
@@ -143,12 +143,27 @@ static void add_event(const HpcEvent *event, void *context)
     const Track *track = reader->tracks[event->activity];
     if (!track || trace_is_full(reader->trace))
         return;
+    uint64_t *open_ns = &reader->part->open_ns[event->activity];
+    *open_ns -= MIN(*open_ns, event->spent_ns);
     if (event->calls > 1)
         add_polls(reader, event);
     else
-        add_stay(reader, event->activity, event->begin_ns, event->end_ns);
+        add_stay(reader, event->activity, rank_part_time(reader->part, event->begin_ns),
+                 rank_part_time(reader->part, event->end_ns));
     for (size_t i = 0; i < event->transfer_count; i++)
         add_transfer(reader, track, &event->transfers[i]);
+}
+
+// The call in which a thread hung when its recording was cut short has no event, but its time is in the
+// totals.
+static void add_open_calls(const Reader *reader)
+{
+    const RankPart *part = reader->part;
+    for (Id id = 1; id < recording_id_limit(part->recording, RECORD_ACTIVITY); id++) {
+        uint64_t end_ns = part->open_ns[id] ? part->owners[id]->seen_ns : 0;
+        if (end_ns)
+            add_stay(reader, id, end_ns - MIN(end_ns, part->open_ns[id]), end_ns);
+    }
 }
 
 static guint32 class_of(const Operation *operation)
@@ -231,6 +246,7 @@ bool trace_add_part(Trace *trace, const RankPart *part, GError **error)
     add_tracks(&reader);
     add_communicators(&reader);
     bool is_read = hpc_events_read(part->recording, add_event, &reader, error);
+    add_open_calls(&reader);
     int_map_clear(&reader.requests);
     POINTERS_FOR_EACH(const Rank, rank, part->ranks)
         sort_operations(rank->trail);

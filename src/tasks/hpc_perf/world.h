@@ -134,13 +134,14 @@ typedef struct {
     // By activity. One of a process that is left out has no rank.
     Site **sites;
     Rank **owners;
+    uint64_t *open_ns; // all its time, if its thread was in it when the recording was cut short; or else 0
 } RankPart;
 
 World *world_new(Report *report, HpcLevel level);
 void world_free(World *world);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
 
-// Adds the part's ranks with their totals, and fills in its `ranks`, `sites` and `owners`. A process with no
+// Adds the part's ranks with their totals, and fills in its `ranks` and what follows them. A process with no
 // rank of MPI's takes `number`; with RANK_NONE, each takes the next.
 bool world_add_part(World *world, RankPart *part, uint32_t number, GError **error);
 void rank_part_clear(RankPart *part);

@@ -239,6 +239,11 @@ static void divide_time(const Reader *reader, Rank *rank, Activities activities)
             rank->other_mpi_s += spent_s;
         }
     }
+    // The totals of a rank that still runs are read a little later than its clock.
+    if (rank->stage == STAGE_RUNNING) {
+        uint64_t calls_ns = (uint64_t)(rank_spent_s(rank, 0, SPENT_FORKS) * NS_PER_S);
+        rank->seen_ns = rank->to_ns = MAX(rank->to_ns, rank->from_ns + calls_ns);
+    }
     // Another thread may have led the teams, and regions may lie before MPI_Init.
     double left_s = fmax(rank_run_s(rank) - rank_spent_s(rank, 0, SPENT_FORKS), 0);
     double wanted_s = rank->regions_s > 0 ? rank->regions_s : all_s / rank->threads;
@@ -339,6 +344,8 @@ static bool read_part(Reader *reader, uint32_t number, GError **error)
         if (!part->owners[id])
             continue;
         part->sites[id] = site_of(reader, activity);
+        if (part->recording->cut_short && reader->uses[id].is_under_way)
+            part->open_ns[id] = reader->uses[id].spent_ns;
         if (reader->uses[id].count || reader->uses[id].spent_ns || reader->uses[id].bytes)
             g_array_append_val(ids, id);
     }
@@ -365,6 +372,7 @@ bool world_add_part(World *world, RankPart *part, uint32_t number, GError **erro
     part->ranks = g_ptr_array_new();
     part->sites = g_new0(Site *, limit);
     part->owners = g_new0(Rank *, limit);
+    part->open_ns = g_new0(uint64_t, limit);
     g_autoptr(GArray) processes = g_array_new(false, false, sizeof(RankRecord));
     g_autofree Use *uses = g_new0(Use, limit);
     Reader reader = { world, part, callers_new(part->recording), processes, .uses = uses };
@@ -379,4 +387,5 @@ void rank_part_clear(RankPart *part)
     g_clear_pointer(&part->ranks, g_ptr_array_unref);
     g_free(part->sites);
     g_free(part->owners);
+    g_free(part->open_ns);
 }
