@@ -220,6 +220,8 @@ int main(int count, char **words)
         const char *what = strtok(line, " \n");
         if (g_strcmp0(what, "rank") == 0)
             start_rank(&job);
+        else if (!job.session)
+            return 2;
         else if (g_strcmp0(what, "call") == 0)
             add_call(&job);
         else if (g_strcmp0(what, "samples") == 0)
@@ -230,7 +232,7 @@ int main(int count, char **words)
             add_cores(&job);
         else if (g_strcmp0(what, "polls") == 0)
             begin_polls(&job);
-        else if (g_strcmp0(what, "killed") == 0 && job.session)
+        else if (g_strcmp0(what, "killed") == 0)
             g_clear_pointer(&job.session->end_cause, g_free);
     }
     end_rank(&job);

@@ -184,13 +184,17 @@ static void add_pair(const void *record, void *context)
     g_array_index(rank->peers, PeerSum, known - 1).bytes += pair->bytes;
 }
 
+static void add_to_site(Site *site, const Rank *rank, const Use *use)
+{
+    site->count += use->count;
+    site->bytes += use->bytes;
+    spread_add(&site->time_s, rank->number, seconds_of(use->spent_ns));
+}
+
 static void add_call(Rank *rank, Site *site, const Use *use)
 {
-    for (Site *sum = site; sum; sum = sum->anywhere) {
-        sum->count += use->count;
-        sum->bytes += use->bytes;
-        spread_add(&sum->time_s, rank->number, seconds_of(use->spent_ns));
-    }
+    add_to_site(site, rank, use);
+    add_to_site(site->anywhere, rank, use);
     if (!activity_is_mpi(site->kind))
         return;
     if (use->is_under_way)
