@@ -112,6 +112,13 @@ def test_false_and_true_sharing_and_padding(timed):
     assert not report.rows("sharing")
 
 
+@two_cpus
+def test_sharing_leads_where_the_model_sees_no_misses(sonde, modelled):
+    report = modelled("false")
+    assert report.rows("functions")[0]["function"] == "count"
+    assert "Threads share a cache line of counters" in sonde.run("report", "-i", report.recording).stdout
+
+
 def test_the_heap_library_changes_nothing(sonde, program):
     allocations = program("allocations.c", "-pthread")
     alone = subprocess.run([allocations], capture_output=True, text=True, check=True).stdout

@@ -5,6 +5,7 @@
 #include "tasks/profile/trust.h"
 
 #define NOTED_SHARE 0.02
+#define LEADING_SHARE 0.1
 
 static void add_facts(const Fact *facts, size_t count, Report *report)
 {
@@ -105,6 +106,19 @@ void add_miss_facts(const Study *study, Report *report)
         add_profile_facts(study->time, report);
 }
 
+// The model knows nothing of coherence, so it would say that all is well.
+static bool add_summary_of_sharing(const Study *study, Report *report)
+{
+    const Table *sharing = report_find_table(report, "sharing");
+    if (study->basis != BASIS_MODEL || !table_row_count(sharing) ||
+        table_cell(sharing, 0, "share").number < LEADING_SHARE)
+        return false;
+    g_autofree char *share = format_cell(UNIT_RATIO, table_cell(sharing, 0, "share"));
+    report->summary = report_printf(report, "Threads share a cache line of %s, which has %s of the CPU time.",
+                                    table_cell(sharing, 0, "object").text, share);
+    return true;
+}
+
 static void add_summary(const Study *study, Report *report)
 {
     const Table *lines = report_find_table(report, "lines");
@@ -173,7 +187,8 @@ static void add_hardware_notes(const Study *study, Report *report)
 
 void add_miss_summary_and_notes(const Study *study, Report *report)
 {
-    add_summary(study, report);
+    if (!add_summary_of_sharing(study, report))
+        add_summary(study, report);
     (study->basis == BASIS_MODEL  ? add_model_notes
      : study->basis == BASIS_TIME ? add_time_notes
                                   : add_hardware_notes)(study, report);

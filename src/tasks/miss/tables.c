@@ -4,9 +4,11 @@
 #include "tasks/profile/objects.h"
 #include "tasks/profile/source_text.h"
 
-enum { TOP_FUNCTIONS = 10, TOP_OTHERS = 5, FIGURES_MAX = 32 };
+enum { TOP_FUNCTIONS = 10, TOP_OTHERS = 5, FIGURES_MAX = 32, FEW_MISSES = 1000 };
 
+// A table in text ends with the last row that has so much.
 #define NOTABLE_SHARE 0.001
+#define NOTABLE_TIME_SHARE 0.02
 
 // Spots that are one row.
 typedef struct {
@@ -113,12 +115,26 @@ static const Figure figures[] = {
 };
 // clang-format on
 
-// With no miss in the last level, the lesser ones still rank.
+// A few modelled misses, such as the loader's, cost no time that could be measured.
+static double unless_few(const Sums *sums, double misses)
+{
+    return sums->accesses > 0 && misses < FEW_MISSES ? 0 : misses;
+}
+
+// With next to no misses of the main kind, those of L1 rank, and then the time.
 static int compare_sums(const Sums *a, const Sums *b)
 {
-    return a->weight != b->weight         ? COMPARE(a->weight, b->weight)
-           : a->misses[0] != b->misses[0] ? COMPARE(a->misses[0], b->misses[0])
-                                          : COMPARE(a->time, b->time);
+    int order = COMPARE(unless_few(a, a->weight), unless_few(b, b->weight));
+    order = order ? order : COMPARE(unless_few(a, a->misses[0]), unless_few(b, b->misses[0]));
+    order = order ? order : COMPARE(a->time, b->time);
+    return order ? order : COMPARE(a->weight, b->weight);
+}
+
+static bool is_notable(const Study *study, const Sums *sums)
+{
+    return unless_few(sums, sums->weight) > NOTABLE_SHARE * study->total.weight ||
+           unless_few(sums, sums->misses[0]) > NOTABLE_SHARE * study->total.misses[0] ||
+           sums->time > NOTABLE_TIME_SHARE * study->own_time;
 }
 
 static int heavier_first(const void *a, const void *b)
@@ -216,10 +232,8 @@ static void add_row(const Study *study, Grouping by, const Group *group, const C
     memcpy(cells + count, names, name_count * sizeof *names);
     table_add_row(table, cells, count + (guint)name_count);
 
-    // The text ends before the crumbs, such as the loader's.
-    guint rows = table_row_count(table), top = by == BY_FUNCTION ? TOP_FUNCTIONS : TOP_OTHERS;
-    if (rows <= top && (sums->weight > NOTABLE_SHARE * study->total.weight ||
-                        sums->misses[0] > NOTABLE_SHARE * study->total.misses[0]))
+    guint rows = table_row_count(table);
+    if (rows <= (by == BY_FUNCTION ? TOP_FUNCTIONS : TOP_OTHERS) && is_notable(study, sums))
         table->text_rows = rows;
 }
 
