@@ -44,7 +44,8 @@ class Server:
         """With the answers that it keeps, which are files in memory."""
         resident = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{self._pid}/status").read_text())[0]
         files = Path(f"/proc/{self._pid}/fd").iterdir()
-        return 1024 * int(resident) + sum(file.stat().st_size for file in files if "memfd" in os.readlink(file))
+        return 1024 * int(resident) + sum(file.stat().st_size for file in files
+                                          if "memfd" in os.readlink(file))
 
 
 @contextmanager
@@ -58,7 +59,8 @@ def serving(sonde: Path, data: Path) -> Iterator[Server]:
 
 
 def timed(title: str, times: list[float], limit_s: float | None) -> Figure:
-    return Figure(title, result=with_range(times, seconds), target=f"at most {seconds(limit_s)}" if limit_s else "",
+    return Figure(title, result=with_range(times, seconds), target=f"at most {seconds(limit_s)}"
+                  if limit_s else "",
                   met=median(times) <= limit_s if limit_s else None)
 
 
@@ -110,11 +112,13 @@ def drill_figures(server: Server, rounds: int) -> Iterator[Figure]:
         "every page": [f"to={elapsed_s + 1 + n:.3f}" for n in range(rounds)],
     }
     for name, queries in questions.items():
-        yield timed(f"Into {samples:,} samples: {name}", [server.time(path, f"format=html&{query}") for query in queries],
+        yield timed(f"Into {samples:,} samples: {name}",
+                    [server.time(path, f"format=html&{query}") for query in queries],
                     0.2 if name != "every page" and samples < 2 * SAMPLES else None)
 
 
-def serving_figures(runner: Runner, sonde: Path, endless: Command, scale: float, rounds: int) -> Iterator[Figure]:
+def serving_figures(runner: Runner, sonde: Path, endless: Command, scale: float,
+                    rounds: int) -> Iterator[Figure]:
     data, cpus = runner.folder / "tasks", len(os.sched_getaffinity(0))
     program = shlex.join(map(str, endless))
     runner.run([sonde, "hotspot", "--no-report", "-o", data / "small", "--",

@@ -1,4 +1,4 @@
-"""Each guard, on a server of the test's own. They share one, so that the slow clients wait beside the rest."""
+"""Each guard, on a server of the test's own. They share one, so slow clients wait beside the rest."""
 
 import os
 import shutil
@@ -46,8 +46,10 @@ def server(sonde_binary, public_folder):
 def test_every_request_needs_the_token(server):
     wrong = server.token[:-1] + ("0" if server.token[-1] != "0" else "1")
     assert len(server.token) == 48
-    for header in (None, "Bearer ", f"Bearer {wrong}", f"Bearer {server.token[:-1]}", f"Basic {server.token}"):
-        for method, path in (("GET", "/"), ("GET", "/api/tasks"), ("DELETE", "/api/tasks/-/own"), ("GET", "/x")):
+    for header in (None, "Bearer ", f"Bearer {wrong}", f"Bearer {server.token[:-1]}",
+                   f"Basic {server.token}"):
+        for method, path in (("GET", "/"), ("GET", "/api/tasks"), ("DELETE", "/api/tasks/-/own"),
+                             ("GET", "/x")):
             status, content = server.send(method, path, Authorization=header, Cookie=f"token={server.token}")
             assert status == 401 and server.token.encode() not in content
         assert server.send("POST", "/api/tasks", ORDER, Authorization=header)[0] == 401
@@ -74,7 +76,8 @@ def test_no_request_leaves_the_data_folder(server):
     shutil.copytree(outside, server.data / "half")
     (server.data / "half/records").unlink()
     (server.data / "half/records").symlink_to(outside / "records")
-    for task in ("../outside", "%2e%2e/outside", "-/..", "-/..%2foutside", "-/link", "up/outside", "/" + str(outside)):
+    for task in ("../outside", "%2e%2e/outside", "-/..", "-/..%2foutside", "-/link", "up/outside",
+                 "/" + str(outside)):
         assert server.send("GET", f"/api/tasks/{task}/report")[0] == 404
         assert server.send("DELETE", f"/api/tasks/{task}")[0] == 404
         assert server.send("GET", f"/api/diff?before=-/own&after={task}")[0] == 404
@@ -100,14 +103,16 @@ def test_oversized_requests_are_refused_unread(server):
 def test_any_other_address_needs_tls(sonde, data, folder):
     assert "--tls-cert" in sonde.run("serve", "--listen", "0.0.0.0:0", "--data", data, status=2).stderr
     key, certificate = folder / "key.pem", folder / "certificate.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                    "-nodes",
                     "-subj", "/CN=sonde", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key,
                     "-out", certificate], check=True, capture_output=True)
     options = ("--tls-cert", certificate, "--tls-key", key, "--host", "name.example")
     with serving(sonde, data, *options, tls=ssl.create_default_context(cafile=certificate)) as server:
         assert server.url.startswith("https://127.0.0.1:")
         assert server.send("GET", "/api/tasks", Host="name.example", Origin="https://name.example")[0] == 200
-    swapped = sonde.run("serve", "--listen", "127.0.0.1:0", "--data", data, "--tls-cert", key, "--tls-key", key,
+    swapped = sonde.run("serve", "--listen", "127.0.0.1:0", "--data", data, "--tls-cert", key, "--tls-key",
+                        key,
                         status=125)
     assert "PEM" in swapped.stderr
 

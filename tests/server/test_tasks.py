@@ -19,7 +19,8 @@ COUNT = ["sh", "-c", "i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"]
 
 def waiter(pid_file, prelude=""):
     """A command that tells its parent's id and its own, and runs until it is ended."""
-    return ["sh", "-c", f"{prelude}echo $PPID $$ >{pid_file}.new; mv {pid_file}.new {pid_file}; exec sleep 200"]
+    return ["sh", "-c",
+            f"{prelude}echo $PPID $$ >{pid_file}.new; mv {pid_file}.new {pid_file}; exec sleep 200"]
 
 
 def pids_in(pid_file):
@@ -79,7 +80,8 @@ def test_packages_and_perf_data_go_out_and_come_in(server, sonde, folder, data):
     assert server.report(copy["id"]).json == server.report(made).json
 
     perf_data = folder / "perf.data"
-    subprocess.run(["perf", "record", "-q", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-o", perf_data, "--",
+    subprocess.run(["perf", "record", "-q", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-o", perf_data,
+                    "--",
                     *COUNT], check=True)
     samples = subprocess.check_output(["perf", "script", "-F", "time", "-i", perf_data]).count(b"\n")
     imported = server.call("POST", "import", perf_data.read_bytes(), 201, name="perf", project="p")
@@ -104,7 +106,8 @@ def test_the_form_follows_from_the_options(server, sonde):
     assert check(command="a | b")["command_line"] == "sonde hotspot -- sh -c 'a | b'"
     assert "--duration" in check(options={"interval": 5, "duration": 1})["problem"]
     assert server.call("GET", "doctor")["tables"]["features"]["rows"]
-    assert server.process.pid in [row["pid"] for row in server.call("GET", "processes")["tables"]["processes"]["rows"]]
+    assert server.process.pid in [row["pid"]
+                                  for row in server.call("GET", "processes")["tables"]["processes"]["rows"]]
 
     for order, words in [
         ({"analysis": "serve"}, "'analysis' must"),
@@ -118,7 +121,8 @@ def test_the_form_follows_from_the_options(server, sonde):
         ({"runs": 2}, "needs 'every_s'"),
         ({"colour": "red"}, "no member 'colour'"),
     ]:
-        assert words in server.refusal(400, "POST", "tasks", {"analysis": "hotspot", "command": "true", **order})
+        assert words in server.refusal(400, "POST", "tasks",
+                                       {"analysis": "hotspot", "command": "true", **order})
     assert "JSON object" in server.refusal(400, "POST", "tasks", b"{")
     assert server.tasks() == {}
 
@@ -127,13 +131,16 @@ def test_why_a_task_ended(server, folder):
     lost = server.create(command=["no-such-program"])
     failing = server.create(command="echo out; echo err >&2; exit 3")
     timed = server.create(options={"duration": "50ms"}, command=waiter(folder / "timed"))
-    full = server.create("counters", options={"max-size": "4K", "interval": 10}, command=waiter(folder / "full"))
-    stopped = server.create(options={"interval": "100ms", "duration": 150}, command=waiter(folder / "stopped"))
+    full = server.create("counters", options={"max-size": "4K", "interval": 10},
+                         command=waiter(folder / "full"))
+    stopped = server.create(options={"interval": "100ms", "duration": 150},
+                            command=waiter(folder / "stopped"))
     cancelled = server.create(command=waiter(folder / "cancelled"))
 
     assert server.ended(lost)["state"] == "failed" and "no-such-program" in server.task(lost)["failure"]
     assert "no result" in server.refusal(409, "GET", f"tasks/{lost}/report")
-    assert server.ended(failing)["exit_status"] == 3 and server.task(failing)["output"].startswith("out\nerr\n")
+    assert server.ended(failing)["exit_status"] == 3
+    assert server.task(failing)["output"].startswith("out\nerr\n")
 
     for task, cause in ((timed, "time up"), (full, "size limit")):
         wait_until(lambda: server.task(task)["end_cause"])
@@ -158,7 +165,8 @@ def test_why_a_task_ended(server, folder):
 
 def test_a_restart_after_kill_shows_each_true_state(sonde, data, folder):
     with serving(sonde, data) as server:
-        ids = {name: server.create(name=name, command=waiter(folder / name)) for name in ("on", "ends", "dies")}
+        ids = {name: server.create(name=name, command=waiter(folder / name))
+               for name in ("on", "ends", "dies")}
         ids["later"] = server.create(name="later", command=["true"], start_at=time.time() + 3600)
         pids = {name: pids_in(folder / name) for name in ("on", "ends", "dies")}
         ids["due"] = server.create(name="due", command=["true"], start_at=time.time() + 1, every_s=1, runs=2)
@@ -190,7 +198,8 @@ def test_a_restart_after_kill_shows_each_true_state(sonde, data, folder):
 
 def test_the_disk_keeps_its_floor(sonde, data, folder, as_root):
     data.mkdir()
-    small_disk = ("unshare", "--mount", "sh", "-c", f'mount -t tmpfs -o size=16m,mode=700 none {data} && exec "$@"',
+    small_disk = ("unshare", "--mount", "sh", "-c",
+                  f'mount -t tmpfs -o size=16m,mode=700 none {data} && exec "$@"',
                   "-")
     with serving(sonde.under(*small_disk), data, "--min-free", "8M") as server:
         task = server.create(command=waiter(folder / "pids", f"head -c 9M /dev/zero >{data}/filler; "))
