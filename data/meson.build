@@ -9,6 +9,8 @@ resources += files(
   'advice/top-down.yaml',
   'advice/system.yaml',
   'advice/roofline.yaml',
+  'advice/run-gains.yaml',
+  'advice/code.yaml',
   'advice/sched.yaml',
   'advice/turbostat.yaml',
 )

@@ -25,7 +25,7 @@ Args *parse_for_any_task(Args *(*parse_for)(const Task *, char **words, GError *
     Args *args = NULL;
     for (const Task *const *task = tasks; *task && !args; task++)
         args = parse_for(*task, words, NULL);
-    return args ? args : parse_for(tasks[0], words, error);
+    return args ? args : parse_for(task_find("hotspot"), words, error);
 }
 
 const Task *task_of_recording(const Recording *recording, GError **error)

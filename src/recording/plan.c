@@ -63,6 +63,59 @@ void plan_add_note(Plan *plan, const char *format, ...)
     va_end(values);
 }
 
+static void merge_events(Plan *plan, Plan *other)
+{
+    if (!plan->events->len) {
+        plan->source = other->source;
+        plan->frequency_hz = other->frequency_hz;
+        plan->stacks = other->stacks;
+        plan->user_only_by_choice = other->user_only_by_choice;
+        plan->source_folder = g_steal_pointer(&other->source_folder);
+    }
+    plan->accesses.finds_nodes |= other->accesses.finds_nodes;
+    plan->accesses.finds_objects |= other->accesses.finds_objects;
+    for (guint theirs = 0; other->events->len; theirs++) {
+        g_autoptr(Event) event = g_ptr_array_steal_index(other->events, 0);
+        guint ours = 0;
+        while (ours < plan->events->len &&
+               !g_str_equal(((Event *)plan->events->pdata[ours])->name, event->name))
+            ours++;
+        if (ours == plan->events->len)
+            g_ptr_array_add(plan->events, g_steal_pointer(&event));
+        const AccessEvent *feeds = access_plan_event(&other->accesses, theirs);
+        AccessEvent *added = feeds && !access_plan_event(&plan->accesses, ours)
+                                 ? access_plan_add(&plan->accesses, *feeds)
+                                 : NULL;
+        if (added)
+            added->event = ours;
+    }
+}
+
+void plan_merge(Plan *plan, Plan *other)
+{
+    merge_events(plan, other);
+    plan->translates |= other->translates;
+    plan->follows_heap |= other->follows_heap;
+    for (TraceKind kind = 0; kind < TRACE_KIND_COUNT; kind++)
+        plan->traces[kind] |= other->traces[kind];
+    if (other->polls[POLL_HPC] && !plan->polls[POLL_HPC])
+        plan->hpc = other->hpc;
+    for (PollKind kind = 0; kind < POLL_KIND_COUNT; kind++)
+        plan->polls[kind] |= other->polls[kind];
+    if (other->poll_ns && (!plan->poll_ns || other->poll_ns < plan->poll_ns))
+        plan->poll_ns = other->poll_ns;
+    plan->process_details |= other->process_details;
+    bool counts = plan->counter_groups->len || plan->accounts->len;
+    while (!counts && other->counter_groups->len)
+        g_ptr_array_add(plan->counter_groups, g_ptr_array_steal_index(other->counter_groups, 0));
+    while (!counts && other->accounts->len)
+        g_ptr_array_add(plan->accounts, g_ptr_array_steal_index(other->accounts, 0));
+    json_object_update_missing(plan->details, other->details);
+    POINTERS_FOR_EACH(const char, note, other->notes)
+        if (!g_ptr_array_find_with_equal_func(plan->notes, note, g_str_equal, NULL))
+            plan_add_note(plan, "%s", note);
+}
+
 void plan_poll(Plan *plan, PollKind kind)
 {
     plan->polls[kind] = true;

@@ -158,6 +158,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 void plan_add_note(Plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+// Adds what `other` records, which is for the same target, and takes its events. The limits stay, and so do
+// the way of sampling, the counters and each of the details, where `plan` has them.
+void plan_merge(Plan *plan, Plan *other);
+
 // Has `kind` read at each tick. Unless a task says otherwise, ticks are at most a second apart and divide the
 // interval.
 void plan_poll(Plan *plan, PollKind kind);

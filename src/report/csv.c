@@ -103,6 +103,8 @@ static void add_report(Sheet *sheet, const Report *report, guint interval)
         set(sheet, "where", cell_text(finding->where));
         set(sheet, "evidence", cell_text(finding->evidence));
         set(sheet, "advice", cell_text(finding->advice));
+        if (finding->gain_s)
+            set(sheet, "gain_s", cell_number(finding->gain_s));
         end_row(sheet);
     }
     POINTERS_FOR_EACH(const char, note, report->notes) {

@@ -99,6 +99,10 @@ static void write_finding(const Finding *finding, bool is_first, FILE *out)
     write_member(", ", "where", finding->where, out);
     write_member(", ", "evidence", finding->evidence, out);
     write_member(", ", "advice", finding->advice, out);
+    if (finding->gain_s) {
+        write_key(", ", "gain_s", out);
+        format_plain_number(finding->gain_s, out);
+    }
     fputc('}', out);
 }
 
@@ -109,6 +113,8 @@ static void write_report(const Report *report, FILE *out)
     write_member(", ", "title", report->title, out);
     if (report->summary)
         write_member(",\n", "summary", report->summary, out);
+    if (report->next_command)
+        write_member(",\n", "next_command", report->next_command, out);
     write_facts(report, out);
     fputs(",\n\"tables\": {", out);
     for (guint i = 0; i < report->tables->len; i++) {

@@ -98,9 +98,10 @@ static json_t *outline_fact(const Fact *fact)
 
 static json_t *outline_finding(const Finding *finding)
 {
-    return json_pack("{ss ss ss* ss* ss* ss* sI}", "id", finding->id, "severity",
+    return json_pack("{ss ss ss* ss* ss* ss* sI sf}", "id", finding->id, "severity",
                      severity_name(finding->severity), "where", finding->where, "evidence", finding->evidence,
-                     "advice", finding->advice, "table", finding->table, "row", (json_int_t)finding->row);
+                     "advice", finding->advice, "table", finding->table, "row", (json_int_t)finding->row,
+                     "gain", finding->gain_s);
 }
 
 static json_t *pack_table(Packer *packer, const Table *table)
@@ -140,9 +141,9 @@ static json_t *pack_report(Packer *packer, const Report *report)
     POINTERS_FOR_EACH(const Report, interval, report->intervals)
         json_array_append_new(intervals, pack_report(packer, interval));
 
-    return json_pack("{ss ss ss* so so so so so}", "task", report->task, "title", report->title, "summary",
-                     report->summary, "facts", facts, "findings", findings, "notes", notes, "tables", tables,
-                     "intervals", intervals);
+    return json_pack("{ss ss* ss ss* so so so so so}", "task", report->task, "nextCommand",
+                     report->next_command, "title", report->title, "summary", report->summary, "facts", facts,
+                     "findings", findings, "notes", notes, "tables", tables, "intervals", intervals);
 }
 
 // Takes `json`.

@@ -121,6 +121,16 @@ Table *report_add_table(Report *report, const char *id, const char *title, View 
     return table;
 }
 
+Table *report_copy_table(Report *report, const Table *table, const char *id, const char *title)
+{
+    Table *copy = report_add_table(report, id, title, table->view, table->columns);
+    copy->meaning = report_intern(report, table->meaning);
+    copy->text_rows = table->text_rows;
+    for (guint row = 0; row < table_row_count(table); row++)
+        table_add_row(copy, table_row(table, row), table->column_count);
+    return copy;
+}
+
 void table_add_row(Table *table, const Cell *cells, guint count)
 {
     g_assert(count == table->column_count);
@@ -179,6 +189,7 @@ void report_keep_only(Report *report, const char *table_id)
 {
     g_array_set_size(report->facts, 0);
     g_array_set_size(report->findings, 0);
+    report->next_command = NULL;
     g_ptr_array_set_size(report->notes, 0);
     for (guint i = report->tables->len; i-- > 0;) {
         Table *table = report->tables->pdata[i];

@@ -109,18 +109,20 @@ typedef struct {
     const char *advice;
     const char *table; // the id of the table that holds the evidence, or NULL for the facts
     guint row;         // in that table
+    double gain_s;     // by a model, the elapsed time that mending it could save; 0 if there is no estimate
 } Finding;
 
 struct Report {
     const char *task;
-    const char *title;    // as in "Hotspots of ./app"
-    const char *summary;  // the answer in a sentence or two, or NULL
-    GArray *facts;        // of Fact
-    GArray *findings;     // of Finding, most important first
-    GPtrArray *notes;     // of const char *
-    GPtrArray *tables;    // of Table *
-    GPtrArray *intervals; // of Report *: a sub-report for each interval
-    GHashTable *texts;    // owns every string
+    const char *title;        // as in "Hotspots of ./app"
+    const char *summary;      // the answer in a sentence or two, or NULL
+    const char *next_command; // the one that goes deeper, or NULL
+    GArray *facts;            // of Fact
+    GArray *findings;         // of Finding, most important first
+    GPtrArray *notes;         // of const char *
+    GPtrArray *tables;        // of Table *
+    GPtrArray *intervals;     // of Report *: a sub-report for each interval
+    GHashTable *texts;        // owns every string
 };
 
 Report *report_new(const char *task, const char *title);
@@ -136,6 +138,8 @@ void report_add_fact(Report *report, FactGroup group, Column column, Cell value)
 void report_add_finding(Report *report, Finding finding);
 void report_add_note(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 Table *report_add_table(Report *report, const char *id, const char *title, View view, const Column *columns);
+// Of another report's table.
+Table *report_copy_table(Report *report, const Table *table, const char *id, const char *title);
 void table_add_row(Table *table, const Cell *cells, guint count);
 
 #define TABLE_ADD_ROW(table, ...)                       \

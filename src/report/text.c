@@ -124,8 +124,10 @@ static void print_table(const Table *table, const TextStyle *style, FILE *out)
 
 static void print_finding(const Finding *finding, const TextStyle *style, FILE *out)
 {
+    g_autofree char *gain = format_cell(UNIT_SECONDS, cell_number(finding->gain_s));
+    g_autofree char *weight = finding->gain_s ? g_strconcat("saves about ", gain, NULL) : NULL;
     g_autofree char *heading =
-        g_strdup_printf("%s (%s)%s%s", finding->id, severity_name(finding->severity),
+        g_strdup_printf("%s (%s)%s%s", finding->id, weight ? weight : severity_name(finding->severity),
                         finding->where ? ": " : "", finding->where ? finding->where : "");
     fputc('\n', out);
     print_heading(finding->severity == SEVERITY_HIGH ? INK_RED : INK_YELLOW, heading, style, out);
@@ -162,6 +164,13 @@ static void print_report(const Report *report, const TextStyle *style, FILE *out
     POINTERS_FOR_EACH(const Table, table, report->tables)
         print_table(table, style, out);
     print_trust(report, style, out);
+    if (!report->next_command)
+        return;
+    // It is to be copied, so it is never broken.
+    g_autofree char *command = text_printable(report->next_command);
+    fputc('\n', out);
+    print_heading(INK_BOLD, "To go deeper", style, out);
+    fprintf(out, "  %s\n", command);
 }
 
 void render_text(const Report *report, const TextStyle *style, FILE *out)

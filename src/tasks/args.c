@@ -166,6 +166,22 @@ Args *args_parse(const GPtrArray *groups, ArgsKind kind, char **words, GError **
     return read_words(args, words, error) ? g_steal_pointer(&args) : NULL;
 }
 
+Args *args_derive(const Args *base, const GPtrArray *groups, char **words)
+{
+    Args *args = args_parse(groups, base->kind, words, NULL);
+    g_strfreev(args->rest);
+    args->rest = g_strdupv(base->rest);
+    ARRAY_FOR_EACH(Value, value, args->values) {
+        const Value *shared = find(base, value->param->name);
+        if (value->given || !shared->param || shared->param->type != value->param->type)
+            continue;
+        value_clear(value);
+        *value = (Value){ value->param, shared->given, g_strdup(shared->text), shared->integer,
+                          shared->numbers ? g_array_ref(shared->numbers) : NULL };
+    }
+    return args;
+}
+
 void args_free(Args *args)
 {
     g_array_unref(args->values);

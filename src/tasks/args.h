@@ -43,6 +43,9 @@ typedef enum {
 // `groups` is of ParamGroup *. Where two have the same name or letter, it is the earlier one's. `words` ends
 // with NULL.
 Args *args_parse(const GPtrArray *groups, ArgsKind kind, char **words, GError **error);
+// For a task that works for another: `words`, which must be right, and for the other options of `groups` what
+// `base` has, defaults too.
+Args *args_derive(const Args *base, const GPtrArray *groups, char **words);
 void args_free(Args *args);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Args, args_free)
 

@@ -1,5 +1,6 @@
 #include "tasks/task.h"
 
+#include "recording/parts.h"
 #include "report/advice.h"
 #include "tasks/context.h"
 #include "tasks/counters/counters.h"
@@ -11,6 +12,7 @@
 #include "tasks/numafast/numafast.h"
 #include "tasks/parts/summary.h"
 #include "tasks/roofline/roofline.h"
+#include "tasks/run/run.h"
 #include "tasks/sched/sched.h"
 #include "tasks/system/system.h"
 #include "tasks/target.h"
@@ -21,6 +23,7 @@ enum { INTERVALS_MAX = 100000 };
 
 // clang-format off
 const Task *const tasks[] = {
+    &overall_task,
     &hotspot_task,
     &top_down_task,
     &miss_task,
@@ -43,6 +46,16 @@ const Task *task_find(const char *name)
         if (g_str_equal((*task)->name, name))
             return *task;
     return NULL;
+}
+
+bool task_is_held(const Task *task, Recording *recording)
+{
+    g_autoptr(Recording) part = NULL;
+    for (guint i = 0; !part && recording_has_parts(recording) && i < recording_part_count(recording); i++)
+        part = recording_open_part(recording, i, NULL);
+    const Session *session = (part ? part : recording)->session;
+    return g_str_equal(session->task, task->name) ||
+           json_object_get(json_object_get(session->details, HELD_TASKS_KEY), task->name);
 }
 
 // A reading cannot be divided, so times are widened to whole ticks.

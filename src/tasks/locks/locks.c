@@ -152,11 +152,11 @@ static bool locks_report(const Query *query, Report *report, GError **error)
         return fail_usage(error, "no thread waited for anything called '%s'", wanted);
 
     add_facts(query->recording, groups, report);
-    add_locks_table(groups, report);
+    add_locks_table(waits, groups, report);
     add_lock_sites_table(waits, groups, report);
     if (!is_brief)
         add_lock_paths_table(waits, groups, report);
-    add_idle_table(groups, report);
+    add_idle_table(waits, groups, report);
     if (is_brief)
         return true;
     add_summary(report);

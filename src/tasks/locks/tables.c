@@ -1,6 +1,7 @@
 #include "tasks/locks/tables.h"
 
 #include "tasks/profile/call_tree.h"
+#include "tasks/profile/place.h"
 #include "tasks/profile/tables.h"
 
 enum { TOP_LOCKS = 10, TOP_SITES = 8, TOP_PATHS = 4, TOP_IDLE = 5, SERIES_MAX = 6, SERIES_STEPS_MAX = 600 };
@@ -18,6 +19,8 @@ enum { TOP_LOCKS = 10, TOP_SITES = 8, TOP_PATHS = 4, TOP_IDLE = 5, SERIES_MAX = 
       .meaning = "The most threads that waited for one of its instances at once." }, \
     { "instances", "Instances", UNIT_COUNT, .detail = true, \
       .meaning = "How many of this name were waited for." }
+#define PLACE_COLUMN \
+    { "place", "Main line", UNIT_TEXT, .detail = true, .meaning = "That of its main holder, or else of its main waiter." }
 #define SITE_WAIT_COLUMN \
     { "wait_s", "Waited", UNIT_SECONDS, METHOD_SAMPLED, \
       .meaning = "The time that a waiter waited here, or that others waited while a holder had the lock." }
@@ -40,12 +43,19 @@ static Cell cell_function(const LockSite *site)
     return cell_text(site ? site->place.function->name : NULL);
 }
 
+static Cell cell_place(const Waits *waits, const LockGroup *group, Report *report)
+{
+    const LockSite *holder = is_contended(group) ? top_site(group, ROLE_HOLDER) : NULL;
+    const LockSite *site = holder ? holder : top_site(group, ROLE_WAITER);
+    return cell_text(site ? level_describe(waits->query->recording, site->place, report) : NULL);
+}
+
 static Cell cell_mean_hold(const LockSite *site)
 {
     return site ? cell_ns(site->held_ns / site->holds) : cell_missing();
 }
 
-void add_locks_table(const GPtrArray *groups, Report *report)
+void add_locks_table(const Waits *waits, const GPtrArray *groups, Report *report)
 {
     // clang-format off
     static const Column columns[] = {
@@ -75,6 +85,7 @@ void add_locks_table(const GPtrArray *groups, Report *report)
         { "spins", "Spins", UNIT_FLAG, .detail = true, .meaning = "Whether its waiters use a CPU meanwhile." },
         { "has_holds", "Holds timed", UNIT_FLAG, .detail = true,
           .meaning = "Whether its main holder's holds were timed." },
+        PLACE_COLUMN,
         { 0 },
     };
     // clang-format on
@@ -96,11 +107,11 @@ void add_locks_table(const GPtrArray *groups, Report *report)
             cell_number(sums->holds ? MIN(group->for_long_ns / (double)sums->waited_ns, 1) : NAN),
             cell_function(holder), cell_number(holder ? holder->waited_ns / (double)sums->waited_ns : NAN),
             cell_mean_hold(holder), cell_duration(sums->stuck_ns), cell_number(group->kind == LOCK_SPIN),
-            cell_number(holder && holder->holds > 0));
+            cell_number(holder && holder->holds > 0), cell_place(waits, group, report));
     }
 }
 
-void add_idle_table(const GPtrArray *groups, Report *report)
+void add_idle_table(const Waits *waits, const GPtrArray *groups, Report *report)
 {
     // clang-format off
     static const Column columns[] = {
@@ -111,6 +122,7 @@ void add_idle_table(const GPtrArray *groups, Report *report)
         { "waiter", "Mostly in", UNIT_FUNCTION, .if_room = true, .meaning = "The function that waited most." },
         QUEUE_COLUMNS,
         { "is_barrier", "Barrier", UNIT_FLAG, .detail = true },
+        PLACE_COLUMN,
         { 0 },
     };
     // clang-format on
@@ -122,7 +134,8 @@ void add_idle_table(const GPtrArray *groups, Report *report)
             TABLE_ADD_ROW(table, cell_duration(group->sums.waited_ns), cell_count(group->sums.waits),
                           cell_duration(group->sums.longest_ns), cell_text(lock_kind_name(group->kind)),
                           cell_text(group->name), cell_function(top_site(group, ROLE_WAITER)),
-                          QUEUE_CELLS(group, report), cell_number(group->kind == LOCK_BARRIER));
+                          QUEUE_CELLS(group, report), cell_number(group->kind == LOCK_BARRIER),
+                          cell_place(waits, group, report));
 }
 
 // Both tables have the time in their first column.

@@ -53,6 +53,8 @@ export interface Finding {
     advice?: string;
     table?: string;
     row: number;
+    /** The seconds that mending it could save; 0 if there is no estimate. */
+    gain: number;
 }
 
 /** Each row's cell is an index into the values, so that work on a value is done once for all its rows. */
@@ -79,6 +81,7 @@ export interface Report {
     task: string;
     title: string;
     summary?: string;
+    nextCommand?: string;
     facts: Fact[];
     findings: Finding[];
     notes: string[];

@@ -1,6 +1,6 @@
 // The first page: the answer, what to do about it, and how far to trust it.
 import { useMemo } from "preact/hooks";
-import { formatCount } from "../model/format";
+import { formatCount, formatNumber } from "../model/format";
 import { findColumn, numberAt, type Finding, type Report, type Table } from "../model/report";
 import { allRows } from "../model/rows";
 import { FigureCards, FigureList } from "../ui/figures";
@@ -20,7 +20,7 @@ function FindingCard({ report, finding }: { report: Report; finding: Finding }) 
     return (
         <article class={`finding ${finding.severity}`}>
             <header>
-                <span class="severity">{finding.severity}</span>
+                <span class="severity">{finding.gain ? `Saves about ${formatNumber(finding.gain, "seconds")}` : finding.severity}</span>
                 <h3>{name.charAt(0).toUpperCase() + name.slice(1)}</h3>
                 <code title={finding.where}>{finding.where}</code>
                 <a href={href(evidence)}>Evidence: {table?.title ?? "Task information"} →</a>
@@ -86,6 +86,11 @@ export function Overview({ report }: { report: Report }) {
             <FigureCards figures={headlines.filter((fact) => !absent.includes(fact))} />
             {absent.length > 0 && (
                 <p class="meaning">Not measured: {absent.map(({ title }) => title).join(", ")}.</p>
+            )}
+            {report.nextCommand && (
+                <p>
+                    <b>To go deeper:</b> <code>{report.nextCommand}</code>
+                </p>
             )}
             {leading && <LeadingRows table={leading} />}
             {trust.length > 0 && (

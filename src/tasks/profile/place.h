@@ -1,0 +1,15 @@
+// A place in the code, as findings name it.
+#pragma once
+
+#include "base/text.h"
+#include "report/report.h"
+#include "tasks/profile/functions.h"
+
+// As in "multiply at matrix.c:41", or only the function. The text is the report's.
+static inline const char *level_describe(const Recording *recording, Level level, Report *report)
+{
+    const char *file = recording_text(recording, level.file);
+    return file && level.line
+               ? report_printf(report, "%s at %s:%u", level.function->name, text_basename(file), level.line)
+               : report_intern(report, level.function->name);
+}

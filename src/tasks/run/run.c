@@ -1,0 +1,126 @@
+#include "tasks/run/run.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "recording/parts.h"
+#include "report/format.h"
+#include "report/render.h"
+#include "tasks/hotspot.h"
+#include "tasks/run/ranking.h"
+#include "tasks/run/wall_time.h"
+#include "tasks/target.h"
+
+// clang-format off
+static const ParamGroup run_params = { "Sampling", (const Param[]){
+    { "frequency", 'f', PARAM_INTEGER, "HZ", "Samples a second on each busy CPU", "499",
+      .least = 1, .most = G_MAXINT, .only_recording = true },
+    { "src-dir", 's', PARAM_TEXT, "DIR", "Where the source is, if not where it was built" },
+    { "no-page", 0, PARAM_FLAG, NULL, "Write no HTML report into the recording", .only_recording = true },
+    { 0 },
+} };
+// clang-format on
+
+// The options that choose the same target again. A command is in the session's target, which can be redacted.
+static const char target_key[] = "run.target";
+
+static char *target_options(const Plan *plan, const Args *args)
+{
+    if (plan->pids)
+        return g_strconcat("--pid ", args_text(args, "pid"), " --duration 10", NULL);
+    return plan->target == TARGET_SYSTEM ? g_strdup("--duration 10") : NULL;
+}
+
+static Plan *run_plan(const Args *args, const Machine *machine, GError **error)
+{
+    Plan *plan = members_plan(args, machine, error);
+    g_autofree char *options = plan ? target_options(plan, args) : NULL;
+    if (options)
+        json_object_set_new(plan->details, target_key, document_text(options));
+    return plan;
+}
+
+static const char *command_for(Deeper deeper, const Recording *recording, Report *report)
+{
+    const Session *session = recording->session;
+    const char *options = document_string(session->details, target_key);
+    if (deeper.needs_new_run && g_str_has_prefix(session->target, "cgroup "))
+        return report_printf(report, "sonde %s --duration 10 --%s", deeper.task, session->target);
+    if (deeper.needs_new_run)
+        return report_printf(report, "sonde %s %s", deeper.task, options ? options : session->target);
+    g_autofree char *folder =
+        text_command_line((const char *const[]){ recording->folder ? recording->folder : "PACKAGE", NULL });
+    return report_printf(report, "sonde report -i %s --task %s", folder, deeper.task);
+}
+
+static const char *summarise(Report *report)
+{
+    g_autofree char *elapsed = format_cell(UNIT_SECONDS, report_fact(report, "elapsed_s"));
+    const Table *functions = report_find_table(report, "functions");
+    if (report->findings->len) {
+        const Finding *best = &g_array_index(report->findings, Finding, 0);
+        g_autofree char *gain = format_cell(UNIT_SECONDS, cell_number(best->gain_s));
+        return report_printf(report, "Of %s, about %s could be saved by mending %s%s%s.", elapsed, gain,
+                             best->id, best->where ? ": " : "", best->where ? best->where : "");
+    }
+    if (!table_row_count(functions))
+        return report_printf(report, "No fault was found in %s, in which nothing was seen to run.", elapsed);
+    g_autofree char *share = format_cell(UNIT_RATIO, table_cell(functions, 0, "self_share"));
+    return report_printf(report, "No known fault costs much of these %s. The most CPU time, %s, is in %s.",
+                         elapsed, share, table_cell(functions, 0, "function").text);
+}
+
+static bool run_report(const Query *query, Report *report, GError **error)
+{
+    ARRAY_FOR_EACH(Fact, fact, report->facts)
+        fact->column.detail |= fact->group == FACT_CONTEXT;
+    g_autoptr(Members) members = members_report(query, report, error);
+    if (!members)
+        return false;
+    wall_time_add(members, report);
+    Deeper deeper = { hotspot_task.name };
+    if (query->extent != EXTENT_BRIEF && !ranking_add_findings(members, report, &deeper, error))
+        return false;
+    members_adopt(members, query, report);
+    if (query->extent == EXTENT_BRIEF)
+        return true;
+    report->summary = summarise(report);
+    report->next_command = command_for(deeper, query->recording, report);
+    return true;
+}
+
+static bool write_page(const Query *query, const FileMaker *maker, GError **error)
+{
+    const Args *args = query->args;
+    if (args_kind(args) != ARGS_OF_RECORDING || args_given(args, "no-page") ||
+        args_is(args, "format", "html"))
+        return true;
+    g_autoptr(Report) report = task_report(&overall_task, query->recording, args, true, error);
+    FILE *out = report ? maker->open(maker, ".html", error) : NULL;
+    if (out)
+        render_html(report, out);
+    return out;
+}
+
+const Task overall_task = {
+    .name = "run",
+    .title = "Run",
+    .summary = "Start here: one run that says where the time went and what to change",
+    .examples = "  sonde run ./app --its-option        launch a program\n"
+                "  sonde run mpirun -n 4 ./app         an MPI job\n"
+                "  sonde run -p 1234 -d 10             attach to a process for 10 seconds\n"
+                "  sonde run -d 10                     the whole system\n",
+    .groups = (const ParamGroup *const[]){ &target_params, &time_params, &run_params, NULL },
+    .reports_jobs = true,
+    .features =
+        (const Feature[]){
+            { "Time, locks, data, MPI and OpenMP", NEED_PERF_EVENTS,
+              "timer signals stand in, for a launched program" },
+            { "The pipeline, and misses", NEED_HARDWARE_COUNTERS, "the time after accesses stands in" },
+            { "The whole system, CPUs, cgroups", NEED_CPU_WIDE },
+            { 0 },
+        },
+    .plan = run_plan,
+    .report = run_report,
+    .write_files = write_page,
+    .leave_host_to_others = members_leave_host,
+};

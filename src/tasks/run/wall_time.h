@@ -1,0 +1,7 @@
+// Where the elapsed time went.
+#pragma once
+
+#include "tasks/run/members.h"
+
+// Adds the table `time`, and the facts that data/advice/run-gains.yaml needs of all members together.
+void wall_time_add(const Members *members, Report *report);

@@ -1,0 +1,13 @@
+#include "twin.h"
+
+#include <unistd.h>
+
+int main(int count, char **words)
+{
+    FOR_A_WHILE {
+        work(200000);
+        if (count == 1)
+            usleep(5000); // FAULT
+    }
+    return !words;
+}

@@ -1,0 +1,26 @@
+// Each program here has one known fault, which any argument mends. It works for a set time, whatever the CPU.
+#pragma once
+
+#include <time.h>
+
+#define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
+
+static inline double seconds_by(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+#define FOR_SECONDS(seconds) \
+    for (double end_ = seconds_by(CLOCK_MONOTONIC) + (seconds); seconds_by(CLOCK_MONOTONIC) < end_;)
+#define FOR_A_WHILE FOR_SECONDS(0.3)
+
+// About a nanosecond a step, and nothing that could be advised on.
+__attribute__((noinline, unused)) static void work(long steps)
+{
+    for (unsigned long state = 1; steps > 0; steps--) {
+        state = state * 6364136223846793005UL + 1;
+        KEEP(state);
+    }
+}
