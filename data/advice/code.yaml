@@ -5,12 +5,12 @@
   severity: high
   table: loops
   when: >-
-    share >= 0.1 and samples >= 30 and flops_per_instruction > 0 and reach_bytes >= 1.5 * last_level_bytes
+    share >= 0.1 and samples >= 30 and flops_per_instruction > 0 and reach_bytes >= min(1.5 * last_level_bytes, 64e6)
     and (intensity <= 0.1 or vector_share >= 0.5 and intensity <= 0.25)
   where: "{where}"
   evidence: >-
-    This loop takes {share} of the CPU time. It walks {reach_bytes} or more, where the last cache holds
-    {last_level_bytes}, and does only {intensity} FLOPs for each byte.
+    This loop takes {share} of the CPU time. It walks {reach_bytes} or more, which is more than one core
+    keeps in the caches, and does only {intensity} FLOPs for each byte.
   advice: >-
     Move fewer bytes: join the loops that pass over this data, work in blocks that fit a cache, or use a narrower type.
 

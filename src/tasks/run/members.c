@@ -81,8 +81,7 @@ Plan *members_plan(const Args *args, const Machine *machine, GError **error)
         return NULL;
     json_t *planned = json_object();
     json_object_set_new(plan->details, HELD_TASKS_KEY, planned);
-    MEMBERS_FOR_EACH(member)
-    {
+    MEMBERS_FOR_EACH(member) {
         g_autoptr(GError) obstacle = NULL;
         if (member->suits && !member->suits(plan, machine))
             continue;
@@ -116,8 +115,8 @@ void members_leave_host(Plan *plan)
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         plan->polls[kinds[i]] = false;
     MEMBERS_FOR_EACH(member)
-    if (member->is_of_host)
-        json_object_del(json_object_get(plan->details, HELD_TASKS_KEY), member->task->name);
+        if (member->is_of_host)
+            json_object_del(json_object_get(plan->details, HELD_TASKS_KEY), member->task->name);
 }
 
 static Report *report_member(const Member *member, Query query, GError **error)
@@ -180,14 +179,14 @@ Members *members_report(const Query *query, Report *report, GError **error)
     members->reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
     g_ptr_array_add(members->reports, report_new(NULL, NULL));
     MEMBERS_FOR_EACH(member)
-    if (member->task->reports_jobs && query->extent != EXTENT_BRIEF)
-        add_report(members, member, *query, report, NULL);
+        if (member->task->reports_jobs && query->extent != EXTENT_BRIEF)
+            add_report(members, member, *query, report, NULL);
     Query narrow = *query;
     if (recording_has_parts(query->recording) && !narrow_to_rank(members, &narrow, report, error))
         return NULL;
     MEMBERS_FOR_EACH(member)
-    if (!member->task->reports_jobs && !add_report(members, member, narrow, report, error))
-        return NULL;
+        if (!member->task->reports_jobs && !add_report(members, member, narrow, report, error))
+            return NULL;
     return g_steal_pointer(&members);
 }
 
@@ -240,8 +239,7 @@ static void adopt_profile(const Report *profile, const Query *query, Report *rep
 void members_adopt(const Members *members, const Query *query, Report *report)
 {
     adopt_profile(members_find(members, &hotspot_task), query, report);
-    MEMBERS_FOR_EACH(member)
-    {
+    MEMBERS_FOR_EACH(member) {
         const Report *own = members_find(members, member->task);
         POINTERS_FOR_EACH(const Table, table, own->tables) {
             const char *id = member_table_id(own, table->id, report);
