@@ -18,6 +18,7 @@ from mpi import mpi_figures
 from profilers import AS_NOBODY, Perf, Samply, Sonde
 from serving import serving_figures
 from spe import spe_figures
+from roofline import kernel_figures, roof_figures
 from switching import switching_figures
 from system import system_figures
 from viewer import size_figure, speed_figures
@@ -262,6 +263,16 @@ def mpi(bench: Bench) -> Iterator[Figure]:
     return mpi_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
+def roofs(bench: Bench) -> Iterator[Figure]:
+    """Measure the roofs, beside likwid-bench."""
+    return roof_figures(bench.runner, bench.sonde.binary, bench.rounds)
+
+
+def roofline(bench: Bench) -> Iterator[Figure]:
+    """Count and time numeric kernels, beside their source and their speed alone."""
+    return kernel_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
@@ -269,5 +280,5 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
     "miss": miss, "spe": spe, "serve": serve,
     "hpc-report": hpc_report,
-    "mpi": mpi,
+    "mpi": mpi, "roofs": roofs, "roofline": roofline,
 }

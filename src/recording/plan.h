@@ -120,6 +120,7 @@ typedef struct {
     // The command runs under the translator, which needs `stacks` and a first event that is a timer of
     // SOURCE_PERF_EVENTS. What it cannot get into runs natively, with a note.
     bool translates;
+    bool traces_sparingly; // its addresses, for the cache model: the program's speed matters more
     AccessPlan accesses;
     bool follows_heap; // of a launched program, through a library in place of any other
 
