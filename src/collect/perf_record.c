@@ -215,6 +215,8 @@ bool perf_sample_registers(const PerfSample *sample, Architecture architecture, 
     enum { PC = REGISTER_COUNT, OTHER };
     static const uint8_t x86_numbers[] = { 0,     3,     2,     1,     4, 5, 6,  7,  PC, OTHER, OTHER, OTHER,
                                            OTHER, OTHER, OTHER, OTHER, 8, 9, 10, 11, 12, 13,    14,    15 };
+    if (!sample->register_mask)
+        return false;
     *registers = (Registers){ .architecture = architecture, .interrupted = true };
     Cursor values = sample->registers;
     for (uint64_t mask = sample->register_mask; mask; mask &= mask - 1) {

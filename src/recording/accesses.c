@@ -71,7 +71,7 @@ bool access_is_wanted(const AccessRecord *access, AccessWant want, uint32_t leas
     case WANT_SLOW_LOADS:
         return access->flags & ACCESS_LOAD && access->latency >= MAX(least_latency, 1);
     case WANT_TRAFFIC:
-        return access->flags & (ACCESS_LLC_MISS | ACCESS_REMOTE);
+        return access_flags_are_traffic(access->flags);
     default:
         return access->flags & ACCESS_LLC_MISS;
     }

@@ -41,6 +41,7 @@ typedef struct {
     AccessEvent events[ACCESS_EVENTS_MAX]; // until one of ACCESSES_NONE
     bool finds_nodes;
     bool finds_objects;
+    bool drops_hits; // of the hardware's samples, only WANT_TRAFFIC's are kept
 } AccessPlan;
 
 // NULL if that event does not feed the stream.
@@ -76,5 +77,10 @@ static inline bool access_source_is_hardware(AccessSource source)
     return source >= ACCESSES_SPE && source <= ACCESSES_MISS_EVENTS;
 }
 
-// For a sample of the hardware's. The stream holds all that it gave, so a report chooses with this.
+static inline bool access_flags_are_traffic(uint32_t flags)
+{
+    return flags & (ACCESS_LLC_MISS | ACCESS_REMOTE);
+}
+
+// For a sample of the hardware's. The stream may hold all that it gave, so a report chooses with this.
 bool access_is_wanted(const AccessRecord *access, AccessWant want, uint32_t least_latency);

@@ -38,18 +38,25 @@ void hardware_samples_update(HardwareSamples *hardware, const PerfRecord *record
                                       "which favours code with quick accesses: choose a longer period.");
 }
 
+static bool is_kept(const HardwareSamples *hardware, const PerfSample *sample)
+{
+    return !hardware->plan->drops_hits || access_flags_are_traffic(sample->access.flags);
+}
+
 bool hardware_samples_complete(HardwareSamples *hardware, AccessSource source, PerfRecord *record)
 {
     PerfSample *sample = &record->sample;
     if (source == ACCESSES_SPE) {
+        if (!is_kept(hardware, sample))
+            return false;
         bool is_named = occupants_name(hardware->occupants, record);
         hardware->nameless += !is_named;
         return is_named;
     }
     if (source == ACCESSES_IBS && cursor_left(&sample->raw))
-        return ibs_read_access(sample->raw, &sample->access);
+        return ibs_read_access(sample->raw, &sample->access) && is_kept(hardware, sample);
     if (source == ACCESSES_IBS || source == ACCESSES_PEBS)
-        return data_source_read_access(sample->data_source, &sample->access);
+        return data_source_read_access(sample->data_source, &sample->access) && is_kept(hardware, sample);
     // Only a page fault's address is that of the access.
     if (source != ACCESSES_FAULTS)
         sample->access = (PerfAccess){ 0 };

@@ -88,10 +88,11 @@ static MemoryBlocks read_blocks(Cursor bytes)
     return blocks;
 }
 
-ImportedAccesses imported_accesses_choose(const PerfHeader *header, const GArray *events, int spe_attribute)
+ImportedAccesses imported_accesses_choose(const char *task, const PerfHeader *header, const GArray *events,
+                                          int spe_attribute)
 {
     ImportedAccesses accesses = {
-        .plan = { .finds_nodes = true, .finds_objects = true },
+        .plan = { .finds_nodes = true, .finds_objects = true, .drops_hits = g_str_equal(task, "numafast") },
         .blocks = read_blocks(perf_header_feature(header, FEATURE_MEMORY_BLOCKS)),
     };
     AccessOrigin *origin = &accesses.origin;

@@ -15,7 +15,8 @@ typedef struct {
 bool imported_accesses_serve(const char *task);
 
 // Chooses the best source that the file has. `events` is of ImportedEvent, and `spe_attribute` may be -1.
-ImportedAccesses imported_accesses_choose(const PerfHeader *header, const GArray *events, int spe_attribute);
+ImportedAccesses imported_accesses_choose(const char *task, const PerfHeader *header, const GArray *events,
+                                          int spe_attribute);
 void imported_accesses_clear(ImportedAccesses *accesses);
 
 // Saves the source and the nodes in a session's details.

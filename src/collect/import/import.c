@@ -52,7 +52,8 @@ static void start_converter(Importer *importer)
     events_architecture(header, &options.architecture);
     events_update(importer->events, header);
     if (importer->trace)
-        importer->accesses = imported_accesses_choose(header, importer->events, spe_attribute(importer));
+        importer->accesses = imported_accesses_choose(importer->options->task, header, importer->events,
+                                                      spe_attribute(importer));
     options.accesses = importer->accesses.origin.source ? &importer->accesses.plan : NULL;
     options.memory_blocks = &importer->accesses.blocks;
     importer->converter = converter_new(importer->writer, &options);

@@ -215,8 +215,9 @@ bool accesses_plan(const Args *args, const Machine *machine, AccessRequest reque
 {
     if (!sampling_plan(args, machine, plan, error))
         return false;
-    plan->accesses =
-        (AccessPlan){ .finds_nodes = request.finds_nodes, .finds_objects = request.finds_objects };
+    plan->accesses = (AccessPlan){ .finds_nodes = request.finds_nodes,
+                                   .finds_objects = request.finds_objects,
+                                   .drops_hits = request.want == WANT_TRAFFIC };
     Choice choice = {
         machine, request, plan, { .want = request.want, .least_latency = request.least_latency }
     };
