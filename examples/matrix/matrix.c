@@ -1,7 +1,7 @@
 // One matrix multiplication, tuned in four steps. README.md follows them with `sonde roofline`.
 //
 //     cc -O3 -march=native -g matrix.c -o matrix
-//     ./matrix naive|ordered|blocked|intrinsics [SIZE]
+//     ./matrix [SIZE]
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,28 +103,32 @@ static double *new_matrix(size_t n, size_t period)
     return matrix;
 }
 
+// The faster steps go round more often, so that each has its share of the samples.
 int main(int count, char **words)
 {
     static const struct {
         const char *name;
         Multiply *multiply;
-    } steps[] = {
-        { "naive", naive }, { "ordered", ordered }, { "blocked", blocked }, { "intrinsics", intrinsics }
-    };
-    Multiply *multiply = NULL;
-    for (size_t i = 0; count > 1 && i < sizeof steps / sizeof *steps; i++)
-        multiply = strcmp(words[1], steps[i].name) == 0 ? steps[i].multiply : multiply;
-    size_t n = count > 2 ? strtoul(words[2], NULL, 10) : 1488;
-    if (!multiply || !n || n % BLOCK || n > 100000) {
-        fprintf(stderr, "usage: matrix naive|ordered|blocked|intrinsics [a multiple of %d]\n", BLOCK);
+        int times;
+    } steps[] = { { "naive", naive, 1 },
+                  { "ordered", ordered, 4 },
+                  { "blocked", blocked, 6 },
+                  { "intrinsics", intrinsics, 14 } };
+    size_t n = count > 1 ? strtoul(words[1], NULL, 10) : 960;
+    if (!n || n % BLOCK || n > 100000) {
+        fprintf(stderr, "usage: matrix [a multiple of %d]\n", BLOCK);
         return 2;
     }
     double *a = new_matrix(n, 7), *b = new_matrix(n, 5), *c = new_matrix(n, 1);
-    multiply(n, a, b, c);
-    unsigned long long sum = 0;
-    for (size_t i = 0; i < n * n; i++)
-        sum += (unsigned long long)c[i] * (i % 3);
-    printf("checksum %llu\n", sum);
+    for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
+        memset(c, 0, n * n * sizeof *c);
+        for (int time = 0; time < steps[step].times; time++)
+            steps[step].multiply(n, a, b, c);
+        unsigned long long sum = 0;
+        for (size_t i = 0; i < n * n; i++)
+            sum += (unsigned long long)c[i] * (i % 3);
+        printf("%-10s checksum %llu\n", steps[step].name, sum / (unsigned)steps[step].times);
+    }
     free(a);
     free(b);
     free(c);

@@ -260,6 +260,6 @@ void compare_tables(const Table *before, const Table *after, bool equal_work, Re
 
     Table *table = report_add_table(report, after->id, after->title, after->view, (Column *)columns->data);
     table->meaning = report_intern(report, after->meaning);
-    table->text_rows = table_find_column(after, "path") >= 0 ? 0 : after->text_rows;
+    table->text_rows = table_find_column(after, "path") >= 0 ? 0 : MAX(before->text_rows, after->text_rows);
     add_rows(&comparison, table);
 }
