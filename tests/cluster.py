@@ -6,12 +6,15 @@
 They are joined by a bridge that leads nowhere else. The `ssh` on the PATH of `env` is OpenSSH's, run at that
 bridge with the cluster's config and keys. The hosts share this machine's files, but for their homes, their
 TMPDIR and the folder `cluster.local`. No host has Sonde on its PATH.
+
+`cluster.py FOLDER NAME...` prints that PATH, and keeps the hosts until its input ends.
 """
 
 import contextlib
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 from harness import wait_until
@@ -183,3 +186,9 @@ class Cluster:
         (host.home / "sshd_config").write_text(SSHD_CONFIG.format(**values, variables=variables))
         host.sshd = subprocess.Popen(["unshare", "-n", "-u", "-m", "sh", "-ec", BOOT.format(**values)],
                                      stdin=subprocess.DEVNULL)
+
+
+if __name__ == "__main__":
+    with Cluster(Path(sys.argv[1]).resolve(), *sys.argv[2:]) as started:
+        print(f"PATH={started.env['PATH']}", flush=True)
+        sys.stdin.read()

@@ -6,7 +6,6 @@ program_sources += files(
   'nodes/fleet.c',
   'nodes/nodes.c',
   'nodes/relay.c',
-  'nodes/wire.c',
   'rank.c',
   'whole.c',
 )

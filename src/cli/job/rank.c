@@ -98,6 +98,7 @@ static bool join_within(Rank *rank, const char *parent, GError **error)
                         *folder = g_build_filename(parent, name, NULL);
         joining = join_folder(rank, folder, error);
     }
+    rank->whole->is_new = true; // whichever rank made it
     return joining == JOINED;
 }
 
@@ -220,11 +221,16 @@ typedef struct {
     sigset_t endings;
 } Patience;
 
+static void hurry(Patience *patience)
+{
+    patience->until_ns = MIN(patience->until_ns, monotonic_ns() + INTERRUPTED_PATIENCE_NS);
+}
+
 // False once it is spent.
 static bool wait_a_little(Patience *patience)
 {
     if (signals_wait(&patience->endings, POLL_NS))
-        patience->until_ns = MIN(patience->until_ns, monotonic_ns() + INTERRUPTED_PATIENCE_NS);
+        hurry(patience);
     return monotonic_ns() < patience->until_ns;
 }
 
@@ -295,6 +301,15 @@ static void await_report(const Rank *rank, Patience *patience)
         continue;
 }
 
+static void report_job(Rank *rank, Patience *patience, GError **error)
+{
+    await_ranks(rank, patience);
+    // Open MPI gives a rank a terminal, wherever its own output goes.
+    g_setenv("NO_COLOR", "1", true);
+    whole_conclude(rank->whole, rank->request, -1, error);
+    close_descriptor(&rank->whole->hold);
+}
+
 static void remove_carried(Rank *rank)
 {
     folder_discard(rank->folder, true, true);
@@ -314,18 +329,17 @@ void rank_conclude(Rank *rank, Session *session, Writer *writer, GError **error)
         writer_save_session(writer, NULL);
     bool is_interrupted = g_str_equal(session->end_cause, "interrupted");
     bool has_deserted = session->exit_status >= 0 && rank->bridge && bridge_is_needed(rank->bridge);
-    bool has_failed = !is_interrupted && (session->exit_status > 0 || has_deserted);
-    if (has_failed && has_deserted)
+    bool has_failed = session->exit_status > 0 || has_deserted;
+    if (has_deserted && !is_interrupted)
         whole_doom(rank->whole);
-    if (!has_failed)
+    bool is_short_of_time = has_failed || is_interrupted || rank->is_doomed;
+    if (!is_short_of_time)
         close_descriptor(&rank->socket);
-    Patience patience = patience_until(is_interrupted ? monotonic_ns() + INTERRUPTED_PATIENCE_NS
-                                       : has_failed || rank->is_doomed ? monotonic_ns() + FAILED_PATIENCE_NS
-                                                                       : UINT64_MAX);
+    Patience patience = patience_until(is_short_of_time ? monotonic_ns() + FAILED_PATIENCE_NS : UINT64_MAX);
     if (falls_to(rank, &patience)) {
-        await_ranks(rank, &patience);
-        whole_conclude(rank->whole, rank->request, -1, error);
-        close_descriptor(&rank->whole->hold);
+        if (is_interrupted)
+            hurry(&patience);
+        report_job(rank, &patience, error);
     } else if (has_failed) {
         (rank->is_launched ? await_ranks : await_report)(rank, &patience);
     }

@@ -2,4 +2,5 @@ sources += files(
   'bridge.c',
   'clock.c',
   'placement.c',
+  'wire.c',
 )

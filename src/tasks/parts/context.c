@@ -63,9 +63,10 @@ static void add_missing(const Recording *recording, Report *report)
                        .meaning = "Those that left no data." },
              missing);
     g_autofree char *names = parts_describe(recording, missing);
-    if (missing->len && nodes)
+    // A few nodes have a note each, with the cause.
+    if (nodes && missing->len > PROBLEMS_MAX)
         report_add_note(report, "Nothing is known of %s.", names);
-    else if (missing->len)
+    if (!nodes && missing->len)
         report_add_note(
             report,
             "Missing: %s. If a folder rank-N stayed on a host that shares no file system, copy it "

@@ -94,21 +94,17 @@ static void take_top_function(Summary *summary, const Part *part, const Report *
                    table_cell(functions, 0, "function"));
 }
 
-// Counting tasks have their figures in a table, the widest scope first.
+// `counters` has its figures in a table.
 static void take_metrics(Summary *summary, const Part *part, const Report *own)
 {
-    const Table *metrics = report_find_table(own, "metrics");
-    int value = metrics ? table_find_column(metrics, "value") : -1;
-    for (guint row = 0, taken = 0; value >= 0 && row < table_row_count(metrics) && taken < METRICS_MAX;
-         row++) {
-        const char *name = table_cell(metrics, row, "metric").text;
-        if (!name || table_cell(metrics, row, "scope").text != table_cell(metrics, 0, "scope").text)
-            continue;
+    const Table *totals = report_find_table(own, "totals");
+    int value = totals && table_find_column(totals, "metric") >= 0 ? table_find_column(totals, "value") : -1;
+    for (guint row = 0; value >= 0 && row < MIN(table_row_count(totals), METRICS_MAX); row++) {
+        const char *name = table_cell(totals, row, "metric").text;
         g_autofree char *id = g_strconcat("metric:", name, NULL);
-        set_figure(summary, part,
-                   (Column){ id, name, table_unit(metrics, row, value), metrics->columns[value].method },
-                   false, table_row(metrics, row)[value]);
-        taken++;
+        Column column = { id, name, table_unit(totals, row, value), totals->columns[value].method };
+        if (name)
+            set_figure(summary, part, column, false, table_row(totals, row)[value]);
     }
 }
 

@@ -37,7 +37,14 @@ static int run_there(const Args *args, GError **error)
         return 0;
     g_autoptr(Fleet) fleet = fleet_new(names, args_integer(args, "node-timeout"),
                                        (FleetListener){ .failed = keep_failure, .context = error });
-    fleet_start(fleet, "run", words + 1);
+    // A task would say where its recording is, which is about to be removed.
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    for (char **word = words + 1; *word; word++)
+        g_ptr_array_add(order, *word);
+    if (task_find(words[1]) && g_strcmp0(words[2], "list") != 0)
+        g_ptr_array_insert(order, 1, "--log-level=2");
+    g_ptr_array_add(order, NULL);
+    fleet_start(fleet, "run", (char **)order->pdata);
     while (fleet_wait(fleet))
         continue;
     return fleet_node(fleet, 0)->status;

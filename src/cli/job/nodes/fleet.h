@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "cli/job/nodes/wire.h"
+#include "collect/job/wire.h"
 
 typedef enum { NODE_CONNECTING, NODE_READY, NODE_RUNNING, NODE_ENDED, NODE_FAILED } NodeState;
 

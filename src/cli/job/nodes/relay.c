@@ -1,7 +1,7 @@
 #include "cli/job/nodes/relay.h"
 
 #include "base/files.h"
-#include "cli/job/nodes/wire.h"
+#include "collect/job/wire.h"
 #include "collect/proc.h"
 #include "recording/folder.h"
 #include "recording/layout.h"

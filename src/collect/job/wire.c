@@ -1,4 +1,4 @@
-#include "cli/job/nodes/wire.h"
+#include "collect/job/wire.h"
 
 #include <fcntl.h>
 
