@@ -3,6 +3,7 @@
 // Fortran's bindings call the C functions, by either of their names, with all arguments put into C's terms.
 // So a call is measured in C alone, by the outermost wrapper, and one for Fortran only says where it came
 // from.
+#include "inject/mpi/job.h"
 #include "inject/mpi/lookup.h"
 #include "inject/mpi/rules.h"
 
@@ -107,6 +108,9 @@ __attribute__((noinline)) static int measure(Call *call, Wrapper *wrapper, uintp
 {
     call->function = hidden_by(wrapper, caller);
     Thread *thread = call->thread = enter(wrapper->what, caller, (uintptr_t)call);
+    // The other ranks wait for this one, even if its collection has ended. A rank's child is none.
+    if (!thread && wrapper->what == WHAT_Finalize && abi.is_running)
+        job_ending();
     // An error handler may abort from within another call.
     if (!thread)
         return wrapper->what == WHAT_Abort && abi.is_running ? rule_abort(call) : call_run(call);
