@@ -169,6 +169,11 @@ def test_receives_match_in_the_order_of_their_posting(sonde, job):
     assert (report.facts["matched_messages"], report.facts["unmatched_messages"]) == (4, 1)
 
 
+def test_a_send_that_does_not_block_waits_for_nobody(sonde, job):
+    assert not waits(sonde.report(job([rank(0, 3), call("MPI_Isend", 1, 0, 2, send(1)),
+                                       rank(1, 3), call("MPI_Recv", 2, 1, 2, receive(0))])))
+
+
 def test_a_collective_waits_only_for_the_ranks_that_it_needs(sonde, job):
     report = sonde.report(job([
         rank(0, 9), call("MPI_Bcast", 1, 1, 1.1, collective(0)), call("MPI_Reduce", 2, 3, 5.1, collective(0)),

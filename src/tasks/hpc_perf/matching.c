@@ -52,8 +52,9 @@ static void offer_cause(const Trace *trace, StayId waiter, StayId cause, WaitKin
         return;
     Stay *stay = trace_stay(trace, waiter);
     uint64_t until_ns = trace_stay(trace, cause)->begin_ns;
-    if (until_ns <= stay->begin_ns || (until_ns > stay->end_ns && !must_wait) ||
-        trace_site(trace, stay)->kind == ACTIVITY_POLL)
+    ActivityKind kind = trace_site(trace, stay)->kind;
+    if (until_ns <= stay->begin_ns || (until_ns > stay->end_ns && !must_wait) || kind == ACTIVITY_POLL ||
+        kind == ACTIVITY_POST)
         return;
     uint64_t waited_ns = MIN(until_ns, stay->end_ns) - stay->begin_ns;
     if (waited_ns > stay->waited_ns || (waited_ns && waited_ns == stay->waited_ns && wait < stay->wait))
