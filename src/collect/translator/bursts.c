@@ -11,17 +11,27 @@ enum { BATCH_ACCESSES = 4096 };
 #define LOOK_PERIOD_NS (10 * NS_PER_MS)
 enum { LOOK_RARITY = 20 };
 
+// New code is worth a burst if it makes so many accesses between two looks, and such a part of all.
+enum { UNMET_MIN = 100000, UNMET_PARTS = 10 };
+
+// Patience grows with each sparing burst, as some code may escape them all.
+#define PATIENCE_NS (20 * NS_PER_MS)
+#define PATIENCE_GROWTH 1.3
+enum { SPARING_RARITY = 40 };
+
 struct Bursts {
     Images *images;
     CacheModel *model;
+    bool is_sparing;
     TracedAccess batch[BATCH_ACCESSES];
 };
 
-Bursts *bursts_new(Images *images, CacheModel *model)
+Bursts *bursts_new(Images *images, CacheModel *model, bool is_sparing)
 {
     Bursts *bursts = g_new(Bursts, 1);
     bursts->images = images;
     bursts->model = model;
+    bursts->is_sparing = is_sparing;
     return bursts;
 }
 
@@ -106,29 +116,76 @@ static uint64_t feed(Bursts *bursts, Image *image, Process *process, Tally *tall
     return taken;
 }
 
-static uint64_t count_accesses(Image *image)
+static bool is_met(Bursts *bursts, Image *image, const KnownUnit *known, uint32_t index)
 {
-    if (image->is_frozen)
-        return 0;
-    image_read_counters(image);
-    uint64_t accesses = 0;
-    const uint64_t *count = (const uint64_t *)image->counts->data;
-    POINTERS_FOR_EACH(const KnownUnit, known, image->units) {
-        const Block *blocks = unit_blocks(&known->unit);
-        for (const Block *block = blocks; block < blocks + known->unit.block_count; block++, count++)
-            accesses += *count ? *count / block_step(block) * block->operand_count : 0;
-    }
-    return accesses;
+    uint32_t number =
+        known->mapping->is_resolved ? operand_of(bursts, image, known, index) : OPERAND_LEFT_OUT;
+    return number == OPERAND_LEFT_OUT || cache_model_has_met(bursts->model, number & ~OPERAND_REPEATS);
 }
 
-static bool gap_is_over(Image *image)
+static AccessTotals count_accesses(Bursts *bursts, Image *image)
+{
+    AccessTotals totals = { 0 };
+    if (image->is_frozen)
+        return totals;
+    image_read_counters(image);
+    const uint64_t *count = (const uint64_t *)image->counts->data;
+    POINTERS_FOR_EACH(const KnownUnit, known, image->units) {
+        const Block *block = unit_blocks(&known->unit), *end = block + known->unit.block_count;
+        for (uint32_t operand = 0; block < end; operand += block->operand_count, block++, count++) {
+            uint64_t accesses = *count ? *count / block_step(block) * block->operand_count : 0;
+            totals.all += accesses;
+            totals.unmet += accesses && !is_met(bursts, image, known, operand) ? accesses : 0;
+        }
+    }
+    return totals;
+}
+
+// The time since the look `before` is shared out as the accesses were.
+static bool sparing_gap_is_over(Image *image, AccessTotals before, uint64_t now_ns)
+{
+    Sparing *sparing = &image->sparing;
+    AccessTotals now = image->looked;
+    if (now.all > before.all && now.unmet > before.unmet)
+        sparing->unmet_ns += (double)(now_ns - sparing->look_ns) * (double)(now.unmet - before.unmet) /
+                             (double)(now.all - before.all);
+    sparing->look_ns = now_ns;
+    return sparing->unmet_ns >= sparing->patience_ns ||
+           (now_ns >= sparing->gap_end_ns && now.all >= image->gap_end);
+}
+
+static void begin_gap(Bursts *bursts, Image *image)
+{
+    image->is_in_burst = false;
+    image->looked = count_accesses(bursts, image);
+    image->gap_end = image->looked.all + image->gap_accesses + 1;
+    uint64_t now_ns = monotonic_ns();
+    image->sparing = (Sparing){
+        .look_ns = now_ns,
+        .gap_end_ns = now_ns + SPARING_RARITY * MAX(now_ns - image->sparing.burst_start_ns, PATIENCE_NS),
+        .patience_ns = MAX(PATIENCE_GROWTH * image->sparing.patience_ns, PATIENCE_NS),
+    };
+}
+
+// It ends early when the program has moved on to new code, or a phase might pass unseen.
+static bool gap_is_over(Bursts *bursts, Image *image)
 {
     uint64_t now_ns = monotonic_ns();
     if (now_ns < image->next_look_ns || image->ended_ns)
         return false;
-    bool is_over = count_accesses(image) >= image->gap_end;
-    image->next_look_ns = now_ns + MAX(LOOK_PERIOD_NS, LOOK_RARITY * (monotonic_ns() - now_ns));
-    return is_over;
+    uint64_t cpu_ns = thread_cpu_ns();
+    AccessTotals before = image->looked, now = image->looked = count_accesses(bursts, image);
+    image->next_look_ns = now_ns + MAX(LOOK_PERIOD_NS, LOOK_RARITY * (thread_cpu_ns() - cpu_ns));
+    if (bursts->is_sparing)
+        return sparing_gap_is_over(image, before, now_ns);
+    if (now.all >= image->gap_end) {
+        image->early_bursts++;
+        return true;
+    }
+    bool is_early = image->early_bursts && now.unmet > before.unmet + UNMET_MIN &&
+                    (now.unmet - before.unmet) * UNMET_PARTS > now.all - before.all;
+    image->early_bursts -= is_early;
+    return is_early;
 }
 
 // A thread that was just starting may have missed the last change, so this is done again and again.
@@ -143,19 +200,22 @@ static void tell_threads(const Image *image)
     }
 }
 
-// An image is born tracing, so its first burst has no gap before it.
+// An image is born tracing, so its first burst has no gap before it. A sparing one gives that burst up.
 BurstState bursts_advance(Bursts *bursts, Image *image)
 {
+    if (!image->first_thread && bursts->is_sparing)
+        tell_threads(image);
     if (!image->first_thread)
         return BURST_WAITING;
-    bool starts = !image->is_in_burst && (!image->gap_end || gap_is_over(image)), has_traces = false;
+    bool starts = !image->is_in_burst && (!image->gap_end || gap_is_over(bursts, image)), has_traces = false;
     ARRAY_FOR_EACH(const ImageThread, thread, image->threads)
         has_traces |= image->is_in_burst && thread->shared->ring_written != thread->shared->ring_read;
     Process *process = starts || has_traces ? images_process(bursts->images, image->pid) : NULL;
     if (process && starts) {
         Burst burst = cache_model_begin_burst(bursts->model, process);
         image->is_in_burst = true;
-        image->burst_left = burst.accesses;
+        image->burst_left = bursts->is_sparing && !image->gap_end ? 0 : burst.accesses;
+        image->sparing.burst_start_ns = monotonic_ns();
         image->gap_accesses = burst.gap_accesses;
     }
     uint64_t taken = 0;
@@ -163,10 +223,8 @@ BurstState bursts_advance(Bursts *bursts, Image *image)
     for (guint i = 0; process && i < image->threads->len; i++)
         taken += feed(bursts, image, process, g_array_index(image->threads, ImageThread, i).shared);
     image->burst_left -= MIN(taken, image->burst_left);
-    if (image->is_in_burst && !image->burst_left) {
-        image->is_in_burst = false;
-        image->gap_end = count_accesses(image) + image->gap_accesses + 1;
-    }
+    if (image->is_in_burst && !image->burst_left)
+        begin_gap(bursts, image);
     tell_threads(image);
     return taken ? BURST_FLOWING : image->is_in_burst && !image->ended_ns ? BURST_WAITING : BURST_NONE;
 }

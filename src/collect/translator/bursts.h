@@ -6,8 +6,9 @@
 
 typedef struct Bursts Bursts;
 
-// The arguments must outlive it.
-Bursts *bursts_new(Images *images, CacheModel *model);
+// The arguments must outlive it. If it is sparing, a burst comes when the program has spent a while in code
+// that none has met, and otherwise so seldom as to take a fortieth of the time.
+Bursts *bursts_new(Images *images, CacheModel *model, bool is_sparing);
 void bursts_free(Bursts *bursts);
 
 typedef enum { BURST_NONE, BURST_WAITING, BURST_FLOWING } BurstState;

@@ -39,6 +39,17 @@ typedef struct {
 } ImageThread;
 
 typedef struct {
+    uint64_t all;
+    uint64_t unmet; // by code that no burst has met
+} AccessTotals;
+
+// What decides when a sparing burst comes.
+typedef struct {
+    uint64_t look_ns, burst_start_ns, gap_end_ns;
+    double unmet_ns, patience_ns; // the time in code that no burst has met, and how much of it starts one
+} Sparing;
+
+typedef struct {
     uint32_t number, pid, piece;
     uint64_t time_ns, own_address, call_address;
     uint64_t ended_ns; // when it was found to have ended, or 0
@@ -63,6 +74,9 @@ typedef struct {
     IntMap operands_by_frame;
     bool is_in_burst;
     uint64_t burst_left, gap_accesses, gap_end, next_look_ns;
+    AccessTotals looked;   // at the last look
+    uint32_t early_bursts; // that may still cut a gap short: one for each gap that was not
+    Sparing sparing;
 } Image;
 
 Image *image_new(Journal *journal, uint32_t piece);

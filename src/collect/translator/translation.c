@@ -231,7 +231,8 @@ RecordSink translation_start(Translation *translation, Sampler *sampler, Recorde
         translation->images->processes = translation->processes;
         if (translation->images->directory->traces) {
             translation->model = cache_model_new(&translation->geometry, converter_modules(converter));
-            translation->bursts = bursts_new(translation->images, translation->model);
+            translation->bursts =
+                bursts_new(translation->images, translation->model, translation->plan->traces_sparingly);
         }
         translation->reader = g_thread_new("sonde-counts", read_until_stopped, translation);
     }

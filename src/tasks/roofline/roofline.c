@@ -111,7 +111,7 @@ static Plan *plan_by_translator(const Args *args, const Machine *machine, const 
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
     if (!plan || !plan_rest(args, machine, events, plan, error))
         return NULL;
-    plan->translates = true;
+    plan->translates = plan->traces_sparingly = true;
     if (!args_given(args, "no-cache-model")) {
         CacheGeometry geometry = cache_geometry_of_machine(machine);
         cache_geometry_save(&geometry, plan->details);
