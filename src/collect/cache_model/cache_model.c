@@ -132,6 +132,15 @@ Burst cache_model_begin_burst(CacheModel *model, const Process *process)
     return burst;
 }
 
+// It counts nothing until the last level holds what it would have held with no gap.
+Burst cache_model_begin_lone_burst(CacheModel *model, const Process *process)
+{
+    Burst burst = cache_model_begin_burst(model, process);
+    program_of(model, process)->warm_up = burst.accesses;
+    burst.accesses += burst.accesses / WARM_UP_PARTS;
+    return burst;
+}
+
 // A thread keeps its core until there are more threads than cores. Then the one idle longest gives way.
 static Core *core_of(CacheModel *model, uint32_t tid)
 {

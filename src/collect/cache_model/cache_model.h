@@ -37,6 +37,8 @@ typedef struct {
 
 // How the process's next burst should go. Call it before each, the first too.
 Burst cache_model_begin_burst(CacheModel *model, const Process *process);
+// The same for a burst that may be the only one to meet its code, so that no other evens out its errors.
+Burst cache_model_begin_lone_burst(CacheModel *model, const Process *process);
 
 // One thread's next accesses, in order. `time_ns` is the monotonic time at which the last was made.
 void cache_model_feed(CacheModel *model, Process *process, uint32_t tid, uint64_t time_ns,

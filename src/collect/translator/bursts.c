@@ -212,7 +212,8 @@ BurstState bursts_advance(Bursts *bursts, Image *image)
         has_traces |= image->is_in_burst && thread->shared->ring_written != thread->shared->ring_read;
     Process *process = starts || has_traces ? images_process(bursts->images, image->pid) : NULL;
     if (process && starts) {
-        Burst burst = cache_model_begin_burst(bursts->model, process);
+        Burst burst = bursts->is_sparing ? cache_model_begin_lone_burst(bursts->model, process)
+                                         : cache_model_begin_burst(bursts->model, process);
         image->is_in_burst = true;
         image->burst_left = bursts->is_sparing && !image->gap_end ? 0 : burst.accesses;
         image->sparing.burst_start_ns = monotonic_ns();
