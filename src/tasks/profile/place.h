@@ -13,3 +13,16 @@ static inline const char *level_describe(const Recording *recording, Level level
                ? report_printf(report, "%s at %s:%u", level.function->name, text_basename(file), level.line)
                : report_intern(report, level.function->name);
 }
+
+// The innermost level that its user can change: code inlined from a system's header stands for its caller's
+// line.
+static inline Level level_to_change(const Recording *recording, Levels levels)
+{
+    for (guint i = levels.count; --i > 0;) {
+        const char *file = recording_text(recording, levels.levels[i].file);
+        if (!file || !(strstr(file, "/include/c++/") || g_str_has_prefix(file, "/usr/include/") ||
+                       g_str_has_prefix(file, "/usr/lib/") || g_str_has_prefix(file, "/rustc/")))
+            return levels.levels[i];
+    }
+    return levels.levels[0];
+}
