@@ -2,7 +2,14 @@
 
 #include <dwarf.h>
 
-enum { PARAMETERS_ENOUGH = 1000, FROM_AARCH64_STACK_POINTER = DW_OP_breg31 };
+enum { PARAMETERS_ENOUGH = 1000 };
+
+// A frame that is aligned for vectors has no one base: on x86-64 it goes by rbp and rsp. AArch64's sp is 31.
+static bool is_in_frame(uint8_t operation)
+{
+    return operation == DW_OP_fbreg || operation == DW_OP_breg6 || operation == DW_OP_breg7 ||
+           operation == DW_OP_breg31;
+}
 
 void optimisation_clues_add(OptimisationClues *clues, DwarfWalk *walk)
 {
@@ -15,7 +22,7 @@ void optimisation_clues_add(OptimisationClues *clues, DwarfWalk *walk)
     DwarfValue location = entry.values[ATTRIBUTE_LOCATION];
     clues->parameters++;
     uint8_t operation = location.form == DW_FORM_block && location.number ? location.bytes[0] : 0;
-    clues->parameters_in_frame += operation == DW_OP_fbreg || operation == FROM_AARCH64_STACK_POINTER;
+    clues->parameters_in_frame += is_in_frame(operation);
 }
 
 // GCC lists its options, unless told not to: "GNU C17 12.2.0 -mtune=generic -g -O2". The last -O counts.
