@@ -58,15 +58,16 @@ static void mention_idle_options(const Task *task, const Args *args)
                 say(args, LEVEL_WARNING, "--%s has no effect on a report", param->name);
 }
 
-static bool report_recording(Recording *recording, const char *input, char **words, GError **error)
+static bool report_recording(Recording *recording, const char *input, const char *asked, char **words,
+                             GError **error)
 {
-    const Task *task = task_of_recording(recording, error);
+    const Task *task = asked ? task_find(asked) : task_of_recording(recording, error);
     g_autoptr(Args) args = task ? parse_for(task, words, error) : NULL;
     if (!args || !output_check(args, error))
         return false;
-    if (args_given(args, "task") && !args_is(args, "task", task->name))
-        return fail_usage(error, "the recording is of the task %s, and not of %s", task->name,
-                          args_text(args, "task"));
+    if (asked && !task_is_held(task, recording))
+        return fail_usage(error, "the recording is of the task %s, and not of %s", recording->session->task,
+                          asked);
     if (args_given(args, "output") && !recording->session->is_imported && !share_wants_package(args) &&
         !tar_is_archive(input))
         say(args, LEVEL_WARNING,
@@ -115,7 +116,8 @@ int run_report(char **words, GError **error)
     g_autoptr(Args) args = parse_before_opening(words, error);
     if (args && (args_given(args, "help") || args_given(args, "help-all"))) {
         const Task *task = args_given(args, "task") ? task_find(args_text(args, "task")) : NULL;
-        g_autoptr(GPtrArray) groups = command_params(&input_params, task ? task : tasks[0], ARGS_OF_REPORT);
+        g_autoptr(GPtrArray) groups =
+            command_params(&input_params, task ? task : task_find("hotspot"), ARGS_OF_REPORT);
         print_help("sonde report -i PATH [OPTIONS]",
                    "Report a recording again. It takes the options of the recording's task; these are "
                    "hotspot's, or those of --task",
@@ -127,6 +129,6 @@ int run_report(char **words, GError **error)
         input && share_check(args, input, error) ? input_open(input, args, error) : NULL;
     g_autoptr(Recording) chosen = recording ? choose_part(recording, args, error) : NULL;
     if (chosen)
-        report_recording(chosen, input, words, error);
+        report_recording(chosen, input, args_text(args, "task"), words, error);
     return 0;
 }
