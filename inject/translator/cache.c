@@ -4,6 +4,9 @@
 
 enum { ARENAS_MAX = 64, ENTRIES_MIN = 1 << 12, EXITS_PER_BLOCK = 3 };
 
+// A program with little code is spared the clearing of a huge page, and one with much the misses in the TLB.
+enum { SMALL_PAGES_BYTES = 256 << 10 };
+
 Cache cache = { .listing = 1 };
 
 static Arena arenas[ARENAS_MAX];
@@ -71,8 +74,10 @@ static uint8_t *map_arena(uint64_t hint, uint64_t pc)
 {
     long start = RAW(mmap, hint, ARENA_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    if (start >= 0 && is_near((uint64_t)start, pc))
+    if (start >= 0 && is_near((uint64_t)start, pc)) {
+        RAW(madvise, start + SMALL_PAGES_BYTES, ARENA_BYTES - SMALL_PAGES_BYTES, MADV_HUGEPAGE);
         return (uint8_t *)start;
+    }
     if (start >= 0)
         RAW(munmap, start, ARENA_BYTES);
     return NULL;

@@ -49,6 +49,9 @@ static bool write_unit(const Period *period, Image *image, KnownUnit *known)
     const Unit *unit = &known->unit;
     const uint64_t *counts = &g_array_index(image->counts, uint64_t, unit->first_counter);
     uint64_t *written = &g_array_index(image->written, uint64_t, unit->first_counter);
+    // Most of a large program is cold, and its blocks are many times the size of their counters.
+    if (memcmp(counts, written, unit->block_count * sizeof *counts) == 0)
+        return true;
     const Block *block = unit_blocks(unit);
     for (uint32_t i = 0, operand = 0; i < unit->block_count; operand += block->operand_count, block++, i++) {
         // What was taken from samples of an open loop may be ahead of the counter for a moment.

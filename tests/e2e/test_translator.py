@@ -1,0 +1,105 @@
+"""Programs behave under the translator as they do alone, and what it counts is exact."""
+
+import platform
+
+import pytest
+
+from harness import ROOT, Sonde, new_folder
+from made_up_roofs import recording_with_roofs
+from translated import check_run, claims
+
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+TRACING, COUNTING = (), ("--no-cache-model",)
+
+
+@pytest.fixture(scope="module")
+def roofs(optimised_binary, public_folder):
+    recording = recording_with_roofs(Sonde(optimised_binary, new_folder(public_folder, 0o755)))
+    for file in (recording, *recording.iterdir()):
+        file.chmod(0o755)
+    return recording
+
+
+@pytest.fixture
+def count(sonde, roofs):
+    """The report of a command whose output and status are the same as without Sonde."""
+    def run(*command, options=COUNTING, by=sonde, **more):
+        alone = sonde.execute([str(word) for word in command], **more)
+        report = by.record("roofline", "--method", "translator", "--roofs", roofs, *options, "--", *command,
+                           status=alone.returncode, **more)
+        assert report.process.stdout == alone.stdout
+        return report
+    return run
+
+
+def check(report):
+    check_run(report, report.process.stdout, report.process.stderr)
+    assert not [note for note in report.notes if "natively" in note or "missing" in note]
+
+
+def plugins(program):
+    return [program("translated_plugin.c", "-shared", "-fPIC", f"-DNAME=in_plugin_{n}", f"-DTIMES={n}")
+            for n in (1, 2)]
+
+
+@pytest.mark.parametrize("flags, options", [(("-pie",), COUNTING), (("-no-pie", "-fno-pie"), TRACING)])
+def test_threads_signals_jumps_children_and_plugins(count, program, flags, options):
+    check(count(program("translated.c", "-rdynamic", *flags), *plugins(program), options=options))
+
+
+def test_an_ordinary_user(count, program, user_sonde):
+    check(count(program("translated.c", "-rdynamic", "-pie"), *plugins(program), by=user_sonde))
+
+
+def test_exceptions(count, program):
+    check(count(program("translated.cpp", "-fnon-call-exceptions")))
+
+
+@on_x86
+@pytest.mark.parametrize("options", [COUNTING, TRACING])
+def test_odd_instructions_masks_and_gathers(count, program, options):
+    report = count(program("x86_hazards.c", "x86_hazards.S"), options=options)
+    check(report)
+    assert "wrong registers 0" in report.process.stdout
+    for function, lines in claims(report.process.stdout, "lines").items() if options == TRACING else ():
+        assert report.row("functions", function=function)["l2_bytes"] == pytest.approx(64 * lines, rel=0.02)
+
+
+@on_x86
+def test_generated_code_is_uncounted_and_other_threads_go_on(count, program):
+    report = count(program("x86_hazards.c", "x86_hazards.S"), "generated")
+    check_run(report, report.process.stdout)
+    assert report.facts["uncounted_share"] > 0.8
+    assert any("generated" in note for note in report.notes)
+
+
+def test_a_static_program_is_uncounted(count, program):
+    report = count(program("translated.cpp", "-fnon-call-exceptions", "-static"))
+    assert report.facts["flops"] is None
+    assert any("static" in note for note in report.notes)
+
+
+def test_samples_fall_on_the_programs_own_lines(count, program):
+    report = count(program("translated.c", "-rdynamic", "-pie"), "long")
+    assert report.row("functions", function="in_executed")["share"] > 0.8
+    assert report.row("loops", function="in_executed")["share"] > 0.8
+    assert report.facts["uncounted_share"] < 0.1
+
+
+REAL_PROGRAMS = {
+    "python3": ["/usr/bin/python3", "-S", "-c", "import os, threading; from sys import exit; "
+                "t = threading.Thread(target=print, args=[sum(x ** 0.5 for x in range(9999))]); "
+                "t.start(); t.join(); exit(os.system('exit 4') >> 8)"],
+    "perl": ["perl", "-e", "$SIG{USR1} = sub { die 'up' }; eval { kill USR1 => $$; sleep 9 }; "
+             "print $@, join ',', sort map { sqrt } 1 .. 999; exit 2"],
+    "sqlite3": ["sqlite3", ":memory:", "with recursive n(i) as (select 1 union all select i + 1 from n "
+                "where i < 9999) select avg(i * 0.5), group_concat(i % 7) from n"],
+    "xz": ["sh", "-c", f"xz -T2 --block-size=4096 -c {ROOT / 'LICENSE'} | cksum"],
+}
+
+
+@pytest.mark.parametrize("name", REAL_PROGRAMS)
+def test_real_programs(count, name):
+    report = count(*REAL_PROGRAMS[name])
+    assert report.process.stdout and report.facts["bytes"] > 1e6
+    assert not [note for note in report.notes if "natively" in note or "missing" in note]
