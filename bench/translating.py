@@ -24,7 +24,8 @@ def workloads(runner: Runner, scale: float) -> Iterator[tuple[str, Command, floa
     def times(usual: int) -> str:
         return str(max(1, round(usual * scale)))
 
-    runner.run(["cc", "-O3", "-march=native", "-g", INPUTS / "short_loops.c", "-lopenblas", "-lm", "-o", "loops"])
+    runner.run(["cc", "-O3", "-march=native", "-g", INPUTS / "short_loops.c", "-lopenblas", "-lm",
+                "-o", "loops"])
     for kernel, usual in KERNEL_ROUNDS.items():
         yield kernel, ["./loops", kernel, times(usual)], NUMERIC
     threads = "OPENBLAS_NUM_THREADS=2"

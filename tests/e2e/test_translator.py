@@ -1,5 +1,6 @@
 """Programs behave under the translator as they do alone, and what it counts is exact."""
 
+import json
 import platform
 
 import pytest
@@ -9,7 +10,6 @@ from made_up_roofs import recording_with_roofs
 from translated import check_run, claims
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
-TRACING, COUNTING = (), ("--no-cache-model",)
 
 
 @pytest.fixture(scope="module")
@@ -20,14 +20,24 @@ def roofs(optimised_binary, public_folder):
     return recording
 
 
+def as_roofline(recording):
+    """`miss` traces from the start, which `roofline` does not, and records the same counts."""
+    file = next(recording.glob("*.ses"))
+    file.write_text(json.dumps({**json.loads(file.read_text()), "task": "roofline"}))
+    return recording
+
+
 @pytest.fixture
 def count(sonde, roofs):
     """The report of a command whose output and status are the same as without Sonde."""
-    def run(*command, options=COUNTING, by=sonde, **more):
-        alone = sonde.execute([str(word) for word in command], **more)
-        report = by.record("roofline", "--method", "translator", "--roofs", roofs, *options, "--", *command,
-                           status=alone.returncode, **more)
-        assert report.process.stdout == alone.stdout
+    def run(*command, traces=False, by=sonde):
+        alone = sonde.execute([str(word) for word in command])
+        task = (["miss", "--source", "model"] if traces else
+                ["roofline", "--method", "translator", "--no-cache-model", "--roofs", roofs])
+        first = by.record(*task, "--", *command, status=alone.returncode)
+        assert first.process.stdout == alone.stdout
+        report = sonde.report(as_roofline(first.recording)) if traces else first
+        report.process = first.process
         return report
     return run
 
@@ -42,9 +52,9 @@ def plugins(program):
             for n in (1, 2)]
 
 
-@pytest.mark.parametrize("flags, options", [(("-pie",), COUNTING), (("-no-pie", "-fno-pie"), TRACING)])
-def test_threads_signals_jumps_children_and_plugins(count, program, flags, options):
-    check(count(program("translated.c", "-rdynamic", *flags), *plugins(program), options=options))
+@pytest.mark.parametrize("flags, traces", [(("-pie",), False), (("-no-pie", "-fno-pie"), True)])
+def test_threads_signals_jumps_children_and_plugins(count, program, flags, traces):
+    check(count(program("translated.c", "-rdynamic", *flags), *plugins(program), traces=traces))
 
 
 def test_an_ordinary_user(count, program, user_sonde):
@@ -56,12 +66,12 @@ def test_exceptions(count, program):
 
 
 @on_x86
-@pytest.mark.parametrize("options", [COUNTING, TRACING])
-def test_odd_instructions_masks_and_gathers(count, program, options):
-    report = count(program("x86_hazards.c", "x86_hazards.S"), options=options)
+@pytest.mark.parametrize("traces", [False, True])
+def test_odd_instructions_masks_and_gathers(count, program, traces):
+    report = count(program("x86_hazards.c", "x86_hazards.S"), traces=traces)
     check(report)
     assert "wrong registers 0" in report.process.stdout
-    for function, lines in claims(report.process.stdout, "lines").items() if options == TRACING else ():
+    for function, lines in claims(report.process.stdout, "lines").items() if traces else ():
         assert report.row("functions", function=function)["l2_bytes"] == pytest.approx(64 * lines, rel=0.02)
 
 

@@ -104,7 +104,7 @@ int main(int count, char **arguments)
     static char from[COPIED_BYTES], to[COPIED_BYTES];
     copy_string(to, from, COPIED_BYTES);
     printf("bytes copy_string %d\n", 2 * COPIED_BYTES + RETURN_BYTES);
+    run_vectors(); // within the first burst of tracing
     run_storm();
-    run_vectors();
     return 3;
 }
