@@ -55,14 +55,14 @@
   severity: high
   table: loops
   when: >-
-    share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and vector_share < 0.25 and not unoptimised
+    share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and vector_share < 0.75 and not unoptimised
     and not leftover and not (bound_level == 4 and headroom < 1.6)
   where: "{where}"
   evidence: "This loop takes {share} of the time at {flops_per_s}, and does {vector_share} of its FLOPs in vectors."
   advice: >-
     Build with -O3 -march=native, and ask the compiler what stops it: -fopt-info-vec-missed (GCC) or
-    -Rpass-analysis=loop-vectorize (Clang). Pointers may need 'restrict', a sum '#pragma omp simd reduction', and
-    sqrt() -fno-math-errno.
+    -Rpass-analysis=loop-vectorize (Clang). Pointers may need 'restrict', and sqrt() -fno-math-errno. A sum is added
+    up one term at a time unless it has '#pragma omp simd reduction' (with -fopenmp-simd).
 
 - id: not-vectorised
   severity: medium
@@ -78,7 +78,7 @@
   severity: medium
   table: loops
   when: >-
-    share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and vector_share >= 0.5
+    share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and vector_share >= 0.75
     and vector_bits < cpu_vector_bits and headroom >= 1.6 and not strided and not leftover
     and not (bound_level == 4 and headroom < 2.5)
   where: "{where}"
@@ -92,7 +92,7 @@
   table: loops
   when: >-
     share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.1 and cpu_has_fma and fused_share < 0.05
-    and vector_share >= 0.5 and headroom >= 1.3 and not (bound_level >= 2 and headroom < 2.5) and not strided
+    and vector_share >= 0.75 and headroom >= 1.3 and not (bound_level >= 2 and headroom < 2.5) and not strided
     and not leftover
   where: "{where}"
   evidence: "This loop takes {share} of the time and has no fused multiply-add, which the CPU has."
@@ -104,7 +104,7 @@
   severity: low
   table: loops
   when: >-
-    share >= 0.1 and samples >= 30 and vector_share >= 0.5 and vector_bits >= cpu_vector_bits and headroom >= 3
+    share >= 0.1 and samples >= 30 and vector_share >= 0.75 and vector_bits >= cpu_vector_bits and headroom >= 3
     and dram_bytes >= 0 and not strided and not leftover
   where: "{where}"
   evidence: "This loop has the widest vectors, and would still be {headroom} times as fast at the {bound} roof."

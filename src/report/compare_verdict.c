@@ -249,7 +249,7 @@ void compare_add_verdict(const Report *before, const Report *after, Report *repo
                                 "two of the same build.");
     }
     POINTERS_FOR_EACH(const Table, table, report->tables) {
-        if (table_row_count(table)) {
+        if (table_row_count(table) && table->view != VIEW_ROOFLINE) {
             say_changes(table, summary);
             break;
         }
