@@ -223,12 +223,12 @@ static void add_rows(Study *study, const SharedLine *line, Table *lines, Table *
     bool is_true = is_true_sharing(recording, line, threads);
     g_array_sort(line->users, busier_first);
     Cell address = cell_text(report_printf(report, "0x%" G_GINT64_MODIFIER "x", line->address));
-    Level busiest = study_level(study, g_array_index(line->users, User, 0).frame);
+    Id busiest = g_array_index(line->users, User, 0).frame;
     TABLE_ADD_ROW(lines, cell_number(line->weight / (study->time ? study->own_time : study->hardware_weight)),
                   cell_count(line->samples), cell_text(is_true ? "true" : "false"), cell_number(!is_true),
                   cell_text(list_objects(study, line, report)), address, cell_count(line->pid),
                   cell_count(threads->len), cell_text(list_offsets(line, report)),
-                  cell_text(describe_level(study, busiest, report)));
+                  cell_text(study_place(study, busiest, report)));
     ARRAY_FOR_EACH(const User, user, line->users) {
         const ThreadRecord *thread = recording_thread(recording, user->thread);
         Level level = study_level(study, user->frame);

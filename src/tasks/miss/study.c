@@ -1,9 +1,9 @@
 #include "tasks/miss/study.h"
 
-#include "base/text.h"
 #include "machine/topology.h"
 #include "tasks/miss/miss.h"
 #include "tasks/profile/objects.h"
+#include "tasks/profile/place.h"
 
 enum { USUAL_LINE_BYTES = 64, BINS = 100 };
 #define BIN_MIN_NS (20 * NS_PER_MS)
@@ -291,10 +291,8 @@ const char *study_noun(const Study *study)
     return study->basis == BASIS_TIME ? names[study->want].of_time : names[study->want].noun;
 }
 
-const char *describe_level(const Study *study, Level level, Report *report)
+const char *study_place(const Study *study, Id frame, Report *report)
 {
-    const char *file = recording_text(study->recording, level.file);
-    return file && level.line
-               ? report_printf(report, "%s at %s:%u", level.function->name, text_basename(file), level.line)
-               : level.function->name;
+    Levels levels = functions_of_frame(study->stacks->functions, frame);
+    return level_describe(study->recording, level_to_change(study->recording, levels), report);
 }

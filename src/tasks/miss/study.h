@@ -125,8 +125,8 @@ static inline Method study_method(const Study *study)
     return study->basis == BASIS_MODEL ? METHOD_MODELLED : METHOD_SAMPLED;
 }
 
-// "multiply at matrix.c:41", or the function alone. It lives as long as the report.
-const char *describe_level(const Study *study, Level level, Report *report);
+// The line that the user can change, as in "multiply at matrix.c:41". It lives as long as the report.
+const char *study_place(const Study *study, Id frame, Report *report);
 
 // facts.c
 void add_miss_facts(const Study *study, Report *report);

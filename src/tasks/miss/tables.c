@@ -275,7 +275,7 @@ void add_miss_lines_table(const Study *study, Report *report)
             cell_line(level.line),
             cell_text(source_text_line(source, level)),
             cell_text(study_named(study, group->heaviest->object)->name),
-            cell_text(describe_level(study, level, report)),
+            cell_text(study_place(study, group->heaviest->frame, report)),
         };
         add_row(study, BY_LINE, group, cells, G_N_ELEMENTS(cells), table);
     }
@@ -310,7 +310,7 @@ void add_miss_objects_table(const Study *study, Report *report)
             cell_text(object_kind_name(recording, named->largest)),
             bytes ? cell_count(bytes) : cell_missing(),
             cell_text(origin ? origin->name : NULL),
-            cell_text(describe_level(study, study_level(study, group->heaviest->frame), report)),
+            cell_text(study_place(study, group->heaviest->frame, report)),
         };
         add_row(study, BY_OBJECT, group, cells, G_N_ELEMENTS(cells), table);
     }
