@@ -57,7 +57,8 @@ static void run_gather(const char *name, Gather *function)
     static int indices[GATHERED];
     for (int i = 0; i < GATHERED; i++)
         indices[i] = -8 * i;
-    function((double *)calloc(GATHERED, 64) + 8 * (GATHERED - 1), indices, GATHERED);
+    double *values = calloc(GATHERED, 64);
+    function(&values[8 * (GATHERED - 1)], indices, GATHERED);
     printf("bytes %s %d\n", name, (4 + 8) * GATHERED + RETURN_BYTES);
     printf("lines %s %d\n", name, GATHERED + GATHERED / 16);
 }
