@@ -47,7 +47,9 @@ __attribute__((noinline)) static void *find_hidden(Wrapper *wrapper, uintptr_t c
 {
     prepare(&functions[wrapper->what]);
     void *hidden = lookup_function(wrapper->name, caller);
-    return wrapper->hidden = hidden ? hidden : (void *)abi_fail;
+    hidden = hidden ? hidden : (void *)abi_fail;
+    wrapper->hidden = hidden;
+    return hidden;
 }
 
 static inline void *hidden_by(Wrapper *wrapper, uintptr_t caller)

@@ -1,5 +1,5 @@
 // GCC's runtime has no interface for tools, so the library stands in front of the functions that compiled
-// code calls. LLVM's runtime has these too: calls to that are passed on, and ompt.c sees them.
+// code calls. LLVM's runtime has these too: calls to that are passed on, and ompt.c sees all but locks.
 #include "inject/mpi/lookup.h"
 #include "inject/openmp/teams.h"
 
@@ -158,7 +158,7 @@ static long wait_in(long argument, int which, What what, uintptr_t caller)
 {
     const Runtime *runtime = runtime_of(caller);
     WaitingFunction *hidden = runtime->functions[which];
-    Thread *thread = runtime->is_llvm ? NULL : thread_in_team();
+    Thread *thread = runtime->is_llvm && what != WHAT_OMP_LOCK ? NULL : thread_in_team();
     if (!thread)
         return hidden(argument);
     Tally *before = thread->current;
@@ -202,11 +202,11 @@ __attribute__((noinline)) static void run_task(void *data, size_t number)
 #define SIXTY_FOUR(X, n) \
     EIGHT(X, n##0)       \
     EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
-#define STAND_INS(X)                                                                          \
-    SIXTY_FOUR(X, 00)                                                                         \
-    SIXTY_FOUR(X, 01)                                                                         \
-    SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) \
-        SIXTY_FOUR(X, 07)
+// clang-format off
+#define STAND_INS(X) \
+    SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) \
+    SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) SIXTY_FOUR(X, 07)
+// clang-format on
 
 #define X(number)                             \
     static void run_task_##number(void *data) \

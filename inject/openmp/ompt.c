@@ -13,14 +13,12 @@ enum { ON_PARALLEL_BEGIN = 3, ON_PARALLEL_END, ON_TASK_SCHEDULE = 6, ON_IMPLICIT
 enum { ON_MUTEX_ACQUIRE = 26, ON_MUTEX_ACQUIRED };
 enum { SCOPE_BEGIN = 1 };
 enum { SYNC_IMPLICIT = 2, SYNC_TASKWAIT = 5, SYNC_TASKGROUP, SYNC_REDUCTION, SYNC_END_OF_PARALLEL = 9 };
-enum { MUTEX_LOCK = 1, MUTEX_NEST_LOCK = 3, MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
+enum { MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
 enum { TASK_INITIAL = 1, PARALLEL_LEAGUE = 0x40000000 };
 
 // A task's data is 0 until it first runs. Then it is what the task was in when it last gave way, and this
 // bit.
 enum { IS_IMPLICIT = 1 };
-
-static __thread uint64_t asked_for_mutex;
 
 static void on_parallel_begin(Data *task, const void *frame, Data *parallel, unsigned size, int flags,
                               const void *caller)
@@ -94,24 +92,27 @@ static void on_task_schedule(Data *prior, int status, Data *next)
         thread_switch(thread, resumed, ticks());
 }
 
-// A try that fails has no second callback, so the wait is counted only once it is over.
-static void on_mutex_acquire(void)
+// Locks are left to gomp.c: here a try that fails looks like a wait that never ends.
+static Thread *thread_waiting_for(int kind)
 {
-    asked_for_mutex = ticks();
+    return kind == MUTEX_CRITICAL || kind == MUTEX_ORDERED ? thread_in_team() : NULL;
 }
 
-static void on_mutex_acquired(int kind, uint64_t mutex, const void *caller)
+static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t mutex,
+                             const void *caller)
 {
-    (void)mutex;
-    Thread *thread = thread_in_team();
-    What what = kind == MUTEX_CRITICAL  ? WHAT_OMP_CRITICAL
-                : kind == MUTEX_ORDERED ? WHAT_OMP_ORDERED
-                                        : WHAT_OMP_LOCK;
-    if (!thread || (what == WHAT_OMP_LOCK && kind != MUTEX_LOCK && kind != MUTEX_NEST_LOCK))
-        return;
-    Tally *before = thread->current;
-    team_switch(thread, what, (uintptr_t)caller, asked_for_mutex);
-    thread_switch(thread, before, ticks());
+    (void)hint, (void)implementation, (void)mutex;
+    Thread *thread = thread_waiting_for(kind);
+    if (thread)
+        team_switch(thread, kind == MUTEX_CRITICAL ? WHAT_OMP_CRITICAL : WHAT_OMP_ORDERED, (uintptr_t)caller,
+                    ticks());
+}
+
+static void on_mutex_acquired(int kind)
+{
+    Thread *thread = thread_waiting_for(kind);
+    if (thread)
+        thread_switch(thread, thread->place.work, ticks());
 }
 
 static int initialise(void *(*look_up)(const char *name), int device, Data *data)

@@ -27,8 +27,8 @@ def by_region(process, column):
 @pytest.fixture(params=["gcc", "clang", "gcc on LLVM's runtime"])
 def run(request, measure, program):
     compiler, _, other_runtime = request.param.partition(" ")
-    binary = program("omp_waits.c", "-fopenmp", compiler=compiler)
-    return measure("graphic", binary, env={"LD_PRELOAD": "libomp.so.5"} if other_runtime else None)
+    binary = program("omp_waits.c", "-fopenmp", *["-l:libomp.so.5"] * bool(other_runtime), compiler=compiler)
+    return measure("graphic", binary)
 
 
 def test_work_is_what_the_threads_timed(run):
@@ -55,8 +55,8 @@ def test_a_region_lasts_as_long_for_each_thread(run):
 def test_waits_are_told_apart(run):
     process, = run.ranks
     times = by_region(process, "spent_ns")
-    assert times["uneven", 1]["join"] > times["uneven", 0]["parallel"] / 3
-    assert times["barrier", 0]["barrier"] > times["barrier", 1]["parallel"] / 3
+    assert times["uneven", 1]["join"] > times["uneven", 0]["join"]
+    assert times["barrier", 0]["barrier"] > times["barrier", 1]["barrier"]
     assert times["critical", 0]["critical"] + times["critical", 1]["critical"] > 15e6
     assert {label_of(barrier["site"]) for barrier in process.named("omp barrier")
             if label_of(barrier["region"]) == "barrier"} == {"the barrier itself"}
@@ -67,6 +67,13 @@ def test_events_add_up_to_the_totals(run):
     for activity in process.activities:
         spent_ns = sum(event["spent_ns"] for event in process.events if event["activity"] is activity)
         assert spent_ns == pytest.approx(activity["spent_ns"], rel=0.01, abs=1000)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_wait_that_is_under_way_is_no_work(measure, program, compiler):
+    process, = measure("summary", program("omp_stuck.c", "-fopenmp", compiler=compiler), status=3).ranks
+    assert {activity["member"] - 1: activity["name"] for activity in process.activities
+            if activity["is_under_way"]} == {0: "omp parallel", 1: "omp critical", 2: "omp lock"}
 
 
 def test_mpi_only_leaves_openmp_alone(measure, program):
