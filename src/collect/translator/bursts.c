@@ -9,6 +9,7 @@ enum { BATCH_ACCESSES = 4096 };
 
 // A gap's length is known only from all the counters, which may take a twentieth of the time to add up.
 #define LOOK_PERIOD_NS (10 * NS_PER_MS)
+#define WATCH_PERIOD_NS NS_PER_MS
 enum { LOOK_RARITY = 20 };
 
 // New code is worth a burst if it makes so many accesses between two looks, and such a part of all.
@@ -167,6 +168,12 @@ static void begin_gap(Bursts *bursts, Image *image)
     };
 }
 
+// Code that has run unmet may come again, and be gone again within a few milliseconds.
+static bool is_watching(const Image *image)
+{
+    return image->early_bursts && image->looked.unmet > image->looked.all / 100;
+}
+
 // It ends early when the program has moved on to new code, or a phase might pass unseen.
 static bool gap_is_over(Bursts *bursts, Image *image)
 {
@@ -175,7 +182,8 @@ static bool gap_is_over(Bursts *bursts, Image *image)
         return false;
     uint64_t cpu_ns = thread_cpu_ns();
     AccessTotals before = image->looked, now = image->looked = count_accesses(bursts, image);
-    image->next_look_ns = now_ns + MAX(LOOK_PERIOD_NS, LOOK_RARITY * (thread_cpu_ns() - cpu_ns));
+    image->next_look_ns = now_ns + MAX(is_watching(image) ? WATCH_PERIOD_NS : LOOK_PERIOD_NS,
+                                       LOOK_RARITY * (thread_cpu_ns() - cpu_ns));
     if (bursts->is_sparing)
         return sparing_gap_is_over(image, before, now_ns);
     if (now.all >= image->gap_end) {
@@ -227,5 +235,6 @@ BurstState bursts_advance(Bursts *bursts, Image *image)
     if (image->is_in_burst && !image->burst_left)
         begin_gap(bursts, image);
     tell_threads(image);
-    return taken ? BURST_FLOWING : image->is_in_burst && !image->ended_ns ? BURST_WAITING : BURST_NONE;
+    bool is_waiting = (image->is_in_burst || is_watching(image)) && !image->ended_ns;
+    return taken ? BURST_FLOWING : is_waiting ? BURST_WAITING : BURST_NONE;
 }
