@@ -50,7 +50,9 @@ def test_nodes_are_recorded_compared_and_packed(sonde, cluster, folder):
     rows = [(row["node"], row["host"], row["state"], row["exit_status"]) for row in report.rows("nodes")]
     assert rows == [*((name, name, "done", 4) for name in "abc"), ("stranger", None, "failed", None)]
     assert "Host key verification failed" in report.row("nodes", node="stranger")["cause"]
-    assert report.findings["odd-one-out"]["where"] == "node b"
+    assert report.row("spread", figure="Largest process")["odd"] == "b"
+    assert ("odd-one-out", "node b") in [(found["id"], found["where"]) for found in report.json["findings"]]
+    assert report.row("spread", figure="Largest process")["least"] < 64 << 20
 
     (report.recording / ".task.log").write_text("the server's")
     sonde.run("report", "-i", f"{report.recording}.tar", "--output", "unpacked")
@@ -111,10 +113,11 @@ def test_a_name_cannot_be_an_option_or_a_command(sonde, folder, names, complaint
     assert os.listdir(folder) == []
 
 
-def test_the_summary_has_a_node_s_totals(sonde, folder):
-    summary = sonde.record("counters", "--nodes", ".", "--", "true")
-    own = sonde.report(summary.recording, "--part", ".").row("totals", metric="page_faults")
-    assert summary.row("nodes", node=".")["metric:page_faults"] == own["value"] > 0
+def test_the_summary_has_a_node_s_totals_and_not_one_cpu_s(sonde):
+    summary = sonde.record("counters", "--nodes", ".", "-d", "200ms")
+    own = sonde.report(summary.recording, "--part", ".").row("totals", metric="cpu_time")
+    assert summary.row("nodes", node=".")["metric:cpu_time"] == own["value"] >= 0
+    assert "odd-one-out" not in summary.findings
 
 
 def test_this_machine_needs_no_ssh(sonde, folder):
