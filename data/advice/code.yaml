@@ -6,7 +6,7 @@
   table: loops
   when: >-
     share >= 0.1 and samples >= 30 and flops_per_instruction > 0 and reach_bytes >= min(1.5 * last_level_bytes, 64e6)
-    and (intensity <= 0.1 or vector_share >= 0.5 and intensity <= 0.25)
+    and (intensity <= 0.1 or vector_share > 0.5 and intensity <= 0.25)
   where: "{where}"
   evidence: >-
     This loop takes {share} of the CPU time. It walks {reach_bytes} or more, which is more than one core
@@ -17,7 +17,7 @@
 - id: not-vectorised
   severity: high
   table: loops
-  when: share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.15 and vector_share < 0.25
+  when: share >= 0.1 and samples >= 30 and flops_per_instruction >= 0.15 and vector_share <= 0.5
   where: "{where}"
   evidence: "This loop takes {share} of the CPU time, and does {vector_share} of its arithmetic in vectors."
   advice: >-

@@ -25,8 +25,8 @@ top-down:
     where: "{idle_place}"
     again: sched
   oversubscribed:
-    # Threads that take turns on busy CPUs lose far less than they wait.
-    gain: [0.2 * elapsed_s * runnable_s / (runnable_s + cpu_s)]
+    # Only the CPU time that went to others comes back. Threads that take turns lose little by it.
+    gain: ["elapsed_s * max(0.1, 1 - cpu_s / min(cpu_s + runnable_s, cpu_count * elapsed_s))", 0.1 * elapsed_s]
     again: sched
   kernel-heavy:
     gain: [0.7 * busy_s * kernel_share / (kernel_share + user_share)]
@@ -128,7 +128,7 @@ system:
   cpu-throttled:
     gain: [elapsed_s * throttled_share * 0.5]
     explains: [mostly-waiting, oversubscribed]
-  oversubscribed: { gain: [0.2 * elapsed_s * (1 - cpu_count / runnable_threads)], again: sched }
+  oversubscribed: { gain: [0 if is_program else 0.1 * elapsed_s], again: sched }
   stolen-time: { gain: [elapsed_s * stolen_share] }
   mostly-waiting: *waiting
   many-page-faults:

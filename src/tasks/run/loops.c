@@ -96,6 +96,12 @@ static void take_access(const void *record, void *context)
                     true);
 }
 
+static Cell cell_place(const Profile *profile, Id frame, Report *report)
+{
+    Level level = level_to_change(profile->recording, functions_of_frame(profile->functions, frame));
+    return cell_text(level_describe(profile->recording, level, report));
+}
+
 static int heavier_first(const void *a, const void *b)
 {
     return COMPARE(((const Loop *)b)->weight, ((const Loop *)a)->weight);
@@ -124,16 +130,14 @@ static void add_loops_table(const Survey *survey, Report *report)
     ARRAY_FOR_EACH(const Loop, loop, survey->loops) {
         const WorkRecord *work = &loop->work;
         double flops = (double)(work->double_flops + work->single_flops + work->half_flops);
-        Levels levels = functions_of_frame(profile->functions, (Id)loop->hottest.id);
         if (loop->weight >= HOT_SHARE * profile->weight)
-            TABLE_ADD_ROW(
-                table, profile_share(profile, loop->weight), cell_count(loop->samples),
-                cell_text(level_describe(profile->recording, levels.levels[levels.count - 1], report)),
-                cell_number((double)(work->flops_128 + work->flops_256 + work->flops_512) / flops),
-                cell_number(flops / (double)work->instructions),
-                cell_number(flops / (double)(work->loaded_bytes + work->stored_bytes)),
-                loop->touched.count ? cell_count((uint64_t)loop->touched.count * STRETCH_BYTES)
-                                    : cell_missing());
+            TABLE_ADD_ROW(table, profile_share(profile, loop->weight), cell_count(loop->samples),
+                          cell_place(profile, (Id)loop->hottest.id, report),
+                          cell_number((double)(work->flops_128 + work->flops_256 + work->flops_512) / flops),
+                          cell_number(flops / (double)work->instructions),
+                          cell_number(flops / (double)(work->loaded_bytes + work->stored_bytes)),
+                          loop->touched.count ? cell_count((uint64_t)loop->touched.count * STRETCH_BYTES)
+                                              : cell_missing());
     }
 }
 
@@ -165,9 +169,8 @@ static void add_kernel_place(const Profile *profile, Report *report)
     const Tally *top = callers.all->len ? &g_array_index(callers.all, Tally, 0) : NULL;
     if (!top || !top->id || top->weight < all / 3)
         return;
-    Levels levels = functions_of_frame(profile->functions, (Id)top->id);
     report_add_fact(report, FACT_CONTEXT, (Column){ "kernel_place", "Enters the kernel", UNIT_TEXT },
-                    cell_text(level_describe(profile->recording, levels.levels[levels.count - 1], report)));
+                    cell_place(profile, (Id)top->id, report));
 }
 
 static void loop_clear(void *loop)

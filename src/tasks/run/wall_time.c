@@ -4,6 +4,7 @@
 #include "tasks/hpc_perf/hpc_perf.h"
 #include "tasks/locks/locks.h"
 #include "tasks/run/loops.h"
+#include "tasks/system/system.h"
 #include "tasks/top_down/top_down.h"
 
 #define SHARE_SHOWN 0.005
@@ -117,6 +118,8 @@ static void add_shared_facts(const Members *members, Report *report)
                     (Column){ "kernel_place", "Enters the kernel", UNIT_TEXT, .detail = true,
                               .meaning = "The line that most of the time in the kernel comes from." },
                     report_fact(members_find(members, &loops_task), "kernel_place"));
+    report_add_fact(report, FACT_CONTEXT, (Column){ "cpu_count", "CPUs", UNIT_COUNT, .detail = true },
+                    report_fact(members_find(members, &system_task), "cpu_count"));
     const Table *idle = report_find_table(members_find(members, &locks_task), "idle");
     bool explains =
         idle && table_row_count(idle) && table_cell(idle, 0, "wait_s").number > (elapsed_s - busy_s) / 2;

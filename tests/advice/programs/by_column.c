@@ -8,7 +8,7 @@ static long grid[SIDE][SIDE];
 int main(int count, char **words)
 {
     memset(grid, 1, sizeof grid);
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         long sum = 0;
         for (int i = 0; i < SIDE; i++)
             for (int j = 0; j < SIDE; j++) // FAULT

@@ -4,7 +4,8 @@
 
 static void *compute(void *unused)
 {
-    FOR_SECONDS(0.4) work(100000);
+    FOR_SECONDS(0.4)
+        work(100000);
     return unused;
 }
 

@@ -3,6 +3,7 @@
 
 int main(void)
 {
-    FOR_A_WHILE work(1000000);
+    FOR_SECONDS(BRIEFLY)
+        work(1000000);
     return 0;
 }

@@ -9,7 +9,7 @@ int main()
 {
     std::vector<unsigned> keys(5000);
     std::minstd_rand random;
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         std::generate(keys.begin(), keys.end(), std::ref(random));
         std::sort(keys.begin(), keys.end());
     }

@@ -17,7 +17,8 @@ int main(int count, char **words)
             work(is_mended ? 0 : 10000000);
             MPI_Send(&token, 1, MPI_INT, !sender, 0, MPI_COMM_WORLD);
         }
-        FOR_SECONDS(is_mended ? 0.01 : 0) work(1000);
+        FOR_SECONDS(is_mended ? 0.01 : 0)
+            work(1000);
     }
     return MPI_Finalize();
 }

@@ -8,7 +8,7 @@ static long total;
 
 static void tally(long batch)
 {
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         for (long done = 0; done < 100000; done += batch) {
             work(batch);
             std::lock_guard<std::mutex> held(guard);

@@ -6,7 +6,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *update(void *is_mended)
 {
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         work(is_mended ? 1000000 : 0);
         pthread_mutex_lock(&lock); // FAULT
         work(is_mended ? 0 : 1000000);

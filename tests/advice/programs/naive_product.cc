@@ -8,7 +8,7 @@ int main(int count, char **)
 {
     std::vector<double> a(side * side, 1), b = a, c = a;
     size_t i = 0;
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         for (size_t outer = 0; outer < side; outer++) {
             double sum = 0, scale = a[i * side + outer];
             if (count > 1)

@@ -4,7 +4,7 @@
 
 int main(int count, char **words)
 {
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         work(200000);
         if (count == 1)
             usleep(5000); // FAULT

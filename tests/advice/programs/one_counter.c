@@ -7,7 +7,7 @@ static _Atomic long total;
 static void *count_up(void *is_mended)
 {
     long batch = is_mended ? 10000 : 1;
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         for (long done = 0; done < 10000; done += batch) {
             work(batch);
             total += batch; // FAULT

@@ -19,7 +19,7 @@ static float dot(int is_mended)
 
 int main(int count, char **words)
 {
-    FOR_A_WHILE
+    FOR_SECONDS(BRIEFLY)
         for (int i = 0; i < 100; i++)
             KEEP(dot(count > 1));
     return !words;

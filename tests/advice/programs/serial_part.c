@@ -2,7 +2,7 @@
 
 int main(int count, char **words)
 {
-    FOR_A_WHILE {
+    FOR_SECONDS(BRIEFLY) {
         work(count > 1 ? 0 : 20000000);
 #pragma omp parallel for schedule(dynamic)
         for (int piece = 0; piece < (count > 1 ? 220 : 20); piece++)

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#define BRIEFLY 0.3
 #define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
 
 static inline double seconds_by(clockid_t clock)
@@ -14,7 +15,6 @@ static inline double seconds_by(clockid_t clock)
 
 #define FOR_SECONDS(seconds) \
     for (double end_ = seconds_by(CLOCK_MONOTONIC) + (seconds); seconds_by(CLOCK_MONOTONIC) < end_;)
-#define FOR_A_WHILE FOR_SECONDS(0.3)
 
 // About a nanosecond a step, and nothing that could be advised on.
 __attribute__((noinline, unused)) static void work(long steps)

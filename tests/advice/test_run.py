@@ -1,0 +1,46 @@
+"""`sonde run` as a whole. The witnesses are the programs' own clocks, and each member's own report."""
+
+import shlex
+
+from pytest import approx
+
+from harness import running
+
+
+def test_one_screen_leads_to_the_members_report(sonde, program, folder):
+    shown = sonde.run("run", "-o", "the run", "--", program("waits.c", "-pthread"), "one")
+    lines = shown.stdout.splitlines()
+    assert len(lines) <= 50 and "table_lock in slow_update at waits.c:" in shown.stdout
+    assert "table_lock" not in shown.stderr and "<!doctype html>" in (folder / "the run/the run.html").read_text().lower()
+    assert shlex.split(lines[-1]) == ["sonde", "report", "-i", "the run", "--task", "locks"]
+
+    report, locks = sonde.report("the run"), sonde.report("the run", "--task", "locks")
+    assert report.rows("locks.locks") == locks.rows("locks")
+    assert 0 < report.findings["lock-contention"]["gain_s"] <= locks.row("locks")["wait_s"]
+    assert report.rows("functions") == sonde.report("the run", "--task", "hotspot").rows("functions")
+    assert "not of sched" in sonde.run("report", "-i", "the run", "--task", "sched", status=2).stderr
+
+
+def test_the_time_adds_up(sonde):
+    report = sonde.record("run", "--no-page", "--", "sh", "-c", "sleep 0.4; exit 3", status=3)
+    rows = report.rows("time")
+    assert sum(row["time_s"] for row in rows) == approx(report.facts["elapsed_s"], rel=0.02)
+    assert rows[-1]["state"].startswith("Blocked") and rows[-1]["time_s"] >= 0.3
+    assert report.json["next_command"] == "sonde sched sh -c 'sleep 0.4; exit 3'"
+    assert not list(report.recording.glob("*.html"))
+
+
+def test_what_cannot_be_watched_is_named(user_sonde, sonde, program):
+    with running("sh", "-c", "while :; do :; done") as busy:
+        attached = sonde.record("run", "--no-page", "-p", busy.pid, "-d", "200ms")
+    assert attached.facts["samples"] > 0 and any("only in a program that" in note for note in attached.notes)
+    assert "not of locks" in sonde.run("report", "-i", attached.recording, "--task", "locks", status=2).stderr
+
+    static = user_sonde.record("run", "--no-page", "--", program("waits.c", "-pthread", "-static"), "one")
+    assert "lock-contention" not in static.findings and any("'locks' is left out" in n for n in static.notes)
+
+
+def test_a_redacted_run_keeps_its_arguments_to_itself(sonde):
+    report = sonde.record("run", "--no-page", "--", "sh", "-c", "sleep 0.3", "hunter2")
+    assert "hunter2" in report.json["next_command"]
+    assert "hunter2" not in sonde.run("report", "-i", report.recording, "--redact", "--format", "json").stdout
