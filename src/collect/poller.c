@@ -61,19 +61,30 @@ static void source_free(void *source)
     ((Source *)source)->destroy(source);
 }
 
+static bool add_source(Poller *poller, PollKind kind, GError **error)
+{
+    const SourceParts *parts = &poller->parts;
+    const char *task = parts->plan->optional_for[kind];
+    g_autoptr(GError) obstacle = NULL;
+    Source *source = makers[kind](parts, task ? &obstacle : error);
+    if (source) {
+        g_ptr_array_add(poller->sources, source);
+    } else if (task) {
+        writer_note(parts->writer, "'%s' is left out: %s.", task, obstacle->message);
+        json_object_del(json_object_get(parts->session->details, HELD_TASKS_KEY), task);
+    }
+    return source || task;
+}
+
 Poller *poller_new(const SourceParts *parts, GError **error)
 {
     Poller *poller = g_new(Poller, 1);
     *poller = (Poller){ *parts, g_ptr_array_new_with_free_func(source_free) };
     for (PollKind kind = 0; kind < POLL_KIND_COUNT; kind++) {
-        if (!parts->plan->polls[kind])
-            continue;
-        Source *source = makers[kind](&poller->parts, error);
-        if (!source) {
+        if (parts->plan->polls[kind] && !add_source(poller, kind, error)) {
             poller_free(poller);
             return NULL;
         }
-        g_ptr_array_add(poller->sources, source);
     }
     return poller;
 }

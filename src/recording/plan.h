@@ -69,6 +69,9 @@ typedef enum {
     ROOFS_OF_JOB, // as ROOFS_KEPT, and the ranks on a node share one measurement of all their CPUs
 } RoofsWish;
 
+// In a plan's details: an object whose keys are the tasks whose plans were merged into it.
+#define HELD_TASKS_KEY "tasks"
+
 // The event for the time that the target is on a CPU. No one event of the kernel's gives it for every target.
 #define CPU_TIME_CODE "kernel/time/"
 
@@ -127,6 +130,8 @@ typedef struct {
     bool traces[TRACE_KIND_COUNT];
 
     bool polls[POLL_KIND_COUNT];
+    // The merged task that alone needs a source, and is left out with a note if that cannot start; or NULL.
+    const char *optional_for[POLL_KIND_COUNT];
     uint64_t poll_ns;          // the time between ticks
     unsigned process_details;  // of ProcessDetail
     GPtrArray *counter_groups; // of CounterGroup *

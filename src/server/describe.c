@@ -47,24 +47,21 @@ static char *failure_of(const Entry *entry)
     return words ? words : g_strdup("it was ended before it had recorded anything");
 }
 
-static const char *end_cause_of(const Entry *entry, const Session *session)
+static const char *end_cause_of(const Entry *entry, const char *cause)
 {
-    const char *cause = session && entry_has_result(entry) ? session->end_cause : NULL;
     const char *stopped_by = document_string(entry->ticket, "stopped_by");
     return g_strcmp0(cause, "interrupted") != 0 ? cause : stopped_by ? stopped_by : "stopped";
 }
 
 static json_t *describe_node(const Entry *entry, const Part *part)
 {
-    g_autofree char *folder = entry_result(entry, part->name, NULL),
-                    *file = folder ? session_find(folder, NULL) : NULL;
-    g_autoptr(Session) session = file ? session_load(file, NULL) : NULL;
     State state = part->state == PART_WHOLE                         ? STATE_FINISHED
                   : entry->state == STATE_RUNNING && !part->problem ? STATE_RUNNING
                   : part->state == PART_CUT_SHORT                   ? STATE_CUT_SHORT
                                                                     : STATE_FAILED;
     return json_pack("{ss ss sb so so so}", "name", part->name, "state", state_names[state], "has_result",
-                     session != NULL, "end_cause", document_text(end_cause_of(entry, session)), "exit_status",
+                     part->state != PART_MISSING, "end_cause",
+                     document_text(end_cause_of(entry, part->end_cause)), "exit_status",
                      exit_status_of(part->exit_status), "failure", document_text(part->problem));
 }
 
@@ -98,7 +95,7 @@ static json_t *summarise(const Entry *entry)
         "time", time_s,
         "target", document_text(session->target),
         "has_result", entry_has_result(entry),
-        "end_cause", document_text(end_cause_of(entry, session)),
+        "end_cause", document_text(end_cause_of(entry, session && entry_has_result(entry) ? session->end_cause : NULL)),
         "exit_status", exit_status_of(session->exit_status),
         "failure", document_text(failure),
         "bytes", (json_int_t)entry->contents.bytes,
@@ -124,7 +121,8 @@ json_t *describe_task(const Entry *entry)
 {
     json_t *task = summarise(entry);
     const json_t *order = entry_order(entry);
-    g_autofree char *output = output_of(entry), *ordered = order ? order_command_line(order, NULL, NULL) : NULL;
+    g_autofree char *output = output_of(entry),
+                    *ordered = order ? order_command_line(order, NULL, NULL) : NULL;
     const char *recorded = entry->session ? entry->session->command_line : NULL;
     // clang-format off
     json_object_update_new(task, json_pack("{so so sO? so so sb so}",
@@ -203,7 +201,7 @@ char *listing_text(Listing *listing)
             continue;
         Kept *old = g_hash_table_lookup(before, id);
         Kept *kept = old && is_unchanged(&folder, &old->folder) ? g_rc_box_acquire(old)
-                         : summarise_anew(listing->shelf, id, &folder);
+                                                                : summarise_anew(listing->shelf, id, &folder);
         if (!kept)
             continue;
         g_string_append(g_string_append(text, g_hash_table_size(listing->kept) ? "," : ""), kept->text);

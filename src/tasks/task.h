@@ -60,9 +60,6 @@ extern const Task *const tasks[];
 
 const Task *task_find(const char *name);
 
-// In a plan's details: an object whose keys are the tasks whose plans were merged into it.
-#define HELD_TASKS_KEY "tasks"
-
 // Whether a recording is of that task, or has all that it needs.
 bool task_is_held(const Task *task, Recording *recording);
 

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
 import { build, folder, root } from "./browser.js";
 import { soon } from "./reader.js";
 import { story } from "./served.js";
@@ -168,3 +169,27 @@ story("a task that fails says why, and a scheduled one can be cancelled", async 
     await user.sees(".toast", /does not answer/);
     await user.look("server-gone");
 });
+
+story(
+    "a task on nodes lists them, and its summary shows the odd one out",
+    async (user) => {
+        await user.newTask("hotspot", { Command: "sleep 0.1; [ $(hostname) != c ] || sleep 1" });
+        await user.fill("Other nodes", "a b c stranger");
+        await user.choose("Add node");
+        await user.sees("main .problem", /Cannot ask stranger: .*key/);
+        await user.sees("main", /\bc can/);
+        await user.page.getByLabel("Other nodes").scrollIntoViewIfNeeded();
+        await user.look("form-nodes");
+        await user.choose("Start");
+        await user.seesState("Finished");
+        await user.sees("main", /stranger\s*Failed/);
+        await user.look("nodes");
+        await user.choose("Summary");
+        await user.sees(".finding code", /\bc$/);
+        await user.look("nodes-summary");
+        await user.choose("Nodes");
+        await user.choose("b");
+        await user.sees("nav", /Functions/);
+    },
+    { nodes: ["a", "b", "c"], skip: process.getuid() !== 0 && "needs root" },
+);

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
 import { URL } from "node:url";
-import { build, folder } from "./browser.js";
+import { build, folder, root } from "./browser.js";
 import { newPage, Reader } from "./reader.js";
 
 class User extends Reader {
@@ -44,12 +44,23 @@ class User extends Reader {
     }
 }
 
+async function startCluster(names) {
+    const words = [join(root, "tests/cluster.py"), mkdtempSync(join(folder, "cluster-")), ...names];
+    const hosts = spawn("/usr/bin/python3", words, { stdio: ["pipe", "pipe", "inherit"] });
+    const PATH = String(await once(hosts.stdout, "data"))
+        .trim()
+        .replace("PATH=", "");
+    return { env: { PATH }, stop: () => hosts.stdin.end() };
+}
+
 /** A test with a server and a data folder of its own. It fails if the page throws or calls anyone else. */
-export function story(title, body) {
-    test(title, async () => {
+export function story(title, body, { skip, nodes } = {}) {
+    test(title, { skip }, async () => {
         const data = mkdtempSync(join(folder, "data-"));
         const words = ["serve", "--listen", "127.0.0.1:0", "--data", data, "--min-free", "1M", "-l", "2"];
+        const cluster = nodes && (await startCluster(nodes));
         const server = spawn(join(build, "sonde"), words, {
+            env: { ...process.env, ...cluster?.env },
             cwd: folder,
             stdio: ["ignore", "pipe", "inherit"],
         });
@@ -74,6 +85,7 @@ export function story(title, body) {
         } finally {
             await page.close();
             server.kill();
+            cluster?.stop();
         }
     });
 }

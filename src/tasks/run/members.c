@@ -100,6 +100,8 @@ Plan *members_plan(const Args *args, const Machine *machine, GError **error)
         plan_merge(plan, own);
         json_object_set_new(planned, member->task->name, json_true());
     }
+    plan->optional_for[POLL_LOCKS] = locks_task.name;
+    plan->optional_for[POLL_HPC] = hpc_perf_task.name;
     // A library in every malloc() is not cheap, and nor is tracing every system call for the futexes.
     plan->follows_heap = false;
     if (!launches(plan, machine))

@@ -20,7 +20,9 @@ function FindingCard({ report, finding }: { report: Report; finding: Finding }) 
     return (
         <article class={`finding ${finding.severity}`}>
             <header>
-                <span class="severity">{finding.gain ? `Saves about ${formatNumber(finding.gain, "seconds")}` : finding.severity}</span>
+                <span class="severity">
+                    {finding.gain ? `Saves about ${formatNumber(finding.gain, "seconds")}` : finding.severity}
+                </span>
                 <h3>{name.charAt(0).toUpperCase() + name.slice(1)}</h3>
                 <code title={finding.where}>{finding.where}</code>
                 <a href={href(evidence)}>Evidence: {table?.title ?? "Task information"} →</a>
