@@ -94,6 +94,12 @@ bool part_folder_is_named(const char *name);
 // A longer name would not fit a package.
 enum { PART_FOLDER_BYTES_MAX = TAR_NAME_MAX - sizeof "part" SESSION_SUFFIX };
 
+// The name of this machine, which is reached with no ssh.
+#define NODE_HERE "."
+
+// Whether it is safe to give to ssh.
+bool node_check_name(const char *name, GError **error);
+
 // Makes `session` that of a job. `count` is 0 while only the ranks know it. `job` tells it from other jobs.
 void session_hold_ranks(Session *session, guint count, const char *job);
 void session_hold_nodes(Session *session, const char *const *names);

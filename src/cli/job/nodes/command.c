@@ -5,6 +5,7 @@
 #include "cli/job/nodes/bundle.h"
 #include "cli/job/nodes/fleet.h"
 #include "cli/job/nodes/relay.h"
+#include "recording/parts.h"
 
 // clang-format off
 static const ParamGroup node_params = { "Options", (const Param[]){

@@ -41,18 +41,6 @@ struct Fleet {
     uint64_t signalled_ns;
 };
 
-bool node_check_name(const char *name, GError **error)
-{
-    // ssh puts the name into the user's ProxyCommand, which a shell reads.
-    if (!g_str_equal(name, NODE_HERE) &&
-        !g_regex_match_simple("^[A-Za-z0-9_][-A-Za-z0-9_.@:/%+\\[\\]]*\\z", name, G_REGEX_RAW, 0))
-        return fail_usage(error, "'%s' is no node: write HOST, USER@HOST or ssh://USER@HOST:PORT", name);
-    g_autofree char *folder = part_folder_name(PARTS_OF_NODES, name);
-    return (strlen(folder) <= PART_FOLDER_BYTES_MAX && !strstr(name, "@-") && !strstr(name, "/-")) ||
-           fail_usage(error, "the node's name '%s' is too long or too odd: give it an alias in ~/.ssh/config",
-                      name);
-}
-
 static bool is_connected(const Link *link)
 {
     return link->node.state < NODE_ENDED;

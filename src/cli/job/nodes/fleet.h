@@ -30,11 +30,6 @@ typedef struct {
 
 typedef struct Fleet Fleet;
 
-// The name of this machine, which is reached with no ssh.
-#define NODE_HERE "."
-
-bool node_check_name(const char *name, GError **error);
-
 // `names` must outlive it.
 Fleet *fleet_new(char **names, uint64_t patience_ns, FleetListener listener);
 // Hangs up on all.
