@@ -21,6 +21,7 @@ from spe import spe_figures
 from roofline import kernel_figures, roof_figures
 from switching import switching_figures
 from system import system_figures
+from translating import translating_figures
 from viewer import size_figure, speed_figures
 from watching import watching_figures
 from workloads import BUILD_FILES, Workloads
@@ -273,6 +274,11 @@ def roofline(bench: Bench) -> Iterator[Figure]:
     return kernel_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
+def translator(bench: Bench) -> Iterator[Figure]:
+    """Run numeric kernels and real programs under the translator."""
+    return translating_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
@@ -281,4 +287,5 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "miss": miss, "spe": spe, "serve": serve,
     "hpc-report": hpc_report,
     "mpi": mpi, "roofs": roofs, "roofline": roofline,
+    "translator": translator,
 }

@@ -10,6 +10,7 @@ fuzz_targets = [
   'formula',
   'instruction',
   'jit_map',
+  'journal',
   'kernel_symbols',
   'kernel_text',
   'numbers',
