@@ -15,6 +15,7 @@ from locks import locks_figures
 from measure import Command, Cost, Failure, Runner, interleave
 from misses import misses_figures
 from mpi import mpi_figures
+from nodes import nodes_figures
 from profilers import AS_NOBODY, Perf, Samply, Sonde
 from serving import serving_figures
 from spe import spe_figures
@@ -279,6 +280,11 @@ def translator(bench: Bench) -> Iterator[Figure]:
     return translating_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
 
 
+def nodes(bench: Bench) -> Iterator[Figure]:
+    """Record on 32 nodes, against one."""
+    return nodes_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
+
+
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
     "overhead": overhead, "interruption": interruption,
@@ -288,4 +294,5 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "hpc-report": hpc_report,
     "mpi": mpi, "roofs": roofs, "roofline": roofline,
     "translator": translator,
+    "nodes": nodes,
 }

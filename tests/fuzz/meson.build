@@ -22,6 +22,7 @@ fuzz_targets = [
   'timer_messages',
   'unwind',
   'vendor_table',
+  'wire',
 ]
 
 if get_option('fuzz')

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "recording/package.h"
+#include "recording/parts.h"
 
 #include <fcntl.h>
 
@@ -38,6 +39,11 @@ void fuzz_one(const uint8_t *bytes, size_t size)
     g_autoptr(GError) error = NULL;
     g_autoptr(Recording) recording = tar_is_archive(path) ? recording_open(path, &error) : NULL;
     g_assert_true(!tar_is_archive(path) || !recording != !error);
+    enum { OPENED_MAX = 8 };
+    for (guint i = 0; recording && i < MIN(recording_part_count(recording), OPENED_MAX); i++) {
+        g_autoptr(Recording) part = recording_open_part(recording, i, NULL);
+        fuzz_use_text(recording_part(recording, i)->problem);
+    }
 }
 
 void fuzz_make_seeds(void)
@@ -49,5 +55,8 @@ void fuzz_make_seeds(void)
         "printf 'SONDE\\r\\n\\032' >$long/records; ln -s $long/records $long/link\n"
         "for form in gnu pax; do tar -b1 -H $form -cf $form.tar $long; done\n"
         "tar -b1 -H ustar -cf ustar.tar $long/{run.ses,records}\n"
+        "mkdir job; cp -r $long job/rank-1; sed 's/^{/{\"parts\": {\"ranks\": 2},/' $long/run.ses "
+        ">job/job.ses\n"
+        "tar -b1 -cf job.tar job; rm -r job\n"
         "tar -b1 -H v7 -cf v7.tar -C $long run.ses records; rm -r $long");
 }
