@@ -61,6 +61,16 @@ def arm_core(cpus):
                {"bits": 0xffff, "takes:11": 0, **core_dials(generic)})
 
 
+def spe(cpus, burst=1, context=True):
+    """It writes `burst` records a millisecond, of the loads that a program has marked."""
+    formats = {"ts_enable": "config:0", "pa_enable": "config:1", "pct_enable": "config:2",
+               "jitter": "config:16", "branch_filter": "config:32", "load_filter": "config:33",
+               "store_filter": "config:34", "event_filter": "config1:0-63", "min_latency": "config2:0-11"}
+    files = {f"format/{term}": bits for term, bits in formats.items()}
+    return Device("spe", "arm_spe_0", "", {**files, "cpumask": listed(cpus), "caps/min_interval": "1024"},
+                  {"burst": burst, "context": int(context)})
+
+
 # By version and block: counters, the largest config, formats beside `event`, and events.
 HISILICON = {
     (1, "ddrc"): (8, 0x07, {"event": "config:0-4"}, {
@@ -114,6 +124,20 @@ def amd_core():
     pairs = {f"takes:{umask << 8 | 0x03:x}": 2 for umask in (0x0f, 0x1f, 0xff)}
     return pmu("cpu", "raw", (6, 6), {"event": "config:0-7,32-35", **X86_FORMATS}, events,
                dials={"bits": 0xfff84ffff, **pairs, **core_dials(generic)})
+
+
+def ibs(cpus):
+    """As in Linux 6.1, it follows no task and leaves out no mode."""
+    return pmu("ibs_op", "uncore", (1, 1), {"cnt_ctl": "config:19", "l3missonly": "config:16"},
+               dials={"ibs": 1, "other": 100_000_000, **{f"owner:{cpu}": cpu for cpu in cpus}})
+
+
+def intel_core():
+    """A Sapphire Rapids, whose loads are sampled only behind another event."""
+    events = {"cpu-cycles": "event=0x3c", "instructions": "event=0xc0",
+              "mem-loads": "event=0xcd,umask=0x1,ldlat=3", "mem-loads-aux": "event=0x03,umask=0x82"}
+    return pmu("cpu", "raw", (8, 8), {"event": "config:0-7", "ldlat": "config1:0-15", **X86_FORMATS}, events,
+               {"caps/max_precise": "3"}, {"pebs": 0x8203, **core_dials({0: 0x3c, 1: 0xc0, 3: 0x412e})})
 
 
 def amd_uncore(sockets, ccxs, zen=4, channels=12):

@@ -97,6 +97,7 @@ KUNPENG_DIES = {1: (0, 1), 3: (2, 3), 5: (4, 5), 7: (6, 7)}
 KUNPENG_DISTANCES = ((10, 16, 32, 33), (16, 10, 25, 32), (32, 25, 10, 16), (33, 32, 16, 10))
 KUNPENG = Machine(
     "kunpeng", "arm64", "neoverse-n1,midr=0x481fd010,pmu=off", cpus=8, layout="sockets=2,clusters=2,cores=2",
+    packages=("numactl",),
     qemu_arguments=tuple(numa(KUNPENG_DIES.values(), KUNPENG_DISTANCES)),
     devices=(devices.arm_core(range(8)), *devices.hisilicon_uncore(KUNPENG_DIES), *devices.thermal_zones(),
              devices.cpufreq("cppc_cpufreq", range(8)), devices.power_meter()))
@@ -181,6 +182,9 @@ class Guest:
         write_initramfs(user_root, machine.kernel_modules(), initramfs)
         qemu, board, console = BOARDS[machine.architecture]
         arguments = [f"console={console}", "quiet", "panic=-1", f"shared={shared}", *machine.kernel_arguments]
+        if machine.architecture == "amd64":
+            # On a busy host the timer's first ticks come late, and the kernel would panic.
+            arguments.append("no_timer_check")
         self._qemu = subprocess.Popen([
             qemu, "-M", board, "-cpu", machine.cpu, "-m", str(machine.memory_mib),
             "-smp", f"{machine.cpus},{machine.layout}".rstrip(","),

@@ -1,9 +1,8 @@
 // Reads memory whose place is known: far_memory MODE MS [CPU...]
 //
-//     alone MS           one thread fills a block and reads it. With 0 ms it says "ready", and never ends
-//     split MS           it reads blocks on nodes 0 and 3, in the ratio 3 to 1
-//     serial MS CPU...   a thread on each CPU reads a block that the first thread has filled
-//     parallel MS CPU... each fills its own
+//     alone MS           one thread fills a block and reads it. With 0 it goes on, and prints a dot each 20
+//     ms split MS           it reads blocks on nodes 0 and 3, in the ratio 3 to 1 serial MS CPU...   a thread
+//     on each CPU reads a block that the first thread has filled parallel MS CPU... each fills its own
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
@@ -60,6 +59,8 @@ __attribute__((noinline)) static void sweep(char *const *blocks, int count)
         read_pages(start, start + STEP_BYTES - 64);
         long ms = now_ms();
         ran_ms += ms != last_ms;
+        if (!wanted_ms && ms != last_ms && ran_ms % 20 == 0 && write(STDOUT_FILENO, ".", 1) != 1)
+            return;
         last_ms = ms;
     }
 }
@@ -135,8 +136,6 @@ int main(int count, char **words)
         sweep(blocks, 4);
     } else {
         blocks[0] = fill(malloc(BLOCK_BYTES)); // the allocation
-        if (!wanted_ms && (puts("ready") < 0 || fflush(stdout) != 0))
-            return 1;
         sweep(blocks, 1);
     }
     return 0;

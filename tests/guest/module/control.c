@@ -65,7 +65,7 @@ static char *next_word(char **line)
 static const struct lab_kind *find_kind(const char *name)
 {
     static const struct lab_kind *const kinds[] = {
-        &pmu_kind,      &hwmon_kind, &thermal_kind, &cpufreq_kind, &hsmp_kind,
+        &pmu_kind,      &hwmon_kind, &thermal_kind, &cpufreq_kind, &hsmp_kind, &spe_kind,
 #ifdef CONFIG_POWERCAP
         &powercap_kind,
 #endif

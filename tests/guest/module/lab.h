@@ -39,7 +39,27 @@ struct lab_kind {
     void (*unplug)(struct lab_device *device);
 };
 
-extern const struct lab_kind pmu_kind, hwmon_kind, thermal_kind, cpufreq_kind, powercap_kind, hsmp_kind;
+extern const struct lab_kind pmu_kind, hwmon_kind, thermal_kind, cpufreq_kind, powercap_kind, hsmp_kind,
+    spe_kind;
+
+struct lab_load {
+    u64 instruction, address, physical;
+    u16 cycles;
+    bool is_other_node, is_other_socket;
+};
+
+struct lab_ibs {
+    u32 caps;
+    u64 registers[9];
+} __packed;
+
+struct perf_sample_data;
+
+// False unless the interrupted program has marked one.
+bool lab_find_load(struct pt_regs *registers, struct lab_load *load);
+// `load` may be NULL.
+void lab_describe_as_ibs(const struct lab_load *load, struct lab_ibs *ibs);
+void lab_describe_as_pebs(const struct lab_load *load, struct perf_sample_data *data);
 
 // NULL if it is not plugged.
 struct lab_device *lab_find_device(const char *name);

@@ -12,6 +12,9 @@
 //     kept; and the largest config, or 0 for any generic:NUMBER                              the config of a
 //     PERF_TYPE_HARDWARE event owner:CPU                                   the CPU that an uncore event is
 //     moved to
+//
+// With the dial `ibs`, its samples have IBS's registers. With `pebs`, precise events sample marked loads, and
+// must be led by an event of that dial's config.
 #include "lab.h"
 
 #include <asm/irq_regs.h>
@@ -20,7 +23,7 @@
 
 struct lab_pmu {
     struct pmu pmu;
-    bool is_core;
+    bool is_core, is_ibs;
     const struct dial *counters;
     int __percpu *used;
 };
@@ -70,7 +73,20 @@ static enum hrtimer_restart take_sample(struct hrtimer *timer)
     struct pt_regs *registers = get_irq_regs();
     struct perf_sample_data data;
     perf_sample_data_init(&data, 0, event->hw.sample_period);
-    if (registers && !(user_mode(registers) ? event->attr.exclude_user : event->attr.exclude_kernel))
+    struct lab_load load;
+    struct lab_ibs ibs;
+    struct perf_raw_record raw = { .frag = { .data = &ibs, .size = sizeof ibs } };
+    bool is_load = (pmu_of(event)->is_ibs || event->attr.precise_ip) && lab_find_load(registers, &load);
+    if (pmu_of(event)->is_ibs) {
+        lab_describe_as_ibs(is_load ? &load : NULL, &ibs);
+        data.raw = &raw;
+        data.sample_flags |= PERF_SAMPLE_RAW;
+    } else if (is_load) {
+        lab_describe_as_pebs(&load, &data);
+    }
+    bool is_wanted = !event->attr.precise_ip || (is_load && load.cycles > event->attr.config1);
+    if (is_wanted && registers &&
+        !(user_mode(registers) ? event->attr.exclude_user : event->attr.exclude_kernel))
         if (overflow(event, &data, registers))
             return HRTIMER_NORESTART;
     hrtimer_forward_now(timer, sample_every_ns(event));
@@ -167,8 +183,11 @@ static int event_init(struct perf_event *event)
     int error = find_config(event, &config) ?: -(int)dial_read("%s:refuses:%llx", name, config);
     if (error)
         return error;
-    if (has_branch_stack(event) || event->attr.precise_ip)
+    u64 leader = dial_read("%s:pebs", name);
+    if (has_branch_stack(event) || (event->attr.precise_ip && !leader))
         return -EOPNOTSUPP;
+    if (event->attr.precise_ip && config != leader && event->group_leader->attr.config != leader)
+        return -ENODATA;
     if (event->pmu->task_ctx_nr == perf_invalid_context) {
         if (event->cpu < 0 || event->attach_state & PERF_ATTACH_TASK)
             return -EINVAL;
@@ -210,6 +229,7 @@ static int plug(struct lab_device *device)
     struct lab_pmu *pmu = device->own = lab_alloc(sizeof *pmu);
     bool is_raw = !strcmp(device->argument, "raw");
     pmu->is_core = is_raw || !strcmp(device->argument, "core");
+    pmu->is_ibs = dial_read("%s:ibs", device->name);
     pmu->counters = dial_find("%s:counters", device->name);
     pmu->used = alloc_percpu(int);
     overflow = overflow ?: find_function("perf_event_overflow");
@@ -217,7 +237,7 @@ static int plug(struct lab_device *device)
         return -EINVAL;
     pmu->pmu = (struct pmu){
         .task_ctx_nr = !strcmp(device->argument, "free") ? perf_sw_context : perf_invalid_context,
-        .capabilities = PERF_PMU_CAP_NO_EXCLUDE | PERF_PMU_CAP_NO_INTERRUPT,
+        .capabilities = PERF_PMU_CAP_NO_EXCLUDE | (pmu->is_ibs ? 0 : PERF_PMU_CAP_NO_INTERRUPT),
         .attr_groups = device->files,
         .event_init = event_init,
         .add = event_add,
