@@ -126,6 +126,27 @@ void cache_keep(Arena *arena, const Unit *unit)
     cache.operand_count += unit->operand_count;
 }
 
+void cache_link(const Exit *exit, const Entry *entry)
+{
+    if (exit->mapping == entry->mapping) {
+        if (!backend_link(exit->sites[0], entry->code) && exit->sites[1])
+            backend_link(exit->sites[1], entry->code);
+    } else if (vector_reserve(&cache.crossings, 1, sizeof *exit) &&
+               backend_link(exit->sites[0], entry->code)) {
+        ((Exit *)cache.crossings.items)[cache.crossings.count++] = *exit;
+    }
+}
+
+void cache_cut_ways(void)
+{
+    while (cache.crossings.count) {
+        const Exit *exit = (const Exit *)cache.crossings.items + --cache.crossings.count;
+        backend_link(exit->sites[0], exit->code);
+    }
+    backend_unlist_all();
+    cache.listing++;
+}
+
 static const Arena *arena_at(uint64_t address)
 {
     for (size_t i = 0; i < arena_count; i++)

@@ -1,7 +1,7 @@
 // The code cache: which of the program's code may be translated, and where its copies are.
 //
-// A copy is never overwritten or reused, as some thread may be in it. Copies are linked only within one
-// mapping, so those of code that is unmapped just fall out of reach. All here needs the lock, but for
+// A copy is never overwritten or reused, as some thread may be in it. When code is unmapped, all ways from
+// one mapping to another are cut, so its copies just fall out of reach. All here needs the lock, but for
 // cache_holds().
 #pragma once
 
@@ -44,8 +44,9 @@ typedef struct {
 } Exit;
 
 typedef struct {
-    Vector exits; // of Exit; the first has the number 1
-    Vector units; // of const Unit *
+    Vector exits;     // of Exit; the first has the number 1
+    Vector crossings; // of Exit: those that are linked to another mapping
+    Vector units;     // of const Unit *
     uint32_t counter_count, operand_count;
     uint32_t listing; // grows whenever the landings are unlisted
 } Cache;
@@ -67,6 +68,11 @@ Arena *cache_reserve(uint64_t pc, size_t blocks, size_t code_bytes);
 // The entry that is there already, or a new one. It lasts until the next cache_reserve().
 Entry *cache_add(const Mapping *mapping, uint64_t pc, bool is_traced, uint8_t *code);
 void cache_keep(Arena *arena, const Unit *unit);
+
+// Has the exit's branch lead to the entry, if it can.
+void cache_link(const Exit *exit, const Entry *entry);
+// Undoes all links between mappings, and unlists the landings.
+void cache_cut_ways(void);
 
 bool cache_holds(uint64_t address);
 // The unit whose code is at an address that the cache holds.

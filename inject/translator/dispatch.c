@@ -41,9 +41,8 @@ static uint64_t find_code(Thread *thread, const Mapping *mapping, uint64_t pc, b
         entry->listed = cache.listing;
         backend_list(entry->landing, pc, is_traced);
     }
-    if (exit && exit->kind == EXIT_BRANCH && exit->mapping == mapping->number &&
-        exit->is_traced == is_traced && !backend_link(exit->sites[0], entry->code) && exit->sites[1])
-        backend_link(exit->sites[1], entry->code);
+    if (exit && exit->kind == EXIT_BRANCH && exit->is_traced == is_traced)
+        cache_link(exit, entry);
     return (uint64_t)entry->code;
 }
 

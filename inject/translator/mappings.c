@@ -37,10 +37,8 @@ static void change(uint64_t start, uint64_t end, bool stays, bool is_fixed)
         if (stays)
             add(old.start > start ? old.start : start, old.end < end ? old.end : end, is_fixed);
     }
-    if (was_used) {
-        backend_unlist_all();
-        cache.listing++;
-    }
+    if (was_used)
+        cache_cut_ways();
 }
 
 void mappings_add(uint64_t start, uint64_t end, int protection)

@@ -157,6 +157,14 @@ function gather_wide
     ret
 end gather_wide
 
+// Returns the constant that is 1 byte into it, and has a page to itself.
+.balign 4096
+function patched
+    mov $0, %eax
+    ret
+end patched
+.balign 4096
+
 .section .rodata
 one:
     .double 1

@@ -13,7 +13,7 @@
 
 enum { WORDS = 100, INTERRUPTIONS = 500, COPIED_BYTES = 1 << 20, GATHERED = 1 << 16, RETURN_BYTES = 8 };
 
-long add_long(uint64_t *to, const uint64_t *from, long words), odd_branches(void);
+long add_long(uint64_t *to, const uint64_t *from, long words), odd_branches(void), patched(void);
 double count_down(long rounds), wrap_around(int half), storm(long rounds);
 void copy_string(void *to, const void *from, long bytes),
     add_masked(long rounds, int mask, const double *lanes);
@@ -75,6 +75,22 @@ static void run_vectors(void)
     }
 }
 
+KERNEL static long call_patched(void)
+{
+    return patched() + 1;
+}
+
+// A direct call must not lead to the copy of what was there before.
+static void run_patches(void)
+{
+    for (int value = 1; value <= 3; value++) {
+        mprotect((void *)patched, 1, PROT_READ | PROT_WRITE);
+        memcpy((char *)patched + 1, &value, sizeof value);
+        mprotect((void *)patched, 1, PROT_READ | PROT_EXEC);
+        printf("patched %ld %ld\n", call_patched(), call_patched());
+    }
+}
+
 // For a fifth of a second.
 static void *run_generated(void *unused)
 {
@@ -106,6 +122,7 @@ int main(int count, char **arguments)
     copy_string(to, from, COPIED_BYTES);
     printf("bytes copy_string %d\n", 2 * COPIED_BYTES + RETURN_BYTES);
     run_vectors(); // within the first burst of tracing
+    run_patches();
     run_storm();
     return 3;
 }
