@@ -187,7 +187,7 @@ story(
         await user.choose("Summary");
         await user.sees(".finding code", /\bc$/);
         await user.look("nodes-summary");
-        await user.choose("Nodes");
+        await user.page.getByRole("group", { name: "Nodes" }).getByText("Nodes").click();
         await user.choose("b");
         await user.sees("nav", /Functions/);
     },
