@@ -1,6 +1,7 @@
 #include "server/order.h"
 
 #include "base/text.h"
+#include "recording/parts.h"
 #include "server/child.h"
 #include "server/forms.h"
 
@@ -53,7 +54,11 @@ static bool check(const json_t *order, GError **error)
         return fail_usage(error, "a task repeats at most once a second");
     if (json_object_get(order, "runs") && (!order_number(order, "runs") || !order_number(order, "every_s")))
         return fail_usage(error, "'runs' must be at least 1, and needs 'every_s'");
-    if (directory && json_array_size(json_object_get(order, "nodes")))
+    const json_t *nodes = json_object_get(order, "nodes");
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        if (!node_check_name(json_string_value(json_array_get(nodes, i)), error))
+            return false;
+    if (directory && json_array_size(nodes))
         return fail_usage(error, "on other nodes, choose the folder in the command: cd DIR && ./app");
     return !directory || g_file_test(directory, G_FILE_TEST_IS_DIR) ||
            fail_usage(error, "there is no folder %s to run the command in", directory);
