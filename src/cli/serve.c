@@ -56,8 +56,9 @@ int run_serve(char **words, GError **error)
     if (!args)
         return 0;
     if (args_given(args, "help"))
-        print_help("sonde serve [OPTIONS]", "Create, watch and compare analyses in a browser. It prints its URL",
-                   groups, ARGS_OF_REPORT, examples);
+        print_help("sonde serve [OPTIONS]",
+                   "Create, watch and compare analyses in a browser. It prints its URL", groups,
+                   ARGS_OF_REPORT, examples);
     else if (*args_rest(args))
         fail_usage(error, "serve takes only options, and '%s' is none", *args_rest(args));
     else

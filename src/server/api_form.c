@@ -33,7 +33,8 @@ Reply api_analyses(G_GNUC_UNUSED const Call *call, G_GNUC_UNUSED GError **error)
 static GPtrArray *words_for_node(const Call *call, const char *command)
 {
     const char *node = call_query(call, "node");
-    return node ? words_new("node", node, command, "--format=json", NULL) : words_new(command, "--format=json", NULL);
+    return node ? words_new("node", node, command, "--format=json", NULL)
+                : words_new(command, "--format=json", NULL);
 }
 
 Reply api_doctor(const Call *call, GError **error)
@@ -70,7 +71,7 @@ Reply api_check(const Call *call, GError **error)
         plan = output >= 0 && lseek(output, 0, SEEK_SET) == 0 ? json_loadfd(output, 0, NULL) : NULL;
     }
     json_t *notes = json_object_get(plan, "notes");
-    return reply_json(STATUS_OK, json_pack("{so so so}", "command_line", document_text(command_line), "problem",
-                                           document_text(problem ? problem->message : NULL), "notes",
-                                           notes ? json_incref(notes) : json_array()));
+    return reply_json(STATUS_OK, json_pack("{so so so}", "command_line", document_text(command_line),
+                                           "problem", document_text(problem ? problem->message : NULL),
+                                           "notes", notes ? json_incref(notes) : json_array()));
 }

@@ -51,7 +51,8 @@ static bool add_recording(const Call *call, const char *id, const char *node, Qu
     g_string_append_printf(question->version, "%d %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " ", entry->state,
                            entry->contents.bytes, entry->contents.changed_ns);
     question->task = task_find(entry->session->task);
-    return question->task || refuse(error, STATUS_UNPROCESSABLE, "%s is of an analysis that this Sonde lacks", id);
+    return question->task ||
+           refuse(error, STATUS_UNPROCESSABLE, "%s is of an analysis that this Sonde lacks", id);
 }
 
 static Reply ask(const Call *call, Question *question, GError **error)
@@ -70,21 +71,25 @@ static Reply ask(const Call *call, Question *question, GError **error)
         !form_add_words(question->task, ARGS_OF_REPORT, options, question->words, error))
         return (Reply){ 0 };
     return (Reply){ STATUS_OK, type,
-                    .file = answers_get(call->service->answers, question->words, question->version->str, error) };
+                    .file =
+                        answers_get(call->service->answers, question->words, question->version->str, error) };
 }
 
 Reply api_report(const Call *call, GError **error)
 {
     g_auto(Question) question = question_new("report");
-    return add_recording(call, call->id, call_query(call, "node"), &question, error) ? ask(call, &question, error)
-                                                                                     : (Reply){ 0 };
+    return add_recording(call, call->id, call_query(call, "node"), &question, error)
+               ? ask(call, &question, error)
+               : (Reply){ 0 };
 }
 
 Reply api_diff(const Call *call, GError **error)
 {
     g_auto(Question) question = question_new("diff");
-    return add_recording(call, call_query(call, "before"), call_query(call, "before_node"), &question, error) &&
-                   add_recording(call, call_query(call, "after"), call_query(call, "after_node"), &question, error)
+    return add_recording(call, call_query(call, "before"), call_query(call, "before_node"), &question,
+                         error) &&
+                   add_recording(call, call_query(call, "after"), call_query(call, "after_node"), &question,
+                                 error)
                ? ask(call, &question, error)
                : (Reply){ 0 };
 }
@@ -92,8 +97,8 @@ Reply api_diff(const Call *call, GError **error)
 // Has `sonde report` write the recording at `source` to `target`.
 static bool convert(const char *source, int input, const char *target, const char *option, GError **error)
 {
-    g_autoptr(GPtrArray) words =
-        words_new("report", source, "--output", target, "--format=json", "--output-file=/dev/null", option, NULL);
+    g_autoptr(GPtrArray) words = words_new("report", source, "--output", target, "--format=json",
+                                           "--output-file=/dev/null", option, NULL);
     auto_close int output = child_run(words, input, error);
     return output >= 0;
 }

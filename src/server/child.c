@@ -1,6 +1,5 @@
 #include "server/child.h"
 
-
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>

@@ -31,7 +31,8 @@ static json_t *read_ticket(const char *folder)
     struct stat file;
     bool is_ours = fd >= 0 && fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_uid == geteuid();
     g_autoptr(GMappedFile) text = is_ours ? g_mapped_file_new_from_fd(fd, false, NULL) : NULL;
-    return text ? json_loadb(g_mapped_file_get_contents(text), g_mapped_file_get_length(text), 0, NULL) : NULL;
+    return text ? json_loadb(g_mapped_file_get_contents(text), g_mapped_file_get_length(text), 0, NULL)
+                : NULL;
 }
 
 static bool write_ticket(const char *folder, const json_t *ticket, GError **error)
@@ -92,7 +93,8 @@ Entry *entry_open(const char *shelf, const char *id, GError **error)
     if (!path || (!entry_is_at(path) && !refuse(error, STATUS_NOT_FOUND, "there is no task %s", id)))
         return NULL;
     Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){ g_strdup(id), g_strdup(path), g_build_filename(path, LOG_NAME, NULL), read_ticket(path) };
+    *entry =
+        (Entry){ g_strdup(id), g_strdup(path), g_build_filename(path, LOG_NAME, NULL), read_ticket(path) };
     // Asked first, so that a task that ends meanwhile is not taken for one that was killed.
     entry->pid = child_of_log(entry->log);
     bool is_being_written = folder_is_held(path);
@@ -135,7 +137,8 @@ char *entry_result(const Entry *entry, const char *node, GError **error)
     return g_build_filename(entry->path, name, NULL);
 }
 
-bool entry_create(const char *path, const json_t *order, const char *client, const char *after, GError **error)
+bool entry_create(const char *path, const json_t *order, const char *client, const char *after,
+                  GError **error)
 {
     g_autoptr(json_t) ticket = json_pack("{sO ss* sI ss*}", "order", order, "client", client, "inode",
                                          inode_of(path), "after", after);

@@ -20,8 +20,9 @@ typedef struct {
     char *id;
     char *path;
     char *log;
-    // The `order`, its `client`, its folder's `inode`, and the id of the run that it comes `after`. Then what has
-    // become of it: `started_at`, `failure`, `stopped_by`, `cancelled_at`. NULL if the server did not make it.
+    // The `order`, its `client`, its folder's `inode`, and the id of the run that it comes `after`. Then what
+    // has become of it: `started_at`, `failure`, `stopped_by`, `cancelled_at`. NULL if the server did not
+    // make it.
     json_t *ticket;
     Session *session; // NULL if there is no recording
     Recording *nodes; // the same, open, if it is of several nodes
@@ -52,7 +53,8 @@ bool entry_has_result(const Entry *entry);
 char *entry_result(const Entry *entry, const char *node, GError **error);
 
 // Writes the ticket of a task that is scheduled, in the empty folder `path`. `after` may be NULL.
-bool entry_create(const char *path, const json_t *order, const char *client, const char *after, GError **error);
+bool entry_create(const char *path, const json_t *order, const char *client, const char *after,
+                  GError **error);
 // Saves a member of the ticket, and takes over the value.
 bool entry_mark(Entry *entry, const char *key, json_t *value, GError **error);
 // Removes all but the ticket and the log.

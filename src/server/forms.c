@@ -1,13 +1,14 @@
 #include "server/forms.h"
 
 static const char *const type_names[] = {
-    [PARAM_FLAG] = "flag",       [PARAM_TEXT] = "text", [PARAM_TEXT_LIST] = "text", [PARAM_CHOICE] = "choice",
-    [PARAM_INTEGER] = "integer", [PARAM_TIME] = "time", [PARAM_SIZE] = "size",      [PARAM_NUMBERS] = "numbers",
+    [PARAM_FLAG] = "flag",     [PARAM_TEXT] = "text",       [PARAM_TEXT_LIST] = "text",
+    [PARAM_CHOICE] = "choice", [PARAM_INTEGER] = "integer", [PARAM_TIME] = "time",
+    [PARAM_SIZE] = "size",     [PARAM_NUMBERS] = "numbers",
 };
 
 // What these do is the server's business, or makes no sense away from a terminal.
 static const char *const withheld[] = {
-    "output",  "output-file", "format",      "input-file", "help-all",      "version",        "export-session",
+    "output",  "output-file", "format",      "input-file", "help-all",      "version",     "export-session",
     "package", "call-graph",  "system-info", "bmc",        "enable-irperf", "time-series", NULL,
 };
 
@@ -95,7 +96,8 @@ static bool add_option(const Param *param, const json_t *value, GPtrArray *words
     if (!text && !json_is_number(value))
         return fail_usage(error, "--%s takes a string or a number", param->name);
     g_ptr_array_add(words, g_strconcat("--", param->name, NULL));
-    g_ptr_array_add(words, text ? g_strdup(text) : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    g_ptr_array_add(words,
+                    text ? g_strdup(text) : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
     return true;
 }
 

@@ -47,7 +47,8 @@ static bool check(const json_t *order, GError **error)
     DOCUMENT_FOR_EACH(key, value, order)
         if (!check_member(key, value, error))
             return false;
-    const char *analysis = document_string(order, "analysis"), *directory = document_string(order, "directory");
+    const char *analysis = document_string(order, "analysis"),
+               *directory = document_string(order, "directory");
     if (!analysis || !task_find(analysis))
         return fail_usage(error, "'analysis' must name one of those that /api/analyses lists");
     if (json_object_get(order, "every_s") && order_number(order, "every_s") < 1)
@@ -123,7 +124,8 @@ char *order_command_line(const json_t *order, const GPtrArray *extra, GError **e
     g_ptr_array_add(words, NULL);
     g_autofree char *line = text_command_line((const char *const *)words->pdata);
     const char *directory = document_string(order, "directory");
-    g_autofree char *move = directory ? text_command_line((const char *const[]){ "cd", directory, NULL }) : NULL;
+    g_autofree char *move =
+        directory ? text_command_line((const char *const[]){ "cd", directory, NULL }) : NULL;
     return move ? g_strconcat(move, " && ", line, NULL) : g_steal_pointer(&line);
 }
 

@@ -4,8 +4,8 @@
 #include "base/common.h"
 #include "base/document.h"
 
-// Sonde's words for it, as a user would type them, with `extra` (or NULL) among the options. Fails, naming the
-// cause, on an order that is not well made.
+// Sonde's words for it, as a user would type them, with `extra` (or NULL) among the options. Fails, naming
+// the cause, on an order that is not well made.
 GPtrArray *order_words(const json_t *order, const GPtrArray *extra, GError **error);
 
 // The same as one line for a shell.

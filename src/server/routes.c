@@ -16,11 +16,13 @@ typedef struct {
     enum { BODY_NONE, BODY_JSON, BODY_FILE } body;
 } Route;
 
-// The page holds no data. Without the token it comes as a refusal, and uses the one that the browser has kept.
+// The page holds no data. Without the token it comes as a refusal, and uses the one that the browser has
+// kept.
 static Reply send_page(const Call *call, G_GNUC_UNUSED GError **error)
 {
     bool has_token = guard_check_token(&call->service->guard, call->request, NULL);
-    return (Reply){ has_token ? STATUS_OK : STATUS_UNAUTHORIZED, HTML_TYPE, page_text("console", "Sonde", NULL) };
+    return (Reply){ has_token ? STATUS_OK : STATUS_UNAUTHORIZED, HTML_TYPE,
+                    page_text("console", "Sonde", NULL) };
 }
 
 // clang-format off
@@ -49,7 +51,8 @@ static const Route routes[] = {
 // NULL if the path names no task.
 static char *id_in(const char *path)
 {
-    const char *id = g_str_has_prefix(path, TASK_PATH) ? path + strlen(TASK_PATH) : "", *name = strchr(id, '/');
+    const char *id = g_str_has_prefix(path, TASK_PATH) ? path + strlen(TASK_PATH) : "",
+               *name = strchr(id, '/');
     return name ? g_strndup(id, (size_t)(strchrnul(name + 1, '/') - id)) : NULL;
 }
 
@@ -67,8 +70,8 @@ static const Route *find_route(const Request *request, GError **error)
             return route;
         has_path = true;
     }
-    (void)refuse(error, has_path ? STATUS_WRONG_METHOD : STATUS_NOT_FOUND, "there is no %s %s", request->method,
-                 request->path);
+    (void)refuse(error, has_path ? STATUS_WRONG_METHOD : STATUS_NOT_FOUND, "there is no %s %s",
+                 request->method, request->path);
     return NULL;
 }
 
@@ -105,11 +108,12 @@ static json_t *read_object(int body, GError **error)
 {
     g_autoptr(GMappedFile) text = body >= 0 ? g_mapped_file_new_from_fd(body, false, NULL) : NULL;
     json_error_t problem = { .text = "" };
-    g_autoptr(json_t) json = text ? json_loadb(g_mapped_file_get_contents(text), g_mapped_file_get_length(text),
-                                               JSON_REJECT_DUPLICATES, &problem)
-                                  : NULL;
-    return json_is_object(json) ||
-                   fail_usage(error, "the body must be a JSON object%s%s", *problem.text ? ": " : "", problem.text)
+    g_autoptr(json_t) json =
+        text ? json_loadb(g_mapped_file_get_contents(text), g_mapped_file_get_length(text),
+                          JSON_REJECT_DUPLICATES, &problem)
+             : NULL;
+    return json_is_object(json) || fail_usage(error, "the body must be a JSON object%s%s",
+                                              *problem.text ? ": " : "", problem.text)
                ? g_steal_pointer(&json)
                : NULL;
 }

@@ -71,8 +71,8 @@ uint64_t runner_room(const Runner *runner, GError **error)
         return MIN(spare_bytes, runner->limits.max_bytes);
     g_autofree char *left = format_cell(UNIT_BYTES, cell_count(free_bytes)),
                     *kept = format_cell(UNIT_BYTES, cell_count(runner->limits.floor_bytes));
-    return refuse(error, STATUS_NO_ROOM, "the disk has %s free, and the server keeps %s free: delete some tasks",
-                  left, kept);
+    return refuse(error, STATUS_NO_ROOM,
+                  "the disk has %s free, and the server keeps %s free: delete some tasks", left, kept);
 }
 
 bool runner_limit_size(const Runner *runner, const json_t *order, GPtrArray *words, GError **error)
@@ -95,14 +95,15 @@ static bool write_journal(const Runner *runner, const Entry *entry, const GPtrAr
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format_iso8601(now),
                     *command_line = order_command_line(entry_order(entry), extra, NULL);
-    g_autoptr(json_t) line = json_pack("{ss ss sO? so}", "time", time, "task", entry->id, "client",
-                                       json_object_get(entry->ticket, "client"), "command_line",
-                                       document_text(command_line));
+    g_autoptr(json_t) line =
+        json_pack("{ss ss sO? so}", "time", time, "task", entry->id, "client",
+                  json_object_get(entry->ticket, "client"), "command_line", document_text(command_line));
     g_autofree char *bare = json_dumps(line, 0), *text = g_strconcat(bare, "\n", NULL);
     return write_all(runner->journal, text, strlen(text)) || fail_errno(error, "cannot write " JOURNAL_NAME);
 }
 
-static char *schedule(Runner *runner, const json_t *order, const char *client, const char *after, GError **error)
+static char *schedule(Runner *runner, const json_t *order, const char *client, const char *after,
+                      GError **error)
 {
     double due_s = MAX(order_number(order, "start_at"), wall_time_s());
     g_autoptr(GDateTime) due = g_date_time_new_from_unix_local((gint64)due_s);
@@ -165,7 +166,8 @@ static bool tend(Runner *runner, const char *id)
     if (cancelled_s && wall_time_s() > cancelled_s + GRACE_S)
         kill(-entry->pid, SIGKILL);
     // This ends collection alone: the command goes on.
-    bool collects = entry->session && !entry->session->end_cause && !json_object_get(entry->ticket, "stopped_by");
+    bool collects =
+        entry->session && !entry->session->end_cause && !json_object_get(entry->ticket, "stopped_by");
     if (collects && shelf_free_bytes(runner->shelf) < runner->limits.floor_bytes) {
         entry_mark(entry, "stopped_by", json_string("low disk"), NULL);
         kill(entry->pid, SIGINT);

@@ -35,7 +35,8 @@ static bool resolve(const char *text, struct sockaddr_storage *address, char **h
     uint64_t port;
     if (!colon || colon == text || !parse_integer(colon + 1, &port) || port > G_MAXUINT16 ||
         (*text == '[' ? colon[-1] != ']' : strchr(text, ':') != colon))
-        return fail_usage(error, "--listen takes ADDRESS:PORT, as in 127.0.0.1:8086 or [::1]:0, not '%s'", text);
+        return fail_usage(error, "--listen takes ADDRESS:PORT, as in 127.0.0.1:8086 or [::1]:0, not '%s'",
+                          text);
     *host = g_strndup(text, (size_t)(colon - text));
     g_autofree char *name = **host == '[' ? g_strndup(*host + 1, strlen(*host) - 2) : g_strdup(*host);
     struct addrinfo *found;
@@ -87,7 +88,8 @@ static bool prepare_to_listen(const Args *args, Server *server, HttpSettings *se
                           "--tls-cert and --tls-key, or reach loopback through 'ssh -L'",
                           host);
     server->service.guard = (Guard){ .scheme = has_tls ? "https" : "http", hosts_of(args, host, is_local) };
-    if (!read_pem(args, "tls-cert", &server->certificate, error) || !read_pem(args, "tls-key", &server->key, error))
+    if (!read_pem(args, "tls-cert", &server->certificate, error) ||
+        !read_pem(args, "tls-key", &server->key, error))
         return false;
     settings->certificate = server->certificate;
     settings->key = server->key;

@@ -35,7 +35,8 @@ char *shelf_open(const char *folder, GError **error)
     if (!shelf || access(shelf, R_OK | W_OK | X_OK) != 0)
         fail_errno(error, "cannot keep tasks in %s", folder);
     else if (!is_guarded_folder(shelf))
-        fail(error, "other users can write to %s, and so could have commands run: name another --data", shelf);
+        fail(error, "other users can write to %s, and so could have commands run: name another --data",
+             shelf);
     else
         return g_steal_pointer(&shelf);
     return NULL;
@@ -50,7 +51,8 @@ static bool is_name(const char *name)
            g_utf8_validate(name, -1, NULL);
 }
 
-static void add_ids(const char *folder, const char *project, bool (*is_task)(const char *path), GPtrArray *ids)
+static void add_ids(const char *folder, const char *project, bool (*is_task)(const char *path),
+                    GPtrArray *ids)
 {
     g_autoptr(GPtrArray) names = folder_names("%s", folder);
     POINTERS_FOR_EACH(const char, name, names) {
@@ -90,9 +92,10 @@ char *shelf_find(const char *shelf, const char *id, GError **error)
 static bool check_name(const char *name, GError **error)
 {
     return is_name(name) ||
-           fail_usage(error,
-                      "'%s' cannot be a name: it takes 1 to %d bytes, no slash, and no '.' or '-' at its start",
-                      name, NAME_BYTES_MAX);
+           fail_usage(
+               error,
+               "'%s' cannot be a name: it takes 1 to %d bytes, no slash, and no '.' or '-' at its start",
+               name, NAME_BYTES_MAX);
 }
 
 static char *make_project(const char *shelf, const char *project, GError **error)
