@@ -24,7 +24,7 @@
 #define OWN_BLOCK_BYTES 400
 
 typedef struct {
-    GByteArray *bytes;
+    GString *bytes; // GLib appends to it inline
     uint64_t state;
 } ColumnBuffer;
 
@@ -77,7 +77,7 @@ static void section_init(Section *section, RecordKind kind)
         section->column_count++;
     section->column_count += layouts[kind].has_bytes;
     for (guint i = 0; i < section->column_count; i++)
-        section->columns[i].bytes = g_byte_array_new();
+        section->columns[i].bytes = g_string_new(NULL);
     section->interned =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 }
@@ -116,7 +116,7 @@ void writer_free(Writer *writer)
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         Section *section = &writer->sections[kind];
         for (guint i = 0; i < section->column_count; i++)
-            g_byte_array_unref(section->columns[i].bytes);
+            g_string_free(section->columns[i].bytes, true);
         g_hash_table_unref(section->interned);
     }
     int_map_clear(&writer->stacks);
@@ -145,11 +145,16 @@ static Id add_record(Writer *writer, RecordKind kind, const void *record)
     Section *section = &writer->sections[kind];
     uint64_t *pending_bytes = &writer->pending_bytes[chunk_kind_of(kind)];
     ColumnBuffer *column = section->columns;
-    for (const Field *field = layouts[kind].fields; field->size; field++, column++)
-        *pending_bytes += append_varint(column->bytes, field_encode(field, record, &column->state));
+    for (const Field *field = layouts[kind].fields; field->size; field++, column++) {
+        uint8_t encoded[VARINT_BYTES_MAX];
+        guint size = varint_encode(field_encode(field, record, &column->state), encoded);
+        for (guint i = 0; i < size; i++)
+            g_string_append_c(column->bytes, (char)encoded[i]);
+        *pending_bytes += size;
+    }
     if (layouts[kind].has_bytes) {
         const TextRecord *text = bytes_in(kind, record);
-        g_byte_array_append(column->bytes, (const uint8_t *)text->bytes, text->size);
+        g_string_append_len(column->bytes, text->bytes, text->size);
         *pending_bytes += text->size;
     }
     section->pending++;
@@ -307,8 +312,8 @@ static void append_chunk(Writer *writer, ChunkHeader header, GByteArray *out)
         for (ColumnBuffer *column = section->columns; column < section->columns + section->column_count;
              column++) {
             header.plain_bytes += append_varint(plain, column->bytes->len) + column->bytes->len;
-            g_byte_array_append(plain, column->bytes->data, column->bytes->len);
-            g_byte_array_set_size(column->bytes, 0);
+            g_byte_array_append(plain, (const uint8_t *)column->bytes->str, (guint)column->bytes->len);
+            g_string_truncate(column->bytes, 0);
             if (is_stream)
                 column->state = 0;
             if (plain->len >= OWN_BLOCK_BYTES)
