@@ -11,6 +11,7 @@ from cgroup import busy_cgroup
 from counting import counting_figures, long_report_figures
 from figures import Figure, bounded, ratio, seconds, size
 from hpc_report import hpc_report_figures
+from interfaces import interface_figures
 from locks import locks_figures
 from measure import Command, Cost, Failure, Runner, interleave
 from misses import misses_figures
@@ -140,6 +141,25 @@ def overhead(bench: Bench) -> Iterator[Figure]:
                       peer=f"workload {seconds(median(cost.workload.cpu_s for cost in ours))}")
 
 
+def run(bench: Bench) -> Iterator[Figure]:
+    """The workload's slowdown under `sonde run`."""
+    def run_s(workload: Command) -> float:
+        return bench.runner.profile(bench.sonde.recording_with("run"), workload).workload.elapsed_s
+
+    def alone_s(workload: Command) -> float:
+        return bench.runner.time(workload).elapsed_s
+
+    for name, workload in {**bench.workloads.programs(), "make": bench.workloads.build()}.items():
+        ours, alone = interleave(2 * bench.rounds - 1, partial(run_s, workload), partial(alone_s, workload))
+        yield bounded(f"{name}: slowdown under `run`", (slow / fast - 1 for slow, fast in zip(ours, alone)),
+                      at_most=0.03, sonde=seconds(median(ours)), peer=f"alone {seconds(median(alone))}")
+
+
+def interfaces(bench: Bench) -> Iterator[Figure]:
+    """Report every task as text, JSON and HTML and through the server, at two sizes."""
+    return interface_figures(bench.runner, bench.sonde.binary, bench.workloads)
+
+
 def interruption(bench: Bench) -> Iterator[Figure]:
     """The time that sampling takes from a busy loop. A shared host's noise hides it in elapsed times."""
     workload = bench.workloads.gaps()
@@ -150,6 +170,7 @@ def interruption(bench: Bench) -> Iterator[Figure]:
     profilers: dict[str, Callable[[], Command]] = {
         "Sonde": partial(bench.sonde.hotspot, "--no-report"),
         "Sonde without stacks": partial(bench.sonde.hotspot, "--no-report", "--no-stacks"),
+        "`sonde run`": partial(bench.sonde.recording_with, "run", "--no-report"),
         "perf with DWARF stacks": partial(bench.perf.record, *Perf.STACKS),
         "perf without stacks": bench.perf.record,
     }
@@ -256,7 +277,8 @@ def hpc_report(bench: Bench) -> Iterator[Figure]:
 
 def serve(bench: Bench) -> Iterator[Figure]:
     """The server's list of tasks, its drill-downs, and many clients at once."""
-    return serving_figures(bench.runner, bench.sonde.binary, bench.workloads.python(rounds=10**7), bench.scale,
+    return serving_figures(bench.runner, bench.sonde.binary, bench.workloads.python(rounds=10**7),
+                           bench.scale,
                            bench.rounds)
 
 
@@ -294,5 +316,5 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "hpc-report": hpc_report,
     "mpi": mpi, "roofs": roofs, "roofline": roofline,
     "translator": translator,
-    "nodes": nodes,
+    "nodes": nodes, "run": run, "interfaces": interfaces,
 }

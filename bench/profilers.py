@@ -25,9 +25,12 @@ class Sonde:
         # The ordinary user may not be able to reach the repository.
         self.binary = Path(shutil.copy(ROOT / "build/sonde", runner.folder))
 
-    def hotspot(self, *options: str) -> Command:
+    def recording_with(self, task: str, *options: str) -> Command:
         shutil.rmtree(self._recording, ignore_errors=True)
-        return [self.binary, "hotspot", "--output", self._recording, *options]
+        return [self.binary, task, "--output", self._recording, *options]
+
+    def hotspot(self, *options: str) -> Command:
+        return self.recording_with("hotspot", *options)
 
     def profile(self, workload: Command, *options: str, user: Command = ()) -> Cost:
         """Records, and prints the usual text report."""
