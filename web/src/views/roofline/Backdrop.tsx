@@ -33,6 +33,7 @@ export function Axes({ scales: { low, high, place } }: { scales: Scales }) {
     );
 }
 
+/** Its label is at its foot, as tuned code crowds the top. */
 function SlopingRoof({ roof, scales }: { roof: Roof; scales: Scales }) {
     const [from, to] = slopeOf(scales, roof.rate);
     const mixed = slopeOf(scales, roof.mixedRate);
@@ -42,12 +43,7 @@ function SlopingRoof({ roof, scales }: { roof: Roof; scales: Scales }) {
         <g class="roof" style={{ color: colourOf(roof.id) }}>
             <polygon points={band.map(({ x, y }) => `${x},${y}`).join(" ")} />
             <Line from={from} to={to} />
-            <text
-                transform={`translate(${to.x} ${to.y}) rotate(${degrees})`}
-                x={-34}
-                y={-5}
-                text-anchor="end"
-            >
+            <text transform={`translate(${from.x} ${from.y}) rotate(${degrees})`} x={16} y={-5}>
                 {roof.name}: {formatNumber(roof.rate, "bytes_per_second")}
             </text>
         </g>
