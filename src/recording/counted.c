@@ -229,8 +229,7 @@ static void add_blocks(Counted *counted, const Piece *pieces, uint32_t count)
     }
 }
 
-// NULL if none holds it.
-static CountedBlock *block_at(const Counted *counted, const Recording *recording, Id id)
+CountedBlock *counted_block_at(const Counted *counted, const Recording *recording, Id id)
 {
     const FrameRecord *frame = recording_frame(recording, id), *start;
     guint low = 0;
@@ -251,12 +250,6 @@ static CountedBlock *block_at(const Counted *counted, const Recording *recording
     return start->symbol == frame->symbol && reaches ? block : NULL;
 }
 
-uint32_t counted_loop_at(const Counted *counted, const Recording *recording, Id frame)
-{
-    const CountedBlock *block = block_at(counted, recording, frame);
-    return block ? block->loop : LOOP_NONE;
-}
-
 static void add_all_blocks(Counted *counted, const Recording *recording, const uint64_t *runs)
 {
     g_autoptr(GArray) pieces = list_pieces(recording, runs), apart = separate(pieces);
@@ -267,7 +260,8 @@ static void add_all_blocks(Counted *counted, const Recording *recording, const u
         add_blocks(counted, &all[first], past - first);
     }
     ARRAY_FOR_EACH(const Piece, rounds, pieces) {
-        CountedBlock *block = rounds->record.size ? NULL : block_at(counted, recording, rounds->record.frame);
+        CountedBlock *block =
+            rounds->record.size ? NULL : counted_block_at(counted, recording, rounds->record.frame);
         if (block)
             work_add(&block->work, &rounds->work, rounds->runs);
     }
@@ -276,7 +270,7 @@ static void add_all_blocks(Counted *counted, const Recording *recording, const u
 static void place_times(Counted *counted, const Recording *recording)
 {
     ARRAY_FOR_EACH(CountedTime, time, counted->times) {
-        const CountedBlock *block = block_at(counted, recording, time->frame);
+        const CountedBlock *block = counted_block_at(counted, recording, time->frame);
         time->loop = block && time->kind != TIME_NATIVE ? block->loop : LOOP_NONE;
         if (block && time->kind == TIME_COUNTED && block->traced_runs && block->traced_runs < block->runs)
             time->time_ns = (uint64_t)MIN((double)time->time_ns * (double)block->runs /

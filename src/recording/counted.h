@@ -48,8 +48,8 @@ Counted *counted_read(Recording *recording, uint64_t from_ns, uint64_t to_ns, Th
 void counted_free(Counted *counted);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counted, counted_free)
 
-// The loop of the block that holds an instruction, or LOOP_NONE.
-uint32_t counted_loop_at(const Counted *counted, const Recording *recording, Id frame);
+// The block that holds the instruction of a frame, or NULL.
+CountedBlock *counted_block_at(const Counted *counted, const Recording *recording, Id id);
 
 // Adds `times` of `work` to `sum`.
 void work_add(WorkRecord *sum, const WorkRecord *work, uint64_t times);

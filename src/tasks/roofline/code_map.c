@@ -148,7 +148,8 @@ static void add_block(CodeMap *map, const CountedBlock *block)
 
 static void add_time(CodeMap *map, const CountedTime *time)
 {
-    Home home = time->frame ? home_of(map, time->frame, time->loop) : (Home){ 0 };
+    Home home = time->frame ? code_map_home(map, time->frame) : (Home){ 0 };
+    home.loop = time->loop == LOOP_NONE ? NULL : home.loop;
     HOME_FOR_EACH(point, map, home)
     {
         point->time_ns[time->kind] += time->time_ns;
@@ -186,9 +187,11 @@ void code_map_free(CodeMap *map)
     g_free(map);
 }
 
+// A block's work is not divided among the functions inlined in it, so neither is its time.
 Home code_map_home(CodeMap *map, Id frame)
 {
-    return home_of(map, frame, counted_loop_at(map->counted, map->profile->recording, frame));
+    const CountedBlock *block = counted_block_at(map->counted, map->profile->recording, frame);
+    return block ? home_of(map, block->frame, block->loop) : home_of(map, frame, LOOP_NONE);
 }
 
 void code_map_add_traffic(CodeMap *map, Id frame, double accesses, const Traffic *traffic)

@@ -220,9 +220,9 @@ static void make_times(const Profile *time, Counted *counted)
     ARRAY_FOR_EACH(const Tally, stack, time->stacks.all) {
         bool is_kernel = module_of_stack(recording, (Id)stack->id)->kind == MODULE_KERNEL;
         Id frame = is_kernel ? 0 : frame_of(recording, stack);
-        CountedTime sum = { frame, is_kernel ? TIME_KERNEL : TIME_COUNTED,
-                            counted_loop_at(counted, recording, frame), stack->samples,
-                            (uint64_t)stack->weight };
+        const CountedBlock *block = counted_block_at(counted, recording, frame);
+        CountedTime sum = { frame, is_kernel ? TIME_KERNEL : TIME_COUNTED, block ? block->loop : LOOP_NONE,
+                            stack->samples, (uint64_t)stack->weight };
         g_array_append_val(counted->times, sum);
     }
 }
