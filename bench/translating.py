@@ -20,7 +20,7 @@ def factor(value: float) -> str:
 
 
 def workloads(runner: Runner, scale: float) -> Iterator[tuple[str, Command, float]]:
-    """Each takes about a second at scale 1, and comes with its target."""
+    """Most take about a second at scale 1, and comes with its target."""
     def times(usual: int) -> str:
         return str(max(1, round(usual * scale)))
 
@@ -69,8 +69,8 @@ def translating_figures(runner: Runner, sonde: Path, scale: float, rounds: int) 
     differing = []
     for name, workload, at_most in workloads(runner, scale):
         trial = Trial(runner, sonde, workload)
-        counted, alone = interleave(min(rounds, ROUNDS_MOST), partial(trial.translated, "--no-cache-model"),
-                                    trial.alone)
+        turns = 1 if name == "clang++" else min(rounds, ROUNDS_MOST)  # it takes as long as four others
+        counted, alone = interleave(turns, partial(trial.translated, "--no-cache-model"), trial.alone)
         ratios = [slow.elapsed_s / fast.elapsed_s for slow, fast in zip(counted, alone)]
         alone_s = median(usage.elapsed_s for usage in alone)
         ours = (f"{seconds(median(usage.elapsed_s for usage in counted))}; "
