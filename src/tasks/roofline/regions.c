@@ -68,13 +68,25 @@ static void add_sample(const void *record, void *context)
                     1);
 }
 
-// A region's time is that of its threads' clocks, with the kernel's part and without the translator's.
+static uint64_t sampled_ns(const Regions *regions, Id label, TimeKind kind)
+{
+    const Tally *part = tallies_find(&regions->by_kind, int_map_pair(label, kind));
+    return part ? (uint64_t)part->weight : 0;
+}
+
+// A region's time is that of its threads' clocks, with the kernel's part and without the translator's. In a
+// burst much of the translator's is in the kernel: where that is not sampled, only samples can tell the rest.
 static void divide_time(const Regions *regions)
 {
     ARRAY_FOR_EACH(const Tally, part, regions->by_kind.all) {
-        Point *region = region_of(regions, part->id >> 32);
+        Id label = part->id >> 32;
+        Point *region = region_of(regions, label);
         TimeKind kind = (TimeKind)(uint32_t)part->id;
-        if (kind == TIME_TRANSLATOR && region->samples >= SAMPLES_TO_CORRECT)
+        if (kind == TIME_TRANSLATOR && part->samples >= SAMPLES_TO_CORRECT &&
+            !regions->profile->event->kernel)
+            region->time_ns[TIME_COUNTED] =
+                sampled_ns(regions, label, TIME_COUNTED) + sampled_ns(regions, label, TIME_NATIVE);
+        else if (kind == TIME_TRANSLATOR && region->samples >= SAMPLES_TO_CORRECT)
             region->time_ns[TIME_COUNTED] -= MIN(region->time_ns[TIME_COUNTED], (uint64_t)part->weight);
         if (kind != TIME_COUNTED)
             region->time_ns[kind] += (uint64_t)part->weight;

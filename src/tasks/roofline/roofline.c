@@ -145,6 +145,10 @@ static Plan *roofline_plan(const Args *args, const Machine *machine, GError **er
 static void report_roofs(const RoofSurvey *survey, Report *report)
 {
     report->title = "The roofs of this machine";
+    // They were measured before the recording's clock started.
+    ARRAY_FOR_EACH(Fact, fact, report->facts)
+        fact->column.detail |=
+            g_str_equal(fact->column.id, "elapsed_s") || g_str_equal(fact->column.id, "end_cause");
     add_chart_table(NULL, &survey->roofs, false, report);
     add_roofs_table(&survey->roofs, report)->text_rows = G_MAXUINT;
     add_roof_facts(survey, report);
