@@ -78,10 +78,15 @@ def test_samples_of_no_known_thread_are_lost(imported):
     assert (report.facts["samples"], report.facts["lost_samples"]) == (60, 5)
 
 
-def test_a_file_cut_in_its_trace(imported):
-    data = spe_file([process(7, "app"), trace(0, loads(100, context=7))], form=pipe_form)
-    report = imported(data[:-len(loads(30, context=7)) - 8])
-    assert report.facts["samples"] in (69, 70) and report.facts["end_cause"] == "cut short"
+@pytest.mark.parametrize("count", [100, 6000])
+def test_a_file_cut_in_its_trace(imported, count):
+    """The reader seeks past the longer piece."""
+    data = spe_file([process(7, "app"), *[trace(cpu, loads(count, context=7)) for cpu in (0, 1)]],
+                    form=pipe_form)
+    whole = imported(data).facts
+    assert (whole["samples"], whole["end_cause"]) == (2 * count, "end of file")
+    cut = imported(data[:-len(loads(30, context=7)) - 8]).facts
+    assert 2 * count - cut["samples"] in (30, 31) and cut["end_cause"] == "cut short"
 
 
 def test_no_physical_addresses(imported):

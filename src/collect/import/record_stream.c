@@ -22,6 +22,7 @@ struct RecordStream {
     ZSTD_inBuffer packed; // within `stored`
     bool may_unpack_more;
     uint64_t payload_bytes; // that follow the last record, outside its size
+    bool passes_payloads;   // then it reads little at a time, as more of them will come
     const char *problem;
 };
 
@@ -99,6 +100,7 @@ static bool read_more(RecordStream *stream)
 {
     Window *window = &stream->stored;
     size_t room = window_make_room(window);
+    room = stream->passes_payloads ? MIN(room, 8 * KIB) : room;
     ssize_t got =
         TEMP_FAILURE_RETRY(read(stream->fd, window->block + window->end, MIN(room, stream->unread_bytes)));
     if (got < 0)
@@ -157,9 +159,25 @@ bool record_stream_payload(RecordStream *stream, Cursor *part)
     return true;
 }
 
+// A block is held for as long as any of its records, so a long payload is kept out of it. Its last word is
+// still read, to show that the file has it.
+static void pass_payload(RecordStream *stream)
+{
+    Window *window = &stream->stored;
+    uint64_t kept = window_bytes(window) + sizeof(uint64_t), passed = stream->payload_bytes - kept;
+    if (stream->payload_bytes <= kept || passed > MIN(stream->unread_bytes, INT64_MAX) ||
+        lseek(stream->fd, (off_t)passed, SEEK_CUR) < 0)
+        return;
+    window->end = window->start;
+    stream->unread_bytes -= passed;
+    stream->payload_bytes = sizeof(uint64_t);
+    stream->passes_payloads = true;
+}
+
 static bool next_stored(RecordStream *stream, RawRecord *record)
 {
     Window *window = &stream->stored;
+    pass_payload(stream);
     do {
         size_t skipped = MIN(stream->payload_bytes, window_bytes(window));
         window->start += skipped;
