@@ -242,8 +242,8 @@ const Task hpc_perf_task = {
     .features =
         (const Feature[]){
             { "Hot functions across ranks", NEED_PERF_EVENTS, "only the time in MPI and OpenMP" },
-            { "CPI, top-down and the instruction mix", NEED_HARDWARE_COUNTERS, "they are left out" },
-            { "Memory bandwidth", NEED_CPU_WIDE, "it is left out" },
+            { "CPI, top-down, mix and memory bandwidth", NEED_HARDWARE_COUNTERS, "they are left out" },
+            { "Counters of the whole host", NEED_CPU_WIDE, "memory bandwidth is left out" },
             { 0 },
         },
     .plan = hpc_plan,
