@@ -85,8 +85,8 @@ def numa(nodes, distances):
 # however busy the host is. On the others, time passes while the host runs something else.
 ARM = Machine("arm", "arm64", "neoverse-n1")
 ARM_LINUX_5_10 = Machine("arm-5.10", "arm64", "neoverse-n1", suite="bullseye")
-# This CPU signs return addresses. No kernel of Debian's has pages larger than 16 KiB on AArch64.
-ARM_SIGNING_16K = Machine("arm-signing-16k", "arm64", "max,pauth-impdef=on,sve=off",
+# This CPU signs return addresses, and has SVE. No kernel of Debian's has pages larger than 16 KiB on AArch64.
+ARM_SIGNING_16K = Machine("arm-signing-16k", "arm64", "max,pauth-impdef=on,sve256=on",
                           suite="trixie", kernel_flavour="-16k")
 X86 = Machine("x86", "amd64", "EPYC-Rome")
 ARM_4_CPUS = Machine("arm-4-cpus", "arm64", "neoverse-n1", cpus=4)
