@@ -3,7 +3,7 @@
 #   gain      The elapsed seconds that mending it could save: the first of these formulas that has a value. A name is
 #             one of the finding's row, or else of its task's facts, or else of the run's.
 #   explains  Findings that are mostly its symptoms, and are not listed beside it.
-#   where     A better place, if all its names have values.
+#   where     A better place, if all its names have values. So too `evidence` and `advice`.
 #   again     The task that goes deeper, if that needs a new run.
 #
 # `note` makes a note of a finding, and `ignore` drops one that another task makes better. One with no entry is only
@@ -23,10 +23,13 @@ top-down:
   mostly-waiting: &waiting
     gain: [elapsed_s - busy_s]
     where: "{idle_place}"
+    advice: >-
+      Faster code would gain little. Shorten or overlap what it waits for: sleeps, input and output, or another program.
     again: sched
   oversubscribed:
     # Only the CPU time that went to others comes back. Threads that take turns lose little by it.
     gain: ["elapsed_s * max(0.1, 1 - cpu_s / min(cpu_s + runnable_s, cpu_count * elapsed_s))", 0.1 * elapsed_s]
+    evidence: "The program's threads ran for {cpu_s}, and waited {runnable_s} for one of {cpu_count} CPUs."
     again: sched
   kernel-heavy:
     gain: [0.7 * busy_s * kernel_share / (kernel_share + user_share)]

@@ -3,6 +3,7 @@
 #include "machine/numa.h"
 #include "recording/parts.h"
 #include "report/advice.h"
+#include "report/format.h"
 #include "tasks/context.h"
 #include "tasks/hotspot.h"
 #include "tasks/hpc_perf/hpc_perf.h"
@@ -15,7 +16,9 @@
 #include "tasks/top_down/top_down.h"
 
 #define SHARE_SHOWN 0.01
-enum { TRIES_MAX = 2, TOP_FUNCTIONS = 5 };
+#define CPU_S_LEAST 0.1
+#define OWN_SHARE_NOTED 0.02
+enum { TRIES_MAX = 2, TOP_FUNCTIONS = 5, TOP_MODULES = 3, SAMPLES_LEAST = 20 };
 
 typedef struct {
     const Task *task;
@@ -65,13 +68,13 @@ static Args *args_for(const Member *member, const char *options, const Args *arg
 
 static Plan *plan_member(const Member *member, const Args *args, const Machine *machine, GError **error)
 {
-    Plan *plan = NULL;
-    for (int i = 0; !plan && i < TRIES_MAX && member->options[i]; i++) {
+    for (int i = 0;; i++) {
         g_autoptr(Args) own = args_for(member, member->options[i], args);
+        Plan *plan = member->task->plan(own, machine, error);
+        if (plan || i + 1 == TRIES_MAX || !member->options[i + 1])
+            return plan;
         g_clear_error(error);
-        plan = member->task->plan(own, machine, error);
     }
-    return plan;
 }
 
 Plan *members_plan(const Args *args, const Machine *machine, GError **error)
@@ -238,6 +241,41 @@ static void adopt_profile(const Report *profile, const Query *query, Report *rep
             report_add_note(report, "%s", note);
 }
 
+bool members_have_profile(const Report *report)
+{
+    // Time that could not be sampled, as an ordinary user's in the kernel, has rows too.
+    return (report_fact(report, "samples").number >= SAMPLES_LEAST ||
+            report_fact(report, "cpu_s").number >= CPU_S_LEAST) &&
+           table_row_count(report_find_table(report, "functions"));
+}
+
+// Returns the share of the CPU time in them.
+static double show_top_rows(Table *table, guint most)
+{
+    double shown = 0;
+    for (guint row = 0; table && row < MIN(table_row_count(table), most); row++) {
+        double share = table_cell(table, row, "self_share").number;
+        table->text_rows += share >= SHARE_SHOWN;
+        shown += share;
+    }
+    return shown;
+}
+
+static void note_own_libraries(const Table *modules, Report *report)
+{
+    for (guint row = 0; modules && row < table_row_count(modules); row++) {
+        Cell share = table_cell(modules, row, "self_share");
+        g_autofree char *text = format_cell(UNIT_RATIO, share);
+        if (g_strcmp0(table_cell(modules, row, "module").text, "[sonde-locks]") == 0 &&
+            share.number >= OWN_SHARE_NOTED)
+            report_add_note(
+                report,
+                "Sonde's own watch on locks took %s of the CPU time, and makes pthread_mutex_lock show "
+                "as pthread_mutex_trylock. 'sonde hotspot' profiles without it.",
+                text);
+    }
+}
+
 void members_adopt(const Members *members, const Query *query, Report *report)
 {
     adopt_profile(members_find(members, &hotspot_task), query, report);
@@ -251,8 +289,12 @@ void members_adopt(const Members *members, const Query *query, Report *report)
                 report_copy_table(report, table, id, title)->text_rows = 0;
         }
     }
-    Table *functions = report_find_table(report, "functions");
-    while (functions->text_rows < MIN(table_row_count(functions), TOP_FUNCTIONS) &&
-           table_cell(functions, functions->text_rows, "self_share").number >= SHARE_SHOWN)
-        functions->text_rows++;
+    if (!members_have_profile(report))
+        return;
+    double shown_share = show_top_rows(report_find_table(report, "functions"), TOP_FUNCTIONS);
+    Table *modules = query->extent == EXTENT_BRIEF ? NULL : report_find_table(report, "modules");
+    // The functions of a build or an interpreter are many and small, so their files say more.
+    if (shown_share < 0.5)
+        show_top_rows(modules, TOP_MODULES);
+    note_own_libraries(modules, report);
 }

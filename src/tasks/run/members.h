@@ -23,5 +23,7 @@ const Report *members_find(const Members *members, const Task *task);
 
 // Copies what the members measured into `report`, under the names of member_table_id().
 void members_adopt(const Members *members, const Query *query, Report *report);
+// Whether they have left `report` enough samples to name its hot functions.
+bool members_have_profile(const Report *report);
 // NULL if `table_id` is.
 const char *member_table_id(const Report *member, const char *table_id, Report *report);

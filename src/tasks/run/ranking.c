@@ -18,6 +18,14 @@ typedef struct {
     const char *why_not; // it is one of the best
 } Candidate;
 
+static void reword(const AdviceSubject *subject, const char *template, Report *report, const char **text)
+{
+    bool is_whole;
+    g_autofree char *filled = advice_fill_in(subject, template, &is_whole);
+    if (filled && is_whole)
+        *text = report_intern(report, filled);
+}
+
 static bool weigh(Candidate *candidate, Report *report, GError **error)
 {
     Finding *finding = &candidate->finding;
@@ -31,9 +39,9 @@ static bool weigh(Candidate *candidate, Report *report, GError **error)
             return false;
     finding->gain_s = gain_s > 0 ? fmin(gain_s, report_fact(report, "elapsed_s").number) : 0;
 
-    bool is_whole;
-    g_autofree char *where = advice_fill_in(&subject, document_string(candidate->entry, "where"), &is_whole);
-    finding->where = where && is_whole ? report_intern(report, where) : finding->where;
+    reword(&subject, document_string(candidate->entry, "where"), report, &finding->where);
+    reword(&subject, document_string(candidate->entry, "evidence"), report, &finding->evidence);
+    reword(&subject, document_string(candidate->entry, "advice"), report, &finding->advice);
     return true;
 }
 

@@ -10,6 +10,8 @@
 #include "tasks/run/wall_time.h"
 #include "tasks/target.h"
 
+#define CROWDED_SHARE_TOLD 0.25
+
 // clang-format off
 static const ParamGroup run_params = { "Sampling", (const Param[]){
     { "frequency", 'f', PARAM_INTEGER, "HZ", "Samples a second on each busy CPU", "499",
@@ -52,21 +54,53 @@ static const char *command_for(Deeper deeper, const Recording *recording, Report
     return report_printf(report, "sonde report -i %s --task %s", folder, deeper.task);
 }
 
-static const char *summarise(Report *report)
+// A program that failed has mostly not done the work that was to be measured.
+static void tell_failure(const Report *report, GString *summary)
+{
+    double status = report_fact(report, "exit_status").number;
+    if (status > 0 && g_strcmp0(report_fact(report, "end_cause").text, "workload exited") == 0)
+        g_string_append_printf(summary, "The program ended with status %.0f. ", status);
+}
+
+static void tell_best_finding(const Report *report, GString *summary)
+{
+    const Finding *best = &g_array_index(report->findings, Finding, 0);
+    g_autofree char *elapsed = format_cell(UNIT_SECONDS, report_fact(report, "elapsed_s"));
+    g_autofree char *gain = format_cell(UNIT_SECONDS, cell_number(best->gain_s));
+    g_string_append_printf(summary, "Of %s, about %s could be saved by mending %s%s%s.", elapsed, gain,
+                           best->id, best->where ? ": " : "", best->where ? best->where : "");
+}
+
+static void tell_profile(const Report *report, GString *summary)
 {
     g_autofree char *elapsed = format_cell(UNIT_SECONDS, report_fact(report, "elapsed_s"));
-    const Table *functions = report_find_table(report, "functions");
-    if (report->findings->len) {
-        const Finding *best = &g_array_index(report->findings, Finding, 0);
-        g_autofree char *gain = format_cell(UNIT_SECONDS, cell_number(best->gain_s));
-        return report_printf(report, "Of %s, about %s could be saved by mending %s%s%s.", elapsed, gain,
-                             best->id, best->where ? ": " : "", best->where ? best->where : "");
+    if (!members_have_profile(report)) {
+        g_string_append_printf(summary, "Too little ran in these %s to judge the code.", elapsed);
+        return;
     }
-    if (!table_row_count(functions))
-        return report_printf(report, "No fault was found in %s, in which nothing was seen to run.", elapsed);
+    g_string_append_printf(summary, "No known fault costs much of these %s", elapsed);
+    double crowded_share = wall_time_crowded_share(report);
+    g_autofree char *crowded = format_cell(UNIT_RATIO, cell_number(crowded_share));
+    if (crowded_share >= CROWDED_SHARE_TOLD)
+        g_string_append_printf(summary, ", though threads waited for a CPU for %s of them", crowded);
+
+    const Table *functions = report_find_table(report, "functions");
     g_autofree char *share = format_cell(UNIT_RATIO, table_cell(functions, 0, "self_share"));
-    return report_printf(report, "No known fault costs much of these %s. The most CPU time, %s, is in %s.",
-                         elapsed, share, table_cell(functions, 0, "function").text);
+    const char *host = table_cell(functions, 0, "inlined_in").text;
+    g_string_append_printf(summary, ". The most CPU time, %s, is in %s%s%s.", share,
+                           table_cell(functions, 0, "function").text, host ? ", inlined in " : "",
+                           host ? host : "");
+}
+
+static const char *summarise(Report *report)
+{
+    g_autoptr(GString) summary = g_string_new(NULL);
+    tell_failure(report, summary);
+    if (report->findings->len)
+        tell_best_finding(report, summary);
+    else
+        tell_profile(report, summary);
+    return report_intern(report, summary->str);
 }
 
 static bool run_report(const Query *query, Report *report, GError **error)

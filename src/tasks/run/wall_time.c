@@ -9,6 +9,8 @@
 
 #define SHARE_SHOWN 0.005
 
+static const char crowded[] = "Waiting for a CPU";
+
 typedef struct {
     const char *name;
     double time_s; // summed over threads; NaN if it was not measured
@@ -49,6 +51,14 @@ static double state_s(const Members *members, const char *state)
     return cell_of(members_find(members, &top_down_task), "time", "state", state, "time_s");
 }
 
+// The samples lack an ordinary user's time in the kernel, and a short interval may have no count.
+static double cpu_time_s(const Members *members)
+{
+    const Report *profile = members_find(members, &hotspot_task);
+    double counted_s = report_fact(profile, "cpu_s").number;
+    return isnan(counted_s) ? report_fact(profile, "sampled_cpu_s").number : counted_s;
+}
+
 // MPI and OpenMP wait by spinning, which the kernel takes for work.
 static bool add_job(const Members *members, Report *report)
 {
@@ -71,7 +81,7 @@ static bool add_job(const Members *members, Report *report)
 // A pool's idle threads hold nothing up, so blocking counts only for the time that no thread had work.
 static void add_program(const Members *members, Report *report)
 {
-    double cpu_s = report_fact(members_find(members, &hotspot_task), "cpu_s").number;
+    double cpu_s = cpu_time_s(members);
     double kernel_s = cpu_s / (1 + state_s(members, "User") / state_s(members, "Kernel"));
     double lock_s = report_fact(members_find(members, &locks_task), "lock_wait_s").number;
     double runnable_s = state_s(members, "Waiting for a CPU"), blocked_s = state_s(members, "Blocked");
@@ -82,7 +92,7 @@ static void add_program(const Members *members, Report *report)
     const State states[] = {
         { isnan(kernel_s) ? "Running" : "Running in user mode", cpu_s - fmax(kernel_s, 0) },
         { "Running in the kernel", kernel_s },
-        { "Waiting for a CPU", runnable_s },
+        { crowded, runnable_s },
         { "Waiting for locks", lock_s },
         { "Blocked: input, output, sleeps, other programs", fdim(elapsed_s, active_s) },
     };
@@ -108,13 +118,12 @@ static void add_system(const Members *members, Report *report)
 static void add_shared_facts(const Members *members, Report *report)
 {
     double elapsed_s = report_fact(report, "elapsed_s").number;
-    double busy_s =
-        fmin(elapsed_s, report_fact(members_find(members, &hotspot_task), "sampled_cpu_s").number);
+    double busy_s = fmin(elapsed_s, cpu_time_s(members));
     report_add_fact(report, FACT_CONTEXT,
                     (Column){ "busy_s", "Busy", UNIT_SECONDS, METHOD_MODELLED, .detail = true,
                               .meaning = "The part of the elapsed time that faster code could shorten." },
                     cell_number(busy_s));
-    report_add_fact(report, FACT_CONTEXT,
+    report_add_fact(report, FACT_HEADLINE,
                     (Column){ "kernel_place", "Enters the kernel", UNIT_TEXT, .detail = true,
                               .meaning = "The line that most of the time in the kernel comes from." },
                     report_fact(members_find(members, &loops_task), "kernel_place"));
@@ -123,10 +132,15 @@ static void add_shared_facts(const Members *members, Report *report)
     const Table *idle = report_find_table(members_find(members, &locks_task), "idle");
     bool explains =
         idle && table_row_count(idle) && table_cell(idle, 0, "wait_s").number > (elapsed_s - busy_s) / 2;
-    report_add_fact(report, FACT_CONTEXT,
+    report_add_fact(report, FACT_HEADLINE,
                     (Column){ "idle_place", "Idles", UNIT_TEXT, .detail = true,
                               .meaning = "The line where threads sleep or wait for work the longest." },
                     explains ? table_cell(idle, 0, "place") : cell_missing());
+}
+
+double wall_time_crowded_share(const Report *report)
+{
+    return cell_of(report, "time", "state", crowded, "share");
 }
 
 void wall_time_add(const Members *members, Report *report)
