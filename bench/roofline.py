@@ -41,7 +41,7 @@ def likwid(runner: Runner, roof: Row, l1_bytes: int) -> tuple[float, float]:
 
 
 def roof_figures(runner: Runner, sonde: Path, rounds: int) -> Iterator[Figure]:
-    """likwid-bench runs once for each roof, as it takes seconds to. Sonde may not be lower by over 5%."""
+    """likwid-bench runs once for each roof, as it takes seconds to."""
     times, runs = [], []
     for _ in range(rounds):
         times.append(runner.time(roofline(runner, sonde, "--roofs-only")).elapsed_s)
@@ -53,8 +53,8 @@ def roof_figures(runner: Runner, sonde: Path, rounds: int) -> Iterator[Figure]:
         theirs, took_s = likwid(runner, roof, l1_bytes)
         their_s += took_s
         unit = "GB/s" if roof["bytes"] else "GFLOP/s"
-        yield bounded(f"Roof {roof['roof']}, {roof['threads']} thread(s): over likwid-bench's",
-                      (rate / theirs for rate in rates), at_least=0.95,
+        yield bounded(f"Roof {roof['roof']}, {roof['threads']} thread(s), and its distance",
+                      (abs(rate / theirs - 1) for rate in rates), at_most=0.05,
                       sonde=f"{median(rates) / 1e9:.1f} {unit}",
                       peer=f"likwid-bench {theirs / 1e9:.1f} {unit}")
     yield ratio("Time to measure the roofs", seconds, times, [their_s] * rounds, 10, "likwid-bench")
