@@ -31,7 +31,7 @@
 - id: too-few-samples
   severity: medium
   when: samples > 0 and samples < 200
-  evidence: "There are only {samples} samples, so a share may be off by {share_margin} of the whole or more."
+  evidence: "The samples are few ({samples}), so a share may be off by {share_margin} of the whole or more."
   advice: Give the program more work, record for longer, or raise --frequency.
 
 - id: too-few-samples

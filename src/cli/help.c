@@ -69,7 +69,7 @@ int run_help(char **words, GError **error)
         print_entry((*task)->name, (*task)->summary, SUMMARY_COLUMN);
     for (const Command *command = commands; command->name; command++)
         print_entry(command->name, command->summary, SUMMARY_COLUMN);
-    printf("\nStart with: sonde hotspot ./app\n");
+    printf("\nStart with: sonde run ./app\n");
     return 0;
 }
 

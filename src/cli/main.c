@@ -52,6 +52,25 @@ static int run_collect(char **words, GError **error)
     return run_task(&counters_task, all, command_line, error);
 }
 
+static int fail_unknown(const char *word, GError **error)
+{
+    static const char *const of_perf[][2] = {
+        { "record", "hotspot" }, { "top", "hotspot -i 1" },
+        { "stat", "counters" },  { "list", "hotspot list" },
+        { "mem", "miss" },       { "c2c", "miss" },
+        { "lock", "locks" },     { "annotate", "report --function NAME" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(of_perf); i++)
+        if (g_str_equal(word, of_perf[i][0]))
+            return fail_usage(error, "there is no command '%s'; for perf's, write: sonde %s", word,
+                              of_perf[i][1]);
+    g_autofree char *program = g_find_program_in_path(word);
+    if (program)
+        return fail_usage(error, "there is no command '%s'; to profile that program, write: sonde run %s",
+                          word, word);
+    return fail_usage(error, "there is no command '%s'; 'sonde help' lists them", word);
+}
+
 static int dispatch(char **words, GError **error)
 {
     g_autofree char *command_line = command_line_of("sonde ", words);
@@ -77,7 +96,7 @@ static int dispatch(char **words, GError **error)
     for (const Command *command = commands; command->name; command++)
         if (g_str_equal(command->name, *words))
             return command->run(words + 1, error);
-    return fail_usage(error, "there is no command '%s'; 'sonde help' lists them", *words);
+    return fail_unknown(*words, error);
 }
 
 int main(int argc, char **argv)

@@ -22,10 +22,17 @@ GPtrArray *command_params(const ParamGroup *own, const Task *task, ArgsKind kind
 Args *parse_for_any_task(Args *(*parse_for)(const Task *, char **words, GError **), char **words,
                          GError **error)
 {
-    Args *args = NULL;
-    for (const Task *const *task = tasks; *task && !args; task++)
-        args = parse_for(*task, words, NULL);
-    return args ? args : parse_for(task_find("hotspot"), words, error);
+    // A task to which a letter is a flag leaves that letter's value over, as if it named a recording.
+    const Task *best = task_find("hotspot");
+    guint fewest = G_MAXUINT;
+    for (const Task *const *task = tasks; *task; task++) {
+        g_autoptr(Args) args = parse_for(*task, words, NULL);
+        if (args && g_strv_length(args_rest(args)) < fewest) {
+            fewest = g_strv_length(args_rest(args));
+            best = *task;
+        }
+    }
+    return parse_for(best, words, error);
 }
 
 const Task *task_of_recording(const Recording *recording, GError **error)

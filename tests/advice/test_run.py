@@ -11,7 +11,8 @@ def test_one_screen_leads_to_the_members_report(sonde, program, folder):
     shown = sonde.run("run", "-o", "the run", "--", program("waits.c", "-pthread"), "one")
     lines = shown.stdout.splitlines()
     assert len(lines) <= 50 and "table_lock in slow_update at waits.c:" in shown.stdout
-    assert "table_lock" not in shown.stderr and "<!doctype html>" in (folder / "the run/the run.html").read_text().lower()
+    assert "table_lock" not in shown.stderr
+    assert "<!doctype html>" in (folder / "the run/the run.html").read_text().lower()
     assert shlex.split(lines[-1]) == ["sonde", "report", "-i", "the run", "--task", "locks"]
 
     report, locks = sonde.report("the run"), sonde.report("the run", "--task", "locks")
@@ -28,6 +29,26 @@ def test_the_time_adds_up(sonde):
     assert rows[-1]["state"].startswith("Blocked") and rows[-1]["time_s"] >= 0.3
     assert report.json["next_command"] == "sonde sched sh -c 'sleep 0.4; exit 3'"
     assert not list(report.recording.glob("*.html"))
+    assert report.json["summary"].startswith("The program ended with status 3. ")
+
+
+def test_each_interval_adds_up(sonde):
+    with running("sh", "-c", "while :; do :; done") as busy:
+        report = sonde.record("run", "--no-page", "-p", busy.pid, "-d", "300ms", "-i", "100ms")
+    for part in report.json["intervals"]:
+        assert sum(row["share"] for row in part["tables"]["time"]["rows"]) == approx(1, abs=0.02)
+
+
+def test_a_crash_at_the_start_is_not_taken_for_a_profile(optimised_sonde):
+    crash = "ulimit -c 0; kill -SEGV $$"
+    shown = optimised_sonde.run("run", "--no-page", "sh", "-c", crash, status=139).stdout
+    assert "The program ended with status 139. Too little ran" in shown and "Functions" not in shown
+
+
+def test_pythons_join_is_no_contention(sonde):
+    script = "import threading, time\nt = threading.Thread(target=time.sleep, args=[.3])\nt.start(); t.join()"
+    report = sonde.record("run", "--no-page", "--", "/usr/bin/python3", "-S", "-c", script)
+    assert "lock-contention" not in sonde.report(report.recording, "--task", "locks").findings
 
 
 def test_what_cannot_be_watched_is_named(user_sonde, sonde, program):
@@ -38,6 +59,11 @@ def test_what_cannot_be_watched_is_named(user_sonde, sonde, program):
 
     static = user_sonde.record("run", "--no-page", "--", program("waits.c", "-pthread", "-static"), "one")
     assert "lock-contention" not in static.findings and any("'locks' is left out" in n for n in static.notes)
+
+
+def test_time_in_the_kernel_is_busy_though_it_is_not_sampled(user_sonde):
+    facts = user_sonde.record("run", "--no-page", "dd", "if=/dev/zero", "of=/dev/null", "count=300000").facts
+    assert facts["busy_s"] == approx(facts["cpu_s"], rel=0.05)
 
 
 def test_a_redacted_run_keeps_its_arguments_to_itself(sonde):

@@ -274,12 +274,13 @@ static int compare_starts(const void *a, const void *b)
     return order ? order : COMPARE(first->own.pid, second->own.pid);
 }
 
-// Nothing tells whose an orphan was. One in the workload's process group is likely to be its own.
+// Nothing tells whose an orphan was. One in the workload's process group is likely to be its own,
+// unless it leads that group and so has started Sonde, as `timeout` does.
 static void note_orphan(Census *census, const Member *member)
 {
     pid_t parent = member->status.parent;
     if (census->has_noted_orphan || census->parts->plan->target != TARGET_COMMAND || parent == getppid() ||
-        getpgid(member->own.pid) != getpgrp() || getpgid(parent) == getpgrp())
+        member->own.pid == getpgrp() || getpgid(member->own.pid) != getpgrp() || getpgid(parent) == getpgrp())
         return;
     census->has_noted_orphan = true;
     writer_note(census->parts->writer,

@@ -29,7 +29,7 @@ static const ParamGroup hpc_params = { "MPI and OpenMP", (const Param[]){
 
 static const ParamGroup hpc_time_params = { "Time (seconds, or with a unit: 500ms, 2m)", (const Param[]){
     { "duration", 'd', PARAM_TIME, "TIME", "Collect for this long; otherwise until the job ends", .least = NS_PER_MS, .most = TIME_MAX_NS },
-    { "delay", 'D', PARAM_TIME, "TIME", "Wait this long before collecting. Not with -L graphic", .most = TIME_MAX_NS },
+    { "delay", 'D', PARAM_TIME, "TIME", "Wait this long before collecting. -L graphic starts at once", .most = TIME_MAX_NS },
     { "from", 0, PARAM_TIME, "TIME", "With -L graphic: report only the timeline and its waits, from this time", .most = TIME_MAX_NS },
     { "to", 0, PARAM_TIME, "TIME", "And up to this time", .most = TIME_MAX_NS },
     { "max-size", 0, PARAM_SIZE, "SIZE", "Stop when a rank's recording is this large", "2GiB", .least = 4 * KIB, .only_recording = true },
@@ -55,14 +55,20 @@ static bool check_options(const Args *args, const Plan *plan, GError **error)
     if (plan->target != TARGET_COMMAND)
         return fail_usage(error,
                           "hpc-perf needs a program to launch, as in: mpirun -n 4 sonde hpc-perf ./app");
-    if (level_of(args) == HPC_GRAPHIC && plan->delay_ns)
-        return fail_usage(error,
-                          "messages can be matched only from the program's start: leave out --delay, and "
-                          "choose the time with --from");
     if (level_of(args) < HPC_GRAPHIC && (args_given(args, "from") || args_given(args, "to")))
         return fail_usage(error, "a part of the time %s", needs_every_call);
     return !args_given(args, "otf2") || !args_given(args, "no-report") ||
            fail_usage(error, "--otf2 is a part of the report: give it later to 'sonde report'");
+}
+
+static void start_at_once(Plan *plan)
+{
+    plan_add_note(
+        plan,
+        "The time of --delay is recorded too, as messages can be matched only from the program's start. "
+        "To leave it out of the timeline and its waits, report with --from.");
+    plan->duration_ns += plan->duration_ns ? plan->delay_ns : 0;
+    plan->delay_ns = 0;
 }
 
 static Plan *hpc_plan(const Args *args, const Machine *machine, GError **error)
@@ -70,6 +76,8 @@ static Plan *hpc_plan(const Args *args, const Machine *machine, GError **error)
     g_autoptr(Plan) plan = target_plan(args, machine, error);
     if (!plan || !check_options(args, plan, error))
         return NULL;
+    if (level_of(args) == HPC_GRAPHIC && plan->delay_ns)
+        start_at_once(plan);
     plan->hpc = (HpcPlan){ level_of(args), args_given(args, "mpi-only"), args_given(args, "call-stack") };
     json_object_set_new(plan->details, HPC_LEVEL_KEY, json_integer(plan->hpc.level));
     g_autoptr(Topology) topology = topology_read(machine);
