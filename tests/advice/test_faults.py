@@ -1,4 +1,4 @@
-"""Programs with one known fault each, and their mended twins. A line marked FAULT is the witness of the place."""
+"""Programs with one known fault each, and their mended twins. FAULT marks the line to be named."""
 
 import os
 import re

@@ -24,7 +24,11 @@ export function launch() {
         executablePath:
             process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
         // No name resolves, so that the browser itself calls nobody but a test's server.
-        args: ["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        args: [
+            "--disable-gpu",
+            "--no-proxy-server",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        ],
         // Users' browsers limit how often a page may change its URL.
         ignoreDefaultArgs: ["--disable-ipc-flooding-protection"],
     });

@@ -55,7 +55,8 @@ static char *name_variable(const Recording *recording, const SymbolRecord *symbo
 {
     const char *name = recording_text(recording, symbol->name);
     const char *path = recording_text(recording, recording_module(recording, symbol->module)->path);
-    return name ? demangle_name(name) : g_strdup_printf("data of %s", path ? text_basename(path) : "a module");
+    return name ? demangle_name(name)
+                : g_strdup_printf("data of %s", path ? text_basename(path) : "a module");
 }
 
 char *object_name(const Recording *recording, Functions *functions, Id id)

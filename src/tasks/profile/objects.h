@@ -3,8 +3,8 @@
 
 #include "tasks/profile/functions.h"
 
-// As in "grid", "heap at grid.c:31", "[stack]" or a mapping's path; "[unknown]" for object 0. Objects of one name are
-// one to the user, whatever their processes. Free with g_free().
+// As in "grid", "heap at grid.c:31", "[stack]" or a mapping's path; "[unknown]" for object 0. Objects of one
+// name are one to the user, whatever their processes. Free with g_free().
 char *object_name(const Recording *recording, Functions *functions, Id object);
 
 // "static", "heap", "stack" or "mapping"; NULL for object 0.
