@@ -249,7 +249,16 @@ static bool open_operations(PerfSampler *sampler, const AccessEvent *feeds, cons
         return open_spe(sampler, attribute, feeds->event, spot);
     // IBS refuses to leave out a mode, so the recorder does that.
     attribute.exclude_user = attribute.exclude_kernel = attribute.exclude_hv = false;
-    return open_event(sampler, &sampler->operations, attribute, NULL, feeds->event, spot) >= 0;
+    if (open_event(sampler, &sampler->operations, attribute, NULL, feeds->event, spot) >= 0)
+        return true;
+    // Before Linux 6.2 it serves only whole CPUs. Those have a process that has left its cgroup too.
+    if (errno == EINVAL && sampler->pipeline)
+        return true;
+    // Where a cgroup only stands for a program, the converter drops others' samples.
+    if (errno != EINVAL || spot->watch.kind != WATCH_CGROUP || sampler->plan->target == TARGET_CGROUP)
+        return false;
+    Spot whole_cpu = { { WATCH_CPU }, spot->cpu_index };
+    return open_event(sampler, &sampler->operations, attribute, NULL, feeds->event, &whole_cpu) >= 0;
 }
 
 // The leader only counts, and has an index that no event has.
