@@ -1,10 +1,10 @@
-// Two threads share out small jobs by drawing numbers from one counter. A mutex guards it or, with -DATOMIC,
+// Four threads share out small jobs by drawing numbers from one counter. A mutex guards it or, with -DATOMIC,
 // nothing needs to.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { THREADS = 2, JOBS = 10000000, ROUNDS = 40 };
+enum { THREADS = 4, JOBS = 5000000, ROUNDS = 40 };
 
 #ifdef ATOMIC
 static atomic_uint next_ticket;
