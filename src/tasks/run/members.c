@@ -195,6 +195,17 @@ Members *members_report(const Query *query, Report *report, GError **error)
     return g_steal_pointer(&members);
 }
 
+bool members_report_function(const Query *query, Report *report, GError **error)
+{
+    if (recording_has_parts(query->recording))
+        return fail_usage(error, "--function is for one rank: choose it with --part RANK");
+    const Member *profiler = &all_members[0];
+    g_autoptr(Args) args = args_for(profiler, profiler->options[0], query->args);
+    Query own = *query;
+    own.args = args;
+    return profiler->task->report(&own, report, error);
+}
+
 void members_free(Members *members)
 {
     g_ptr_array_unref(members->reports);

@@ -18,6 +18,9 @@ Members *members_report(const Query *query, Report *report, GError **error);
 void members_free(Members *members);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Members, members_free)
 
+// What `hotspot --function` gives.
+bool members_report_function(const Query *query, Report *report, GError **error);
+
 // An empty report if that task has none, so that all its figures are missing.
 const Report *members_find(const Members *members, const Task *task);
 

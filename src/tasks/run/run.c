@@ -17,6 +17,7 @@ static const ParamGroup run_params = { "Sampling", (const Param[]){
     { "frequency", 'f', PARAM_INTEGER, "HZ", "Samples a second on each busy CPU", "499",
       .least = 1, .most = G_MAXINT, .only_recording = true },
     { "src-dir", 's', PARAM_TEXT, "DIR", "Where the source is, if not where it was built" },
+    { "function", 0, PARAM_TEXT, "NAME", "Report only one function: its callers, callees, source and assembly" },
     { "no-page", 0, PARAM_FLAG, NULL, "Write no HTML report into the recording", .only_recording = true },
     { 0 },
 } };
@@ -105,6 +106,8 @@ static const char *summarise(Report *report)
 
 static bool run_report(const Query *query, Report *report, GError **error)
 {
+    if (args_given(query->args, "function"))
+        return members_report_function(query, report, error);
     ARRAY_FOR_EACH(Fact, fact, report->facts)
         fact->column.detail |= fact->group == FACT_CONTEXT;
     g_autoptr(Members) members = members_report(query, report, error);
