@@ -19,6 +19,9 @@ def test_one_screen_leads_to_the_members_report(sonde, program, folder):
     assert report.rows("locks.locks") == locks.rows("locks")
     assert 0 < report.findings["lock-contention"]["gain_s"] <= locks.row("locks")["wait_s"]
     assert report.rows("functions") == sonde.report("the run", "--task", "hotspot").rows("functions")
+    hottest = report.rows("functions")[0]["function"]
+    assert sonde.report("the run", "--function", hottest).rows("callers") == \
+        sonde.report("the run", "--task", "hotspot", "--function", hottest).rows("callers")
     assert "not of sched" in sonde.run("report", "-i", "the run", "--task", "sched", status=2).stderr
 
 
