@@ -9,7 +9,7 @@
     and (intensity <= 0.1 or vector_share > 0.5 and intensity <= 0.25)
   where: "{where}"
   evidence: >-
-    This loop takes {share} of the CPU time. It walks {reach_bytes} or more, which is more than one core
+    This loop takes {share} of the CPU time. It walks about {reach_bytes}, which is more than one core
     keeps in the caches, and does only {intensity} FLOPs for each byte.
   advice: >-
     Move fewer bytes: join the loops that pass over this data, work in blocks that fit a cache, or use a narrower type.

@@ -29,7 +29,7 @@ top-down:
   oversubscribed:
     # Only the CPU time that went to others comes back. Threads that take turns lose little by it.
     gain: ["elapsed_s * max(0.1, 1 - cpu_s / min(cpu_s + runnable_s, cpu_count * elapsed_s))", 0.1 * elapsed_s]
-    evidence: "The program's threads ran for {cpu_s}, and waited {runnable_s} for one of {cpu_count} CPUs."
+    evidence: "The program's threads ran for {cpu_s}, and waited {runnable_s} for a CPU."
     again: sched
   kernel-heavy:
     gain: [0.7 * busy_s * kernel_share / (kernel_share + user_share)]
@@ -100,9 +100,11 @@ locks:
 hpc-perf:
   oversubscribed:
     gain: [crowding_gain_s]
-    explains: &waits [late-sender, late-receiver, rank-imbalance, collective-wait, blocking-calls, thread-imbalance]
+    explains: [late-sender, late-receiver, rank-imbalance, collective-wait, blocking-calls, thread-imbalance]
   shared-cores: { gain: [core_gain_s] }
-  shared-cpus: { gain: [cpu_wait_s / threads], explains: *waits }
+  shared-cpus:
+    gain: [cpu_wait_s / threads]
+    explains: [oversubscribed, late-sender, late-receiver, rank-imbalance, collective-wait, blocking-calls, thread-imbalance]
   rank-imbalance:
     gain: [imbalance_s]
     explains: [collective-wait, late-sender, late-receiver, blocking-calls, kernel-heavy]

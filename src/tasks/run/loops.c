@@ -18,7 +18,8 @@ typedef struct {
     double weight;
     uint64_t samples;
     Tally hottest;  // of its frames
-    IntMap touched; // the stretches of memory that its sampled accesses fell in
+    IntMap touched; // how many of its sampled accesses fell in each stretch of memory
+    double touched_once, touched_twice;
 } Loop;
 
 typedef struct {
@@ -91,9 +92,21 @@ static void take_access(const void *record, void *context)
     Survey *survey = context;
     Id frame = recording_stack(survey->profile->recording, access->sample.stack)->frame;
     uint64_t number = int_map_get(&survey->loop_of_frame, frame);
-    if (number && access->address && filter_takes(&survey->profile->filter, &access->sample))
-        int_map_set(&g_array_index(survey->loops, Loop, number - 1).touched, access->address / STRETCH_BYTES,
-                    true);
+    if (!number || !access->address || !filter_takes(&survey->profile->filter, &access->sample))
+        return;
+    Loop *loop = &g_array_index(survey->loops, Loop, number - 1);
+    uint64_t stretch = access->address / STRETCH_BYTES, times = int_map_get(&loop->touched, stretch) + 1;
+    int_map_set(&loop->touched, stretch, times);
+    loop->touched_once += (times == 1) - (times == 2);
+    loop->touched_twice += (times == 2) - (times == 3);
+}
+
+// Where most stretches were met only once, many were never met. This is Chao's estimate of all.
+static Cell cell_reach(const Loop *loop)
+{
+    double unmet = loop->touched_once * (loop->touched_once - 1) / (2 * (loop->touched_twice + 1));
+    return loop->touched.count ? cell_number(round((double)loop->touched.count + unmet) * STRETCH_BYTES)
+                               : cell_missing();
 }
 
 static Cell cell_place(const Profile *profile, Id frame, Report *report)
@@ -120,7 +133,7 @@ static void add_loops_table(const Survey *survey, Report *report)
           .meaning = "If each of its instructions runs once a turn." },
         { "intensity", "FLOPs a byte", UNIT_FACTOR, METHOD_MODELLED, .meaning = "Over the bytes that they load and store." },
         { "reach_bytes", "Reaches", UNIT_BYTES, METHOD_SAMPLED,
-          .meaning = "The stretches of 1 MiB that its sampled accesses fell in." },
+          .meaning = "The stretches of 1 MiB that its sampled accesses fell in, and an estimate of those that they missed." },
         { 0 },
     };
     // clang-format on
@@ -136,8 +149,7 @@ static void add_loops_table(const Survey *survey, Report *report)
                           cell_number((double)(work->flops_128 + work->flops_256 + work->flops_512) / flops),
                           cell_number(flops / (double)work->instructions),
                           cell_number(flops / (double)(work->loaded_bytes + work->stored_bytes)),
-                          loop->touched.count ? cell_count((uint64_t)loop->touched.count * STRETCH_BYTES)
-                                              : cell_missing());
+                          cell_reach(loop));
     }
 }
 
