@@ -36,9 +36,10 @@ def start_sleepers(sonde, cluster, folder, names, *options):
 
 
 def test_nodes_are_recorded_compared_and_packed(sonde, cluster, folder):
-    # Only b fills 64 MiB.
+    # Only b fills 96 MiB. The others fill enough to hide the Sonde that their shell was before its exec.
     script = '''printf '<%s>\\n' "$@"
-                [ $(hostname) != b ] || dd if=/dev/zero of=/dev/null bs=64M count=1; exit 4'''
+                [ $(hostname) = b ] && size=96M || size=32M
+                dd if=/dev/zero of=/dev/null bs=$size count=1; exit 4'''
     report = sonde.record("system", "--nodes", "a,b,c,stranger", "--package", "--", "sh", "-c", script, "sh",
                           *AWKWARD, env=cluster.env, status=4)
     lines = report.process.stdout.splitlines()
@@ -111,6 +112,13 @@ def test_a_name_cannot_be_an_option_or_a_command(sonde, folder, names, complaint
     process = sonde.run("system", f"--nodes={names}", "-d", "1", env={"PATH": str(folder)}, status=2)
     assert complaint in process.stderr
     assert os.listdir(folder) == []
+
+
+def test_a_script_hears_of_a_node_that_failed(sonde, folder):
+    # With no ssh on the PATH, only this machine is reached.
+    report = sonde.record("system", "--nodes", ".,a", "--", "/bin/true", env={"PATH": str(folder)},
+                          status=125)
+    assert [row["state"] for row in report.rows("nodes")] == ["done", "failed"]
 
 
 def test_the_summary_has_a_node_s_totals_and_not_one_cpu_s(sonde):

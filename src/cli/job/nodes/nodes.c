@@ -176,17 +176,19 @@ static void gather(const Gathering *gathering, Fleet *fleet)
     progress_hide(&line);
 }
 
-// That of the first workload that failed. If no node recorded, they may all have refused for one reason.
+// That of the first workload that failed, or else Sonde's own if a node did. If no node recorded, they may
+// all have refused for one reason.
 static int status_of(const Gathering *gathering, const Fleet *fleet, bool has_recorded)
 {
-    int status = 0;
-    for (guint i = 0; i < gathering->count && !status; i++) {
+    bool is_whole = has_recorded;
+    for (guint i = 0; i < gathering->count; i++) {
         const Node *node = fleet_node(fleet, i);
-        if (node->state == NODE_ENDED &&
-            (!has_recorded || !session_node_problem(gathering->whole->session, i)))
-            status = node->status;
+        bool has_failed = node->state != NODE_ENDED || session_node_problem(gathering->whole->session, i);
+        if (node->state == NODE_ENDED && node->status && !(has_recorded && has_failed))
+            return node->status;
+        is_whole &= !has_failed;
     }
-    return status || has_recorded ? status : 125;
+    return is_whole ? 0 : 125;
 }
 
 static int conclude(Gathering *gathering, Fleet *fleet, GError **error)
