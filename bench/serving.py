@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 import re
 import shlex
@@ -68,19 +69,22 @@ def list_figures(sonde: Path, data: Path, tasks: int, rounds: int) -> Iterator[F
     for number in range(1, tasks):
         shutil.copytree(data / "small", data / f"project-{number % 10}/task-{number}")
     time.sleep(3)
-    first, later = [], []
+    starts, first, later = [], [], []
     for _ in range(rounds):
+        launched_s = time.monotonic()
         with serving(sonde, data) as server:
+            starts.append(time.monotonic() - launched_s)
             first.append(server.time("tasks"))
             later.append(server.time("tasks"))
             if len(json.loads(server.get("tasks"))["tasks"]) != tasks:
                 raise Failure("the list is not whole")
-    limit_s = 0.1 if tasks <= TASKS else None
+    limit_s = 0.1 if tasks == TASKS else None
+    yield timed(f"The server's start, which reads {tasks:,} tasks", starts, None)
     yield timed(f"List of {tasks:,} tasks, the first time", first, limit_s)
     yield timed(f"List of {tasks:,} tasks, again", later, limit_s)
 
 
-def crowd_figure(server: Server) -> Figure:
+def crowd_figure(server: Server, visits: int) -> Figure:
     # Each report is of another time range, so none is answered from memory.
     numbers = itertools.count(100)
 
@@ -92,10 +96,10 @@ def crowd_figure(server: Server) -> Figure:
     memory = []
     with ThreadPoolExecutor(CLIENTS) as clients:
         for _ in range(4):
-            list(clients.map(visit, range(5 * CLIENTS)))
+            list(clients.map(visit, range(visits)))
             time.sleep(0.5)
             memory.append(server.memory_bytes())
-    return Figure(f"{CLIENTS} clients, {60 * CLIENTS:,} requests: memory after each quarter",
+    return Figure(f"{CLIENTS} clients, {12 * visits:,} requests: memory after each quarter",
                   result=", ".join(map(size, memory)) + "; no error", target="steady",
                   met=memory[-1] <= 1.1 * memory[0])
 
@@ -114,7 +118,7 @@ def drill_figures(server: Server, rounds: int) -> Iterator[Figure]:
     for name, queries in questions.items():
         yield timed(f"Into {samples:,} samples: {name}",
                     [server.time(path, f"format=html&{query}") for query in queries],
-                    0.2 if name != "every page" and samples < 2 * SAMPLES else None)
+                    0.2 if name != "every page" and 0.9 < samples / SAMPLES < 2 else None)
 
 
 def serving_figures(runner: Runner, sonde: Path, endless: Command, scale: float,
@@ -125,9 +129,10 @@ def serving_figures(runner: Runner, sonde: Path, endless: Command, scale: float,
                 "sh", "-c", f"timeout 0.3 {program}; true"])
     yield from list_figures(sonde, data, round(TASKS * scale), rounds)
 
-    duration_s = 1.1 * SAMPLES * scale / FREQUENCY_HZ / cpus
+    # By CPU time, so that a busy machine gives as many samples.
+    cpu_s = math.ceil(SAMPLES * scale / FREQUENCY_HZ / cpus)
     runner.run([sonde, "hotspot", "--no-report", "-f", str(FREQUENCY_HZ), "-o", data / "large", "--",
-                "sh", "-c", f"timeout {duration_s:.0f} {program} & " * cpus + "wait"])
+                "sh", "-c", f"prlimit --cpu={cpu_s} {program} & " * cpus + "wait"])
     with serving(sonde, data) as server:
-        yield crowd_figure(server)
+        yield crowd_figure(server, CLIENTS * math.ceil(5 * scale))
         yield from drill_figures(server, rounds)
