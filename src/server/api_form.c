@@ -30,29 +30,33 @@ Reply api_analyses(G_GNUC_UNUSED const Call *call, G_GNUC_UNUSED GError **error)
 }
 
 // For a command on the node that the query names, or else on this machine.
-static GPtrArray *words_for_node(const Call *call, const char *command)
+static GPtrArray *words_for_node(const Call *call, const char *command, GError **error)
 {
     const char *node = call_query(call, "node");
+    if (node && !node_check_name(node, error))
+        return NULL;
     return node ? words_new("node", node, command, "--format=json", NULL)
                 : words_new(command, "--format=json", NULL);
 }
 
 Reply api_doctor(const Call *call, GError **error)
 {
-    g_autoptr(GPtrArray) words = words_for_node(call, "doctor");
-    return (Reply){ STATUS_OK, JSON_TYPE, .file = child_run(words, -1, error) };
+    g_autoptr(GPtrArray) words = words_for_node(call, "doctor", error);
+    return (Reply){ STATUS_OK, JSON_TYPE, .file = words ? child_run(words, -1, error) : -1 };
 }
 
 // A moment of `sonde system` also tells which are busy. A node discards the recording itself.
 Reply api_processes(const Call *call, GError **error)
 {
-    g_autoptr(Scratch) scratch = shelf_scratch(call->service->shelf, error);
-    g_autoptr(GPtrArray) words = words_for_node(call, "system");
+    g_autoptr(GPtrArray) words = words_for_node(call, "system", error);
+    g_autoptr(Scratch) scratch = words ? shelf_scratch(call->service->shelf, error) : NULL;
+    if (!scratch)
+        return (Reply){ 0 };
     g_ptr_array_add(words, g_strdup("--duration=300ms"));
     g_ptr_array_add(words, g_strdup("--table=processes"));
     if (!call_query(call, "node"))
         g_ptr_array_add(words, g_strconcat("--output=", scratch, NULL));
-    return (Reply){ STATUS_OK, JSON_TYPE, .file = scratch ? child_run(words, -1, error) : -1 };
+    return (Reply){ STATUS_OK, JSON_TYPE, .file = child_run(words, -1, error) };
 }
 
 // Only this machine is asked for a plan, and nothing is run.

@@ -17,14 +17,15 @@ static const struct {
 };
 
 // The parts of a query that are not the options of an analysis.
-static const char *const own_parts[] = { "token",  "format", "table",       "node",
-                                         "before", "after",  "before_node", "after_node" };
+static const char *const own_parts[] = { "token",    "format", "table", "node",        "part",
+                                         "analysis", "before", "after", "before_node", "after_node" };
 
 // A question to a child about some recordings.
 typedef struct {
     GPtrArray *words;
     GString *version;
     const Task *task;
+    json_t *ordered; // the options of the task's order
 } Question;
 
 static Question question_new(const char *command)
@@ -36,6 +37,7 @@ static void question_clear(Question *question)
 {
     g_ptr_array_unref(question->words);
     g_string_free(question->version, true);
+    json_decref(question->ordered);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
@@ -50,9 +52,18 @@ static bool add_recording(const Call *call, const char *id, const char *node, Qu
     g_ptr_array_add(question->words, folder);
     g_string_append_printf(question->version, "%d %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " ", entry->state,
                            entry->contents.bytes, entry->contents.changed_ns);
-    question->task = task_find(entry->session->task);
-    return question->task ||
-           refuse(error, STATUS_UNPROCESSABLE, "%s is of an analysis that this Sonde lacks", id);
+    const char *asked = call_query(call, "analysis");
+    if (!asked && call->id)
+        question->ordered = json_incref(json_object_get(entry_order(entry), "options"));
+    question->task = task_find(asked ? asked : entry->session->task);
+    return question->task || refuse(error, STATUS_UNPROCESSABLE, "this Sonde has no analysis '%s'",
+                                    asked ? asked : entry->session->task);
+}
+
+static void pass_on(const Call *call, const char *name, const char *option, Question *question)
+{
+    if (call_query(call, name))
+        g_ptr_array_add(question->words, g_strconcat(option, "=", call_query(call, name), NULL));
 }
 
 static Reply ask(const Call *call, Question *question, GError **error)
@@ -61,12 +72,14 @@ static Reply ask(const Call *call, Question *question, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         type = g_str_equal(formats[i].name, format) ? formats[i].type : type;
     g_ptr_array_add(question->words, g_strconcat("--format=", format, NULL));
-    if (call_query(call, "table"))
-        g_ptr_array_add(question->words, g_strconcat("--table=", call_query(call, "table"), NULL));
+    pass_on(call, "table", "--table", question);
+    pass_on(call, "part", "--part", question);
+    pass_on(call, "analysis", "--task", question);
 
     g_autoptr(json_t) options = json_copy(call->request->query);
     for (size_t i = 0; i < G_N_ELEMENTS(own_parts); i++)
         json_object_del(options, own_parts[i]);
+    form_inherit(question->task, question->ordered, options);
     if (!(type || fail_usage(error, "there is no format '%s'", format)) ||
         !form_add_words(question->task, ARGS_OF_REPORT, options, question->words, error))
         return (Reply){ 0 };

@@ -50,7 +50,9 @@ static char *failure_of(const Entry *entry)
 static const char *end_cause_of(const Entry *entry, const char *cause)
 {
     const char *stopped_by = document_string(entry->ticket, "stopped_by");
-    return g_strcmp0(cause, "interrupted") != 0 ? cause : stopped_by ? stopped_by : "stopped";
+    // The ranks of a job know only that their launcher ended them.
+    bool was_stopped = g_strcmp0(cause, "interrupted") == 0 || (cause && stopped_by && entry_is_job(entry));
+    return !was_stopped ? cause : stopped_by ? stopped_by : "stopped";
 }
 
 static json_t *describe_node(const Entry *entry, const Part *part)
@@ -95,7 +97,7 @@ static json_t *summarise(const Entry *entry)
         "time", time_s,
         "target", document_text(session->target),
         "has_result", entry_has_result(entry),
-        "end_cause", document_text(end_cause_of(entry, session && entry_has_result(entry) ? session->end_cause : NULL)),
+        "end_cause", document_text(end_cause_of(entry, entry_has_result(entry) ? session->end_cause : NULL)),
         "exit_status", exit_status_of(session->exit_status),
         "failure", document_text(failure),
         "bytes", (json_int_t)entry->contents.bytes,
@@ -125,12 +127,13 @@ json_t *describe_task(const Entry *entry)
                     *ordered = order ? order_command_line(order, NULL, NULL) : NULL;
     const char *recorded = entry->session ? entry->session->command_line : NULL;
     // clang-format off
-    json_object_update_new(task, json_pack("{so so sO? so so sb so}",
+    json_object_update_new(task, json_pack("{so so sO? so so sb sb so}",
         "folder", document_text(entry->path),
         "command_line", document_text(ordered ? ordered : recorded),
         "order", order,
         "host", document_text(entry->session ? document_string(entry->session->machine, "host") : NULL),
         "progress", progress_of(entry),
+        "is_job", entry_is_job(entry),
         "can_stop", entry->pid != 0,
         "output", document_text(output)));
     // clang-format on
@@ -158,6 +161,8 @@ Listing *listing_new(const char *shelf)
     Listing *listing = g_new(Listing, 1);
     *listing = (Listing){ shelf, .kept = kept_new() };
     g_mutex_init(&listing->lock);
+    // So that the first client need not wait for it.
+    g_free(listing_text(listing));
     return listing;
 }
 
@@ -171,7 +176,9 @@ void listing_free(Listing *listing)
 static Kept *summarise_anew(const char *shelf, const char *id, const struct stat *folder)
 {
     g_autoptr(Entry) entry = entry_open(shelf, id, NULL);
-    g_autoptr(json_t) summary = entry ? summarise(entry) : NULL;
+    if (!entry)
+        return NULL;
+    g_autoptr(json_t) summary = summarise(entry);
     g_autofree char *text = json_dumps(summary, JSON_COMPACT | JSON_REAL_PRECISION(15));
     if (!text)
         return NULL;
@@ -193,7 +200,7 @@ char *listing_text(Listing *listing)
     g_autoptr(GHashTable) before = listing->kept;
     listing->kept = kept_new();
     GString *text = g_string_new("{\"tasks\":[");
-    g_autoptr(GPtrArray) ids = shelf_ids(listing->shelf, entry_is_at);
+    g_autoptr(GPtrArray) ids = shelf_ids(listing->shelf);
     POINTERS_FOR_EACH(const char, id, ids) {
         g_autofree char *path = shelf_find(listing->shelf, id, NULL);
         struct stat folder;

@@ -8,20 +8,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define TICKET_NAME SERVER_FILE_PREFIX ".json"
 #define LOG_NAME SERVER_FILE_PREFIX ".log"
-
-static bool holds(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    struct stat file;
-    return lstat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
-bool entry_is_at(const char *path)
-{
-    return holds(path, TICKET_NAME) || folder_holds_recording(path);
-}
 
 // One that somebody else wrote is not obeyed.
 static json_t *read_ticket(const char *folder)
@@ -50,6 +37,14 @@ static json_int_t inode_of(const char *path)
     return lstat(path, &folder) == 0 ? (json_int_t)folder.st_ino : -1;
 }
 
+bool entry_may_need_tending(const char *path)
+{
+    g_autoptr(json_t) ticket = read_ticket(path);
+    g_autofree char *log = g_build_filename(path, LOG_NAME, NULL);
+    return ticket && (!json_object_get(ticket, "started_at") || json_object_get(ticket, "cancelled_at") ||
+                      child_of_log(log));
+}
+
 static bool has_data(const Entry *entry)
 {
     for (guint index = 0; entry->nodes && index < recording_part_count(entry->nodes); index++)
@@ -65,7 +60,7 @@ static State state_of(const Entry *entry, bool is_being_written)
         return STATE_RUNNING;
     if (json_object_get(ticket, "cancelled_at"))
         return STATE_CANCELLED;
-    if (has_data(entry))
+    if (entry->session && has_data(entry))
         return entry->session->end_cause ? STATE_FINISHED : STATE_CUT_SHORT;
     // A copy of a folder, or one from an archive, does not run by itself.
     bool is_pending = !json_object_get(ticket, "started_at") && !json_object_get(ticket, "failure") &&
@@ -90,14 +85,15 @@ static void load_session(Entry *entry)
 Entry *entry_open(const char *shelf, const char *id, GError **error)
 {
     g_autofree char *path = shelf_find(shelf, id, error);
-    if (!path || (!entry_is_at(path) && !refuse(error, STATUS_NOT_FOUND, "there is no task %s", id)))
+    if (!path || (!shelf_is_task(path) && !refuse(error, STATUS_NOT_FOUND, "there is no task %s", id)))
         return NULL;
     Entry *entry = g_new(Entry, 1);
     *entry =
         (Entry){ g_strdup(id), g_strdup(path), g_build_filename(path, LOG_NAME, NULL), read_ticket(path) };
-    // Asked first, so that a task that ends meanwhile is not taken for one that was killed.
-    entry->pid = child_of_log(entry->log);
+    // In the order in which a task takes them up, and before its files are read. Thus one that starts or ends
+    // meanwhile is not taken for one that was killed.
     bool is_being_written = folder_is_held(path);
+    entry->pid = child_of_log(entry->log);
     entry->contents = shelf_contents(path);
     load_session(entry);
     entry->state = state_of(entry, is_being_written);

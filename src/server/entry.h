@@ -32,7 +32,8 @@ typedef struct {
     pid_t pid; // of its Sonde, if the server started that and it still runs
 } Entry;
 
-bool entry_is_at(const char *path);
+// False if the task in that folder is over, or not the server's. It is much quicker than opening it.
+bool entry_may_need_tending(const char *path);
 
 Entry *entry_open(const char *shelf, const char *id, GError **error);
 void entry_free(Entry *entry);
@@ -41,6 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 static inline bool entry_is_active(const Entry *entry)
 {
     return entry->state == STATE_SCHEDULED || entry->state == STATE_RUNNING;
+}
+
+static inline bool entry_is_job(const Entry *entry)
+{
+    return entry->session && json_object_get(entry->session->parts, "ranks");
 }
 
 static inline const json_t *entry_order(const Entry *entry)

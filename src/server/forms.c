@@ -1,27 +1,39 @@
 #include "server/forms.h"
 
+#include "tasks/parts/params.h"
+
 static const char *const type_names[] = {
     [PARAM_FLAG] = "flag",     [PARAM_TEXT] = "text",       [PARAM_TEXT_LIST] = "text",
     [PARAM_CHOICE] = "choice", [PARAM_INTEGER] = "integer", [PARAM_TIME] = "time",
     [PARAM_SIZE] = "size",     [PARAM_NUMBERS] = "numbers",
 };
 
-// What these do is the server's business, or makes no sense away from a terminal.
+// What these do is the server's business, makes no sense away from a terminal, or comes with a first report,
+// which the server's tasks do not make.
 static const char *const withheld[] = {
-    "output",  "output-file", "format",      "input-file", "help-all",      "version",     "export-session",
-    "package", "call-graph",  "system-info", "bmc",        "enable-irperf", "time-series", NULL,
+    "output",         "output-file", "format",     "input-file",  "help-all", "version",
+    "export-session", "package",     "call-graph", "system-info", "bmc",      "enable-irperf",
+    "time-series",    "nodes",       "otf2",       "no-page",     NULL,
 };
 
 // These choose a part of a recording, and the page asks for them with the report.
-static const char *const filters[] = { "from", "to", "function", "tid", NULL };
+static const char *const filters[] = { "from", "to", "function", "tid", "lock", "rank", NULL };
 
-// Any other text may name a file, and a report must read nothing but its recording.
-static const char *const harmless_texts[] = { "function", "event", NULL };
+// These say what to record. To a report they would say what to leave out.
+static const char *const two_faced[] = {
+    "pid", "cpu", "duration", "delay", "interval", "event", "collection-range", NULL,
+};
+
+// Any other text may name a file, and a report must touch nothing but its recording.
+static const char *const harmless_texts[] = { "function",      "event",       "lock",
+                                              "profile-level", "locate-node", NULL };
 
 static bool is_offered(const Param *param, ArgsKind kind)
 {
     // A vendor's second name for an option, and one that is only tolerated.
-    if (g_str_has_prefix(param->help, "The same") || g_str_has_prefix(param->help, "Changes nothing") ||
+    bool is_twin =
+        g_str_has_prefix(param->help, "The same") && !g_str_has_prefix(param->help, "The same for");
+    if (is_twin || g_str_has_prefix(param->help, "Changes nothing") ||
         g_str_has_prefix(param->help, "Accepted for") || g_strv_contains(withheld, param->name))
         return false;
     if (kind == ARGS_OF_RECORDING)
@@ -37,6 +49,8 @@ static GPtrArray *groups_of(const Task *task, ArgsKind kind)
         g_ptr_array_add(groups, (void *)task->vendor_params[kind]);
     for (const ParamGroup *const *group = task->groups; *group; group++)
         g_ptr_array_add(groups, (void *)*group);
+    if (kind == ARGS_OF_RECORDING)
+        g_ptr_array_add(groups, (void *)&cluster_params);
     return groups;
 }
 
@@ -81,6 +95,15 @@ json_t *forms_to_json(void)
                                                options_to_json(*task, ARGS_OF_RECORDING), "report_options",
                                                options_to_json(*task, ARGS_OF_REPORT)));
     return forms;
+}
+
+void form_inherit(const Task *task, const json_t *ordered, json_t *options)
+{
+    g_autoptr(GPtrArray) groups = groups_of(task, ARGS_OF_REPORT);
+    DOCUMENT_FOR_EACH(name, value, ordered)
+        if (find_offered(groups, ARGS_OF_REPORT, name) && !g_strv_contains(two_faced, name) &&
+            !json_object_get(options, name))
+            json_object_set_new(options, name, json_deep_copy(value));
 }
 
 static bool add_option(const Param *param, const json_t *value, GPtrArray *words, GError **error)

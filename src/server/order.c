@@ -55,7 +55,9 @@ static bool check(const json_t *order, GError **error)
         return fail_usage(error, "a task repeats at most once a second");
     if (json_object_get(order, "runs") && (!order_number(order, "runs") || !order_number(order, "every_s")))
         return fail_usage(error, "'runs' must be at least 1, and needs 'every_s'");
-    const json_t *nodes = json_object_get(order, "nodes");
+    const json_t *nodes = json_object_get(order, "nodes"), *command = json_object_get(order, "command");
+    if (json_is_array(command) && !json_array_size(command))
+        return fail_usage(error, "the command is empty: leave it out to measure the whole system");
     for (size_t i = 0; i < json_array_size(nodes); i++)
         if (!node_check_name(json_string_value(json_array_get(nodes, i)), error))
             return false;

@@ -23,12 +23,6 @@ struct Runner {
     GHashTable *active; // the ids of the server's tasks that are scheduled or running
 };
 
-static bool needs_watching(const Entry *entry)
-{
-    return entry->state == STATE_SCHEDULED || entry->pid ||
-           (entry->state == STATE_CANCELLED && entry->session);
-}
-
 Runner *runner_new(const char *shelf, Limits limits, GError **error)
 {
     g_autofree char *path = g_build_filename(shelf, JOURNAL_NAME, NULL);
@@ -46,10 +40,10 @@ Runner *runner_new(const char *shelf, Limits limits, GError **error)
                         .active = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     g_mutex_init(&runner->lock);
     shelf_sweep(shelf);
-    g_autoptr(GPtrArray) ids = shelf_ids(shelf, entry_is_at);
+    g_autoptr(GPtrArray) ids = shelf_ids(shelf);
     POINTERS_FOR_EACH(const char, id, ids) {
-        g_autoptr(Entry) entry = entry_open(shelf, id, NULL);
-        if (entry && needs_watching(entry))
+        g_autofree char *folder = shelf_find(shelf, id, NULL);
+        if (folder && entry_may_need_tending(folder))
             g_hash_table_add(runner->active, g_strdup(id));
     }
     return runner;
@@ -75,12 +69,18 @@ uint64_t runner_room(const Runner *runner, GError **error)
                   "the disk has %s free, and the server keeps %s free: delete some tasks", left, kept);
 }
 
-bool runner_limit_size(const Runner *runner, const json_t *order, GPtrArray *words, GError **error)
+static uint64_t asked_size(const Runner *runner, const json_t *order)
 {
     const json_t *size = json_object_get(json_object_get(order, "options"), "max-size");
     uint64_t asked_bytes = size ? (uint64_t)json_number_value(size) : runner->limits.max_bytes;
     if (json_is_string(size))
         parse_size(json_string_value(size), &asked_bytes);
+    return asked_bytes;
+}
+
+bool runner_limit_size(const Runner *runner, const json_t *order, GPtrArray *words, GError **error)
+{
+    uint64_t asked_bytes = asked_size(runner, order);
     g_autofree char *limit = format_cell(UNIT_BYTES, cell_count(runner->limits.max_bytes));
     if (asked_bytes > runner->limits.max_bytes)
         return fail_usage(error, "--max-size must be at most %s on this server", limit);
@@ -123,6 +123,8 @@ static char *schedule(Runner *runner, const json_t *order, const char *client, c
 static bool launch(Runner *runner, Entry *entry, GError **error)
 {
     const json_t *order = entry_order(entry);
+    // Until it has a process, it would look like one that has died.
+    auto_close int hold = folder_hold(entry->path);
     if (!entry_mark(entry, "started_at", json_real(wall_time_s()), error))
         return false;
     g_autoptr(json_t) next = order_next(order, wall_time_s());
@@ -148,6 +150,18 @@ static void start_if_due(Runner *runner, Entry *entry)
         entry_mark(entry, "failure", document_text(error->message), NULL);
 }
 
+// Collection alone ends, and the command goes on. But each rank of a job has a size limit to itself, and only
+// the launcher reaches them, so a job is stopped.
+static void keep_to_limits(const Runner *runner, Entry *entry)
+{
+    bool is_job = entry_is_job(entry);
+    bool is_full = is_job && entry->contents.bytes > asked_size(runner, entry_order(entry));
+    if (!is_full && shelf_free_bytes(runner->shelf) >= runner->limits.floor_bytes)
+        return;
+    entry_mark(entry, "stopped_by", json_string(is_full ? "size limit" : "low disk"), NULL);
+    kill(is_job ? -entry->pid : entry->pid, SIGINT);
+}
+
 // Whether it is still to be watched.
 static bool tend(Runner *runner, const char *id)
 {
@@ -165,13 +179,8 @@ static bool tend(Runner *runner, const char *id)
     child_log_trim(entry->log);
     if (cancelled_s && wall_time_s() > cancelled_s + GRACE_S)
         kill(-entry->pid, SIGKILL);
-    // This ends collection alone: the command goes on.
-    bool collects =
-        entry->session && !entry->session->end_cause && !json_object_get(entry->ticket, "stopped_by");
-    if (collects && shelf_free_bytes(runner->shelf) < runner->limits.floor_bytes) {
-        entry_mark(entry, "stopped_by", json_string("low disk"), NULL);
-        kill(entry->pid, SIGINT);
-    }
+    if (entry->session && !entry->session->end_cause && !json_object_get(entry->ticket, "stopped_by"))
+        keep_to_limits(runner, entry);
     return true;
 }
 
@@ -211,7 +220,9 @@ bool runner_stop(Runner *runner, const char *id, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
     g_autoptr(Entry) entry = entry_open(runner->shelf, id, error);
-    return entry && signal_task(entry, SIGINT, error);
+    return entry && signal_task(entry, SIGINT, error) &&
+           (!entry_is_job(entry) || entry->session->end_cause ||
+            entry_mark(entry, "stopped_by", json_string("stopped"), error));
 }
 
 bool runner_cancel(Runner *runner, const char *id, GError **error)
@@ -248,6 +259,18 @@ bool runner_delete(Runner *runner, const char *id, GError **error)
     return true;
 }
 
+// So that its later runs follow it.
+static void rename_order(const Runner *runner, const char *id)
+{
+    g_autoptr(Entry) entry = entry_open(runner->shelf, id, NULL);
+    g_auto(GStrv) names = g_strsplit(id, "/", 2);
+    json_t *order = entry ? json_deep_copy(entry_order(entry)) : NULL;
+    if (!order)
+        return;
+    json_object_update_new(order, json_pack("{ss ss}", "project", names[0], "name", names[1]));
+    entry_mark(entry, "order", order, NULL);
+}
+
 char *runner_rename(Runner *runner, const char *id, const char *project, const char *name, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
@@ -259,6 +282,7 @@ char *runner_rename(Runner *runner, const char *id, const char *project, const c
     if (!new_id)
         return NULL;
     g_hash_table_add(runner->active, g_strdup(new_id));
+    rename_order(runner, new_id);
     remove_project_if_empty(entry);
     return new_id;
 }

@@ -54,7 +54,9 @@ static bool is_loopback(const struct sockaddr_storage *address)
 {
     if (address->ss_family == AF_INET6)
         return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    struct sockaddr_in plain;
+    memcpy(&plain, address, sizeof plain);
+    return ntohl(plain.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
 // The first is for the URL.
@@ -77,7 +79,7 @@ static bool read_pem(const Args *args, const char *option, char **text, GError *
 static bool prepare_to_listen(const Args *args, Server *server, HttpSettings *settings, GError **error)
 {
     g_autofree char *host = NULL;
-    if (!resolve(args_text(args, "listen"), &settings->address, &host, error))
+    if (!resolve(args_text(args, "listen"), &settings->address, &host, error) || !host)
         return false;
     bool has_tls = args_given(args, "tls-key"), is_local = is_loopback(&settings->address);
     if (args_given(args, "tls-cert") != has_tls)

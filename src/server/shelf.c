@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/parse.h"
+#include "recording/parts.h"
 
 #include <fts.h>
 #include <sys/stat.h>
@@ -51,25 +52,31 @@ static bool is_name(const char *name)
            g_utf8_validate(name, -1, NULL);
 }
 
-static void add_ids(const char *folder, const char *project, bool (*is_task)(const char *path),
-                    GPtrArray *ids)
+bool shelf_is_task(const char *path)
+{
+    g_autofree char *ticket = g_build_filename(path, TICKET_NAME, NULL);
+    struct stat file;
+    return (lstat(ticket, &file) == 0 && S_ISREG(file.st_mode)) || folder_holds_recording(path);
+}
+
+static void add_ids(const char *folder, const char *project, GPtrArray *ids)
 {
     g_autoptr(GPtrArray) names = folder_names("%s", folder);
     POINTERS_FOR_EACH(const char, name, names) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (!is_name(name))
             continue;
-        if (project || is_task(path))
+        if (project || shelf_is_task(path))
             g_ptr_array_add(ids, g_strconcat(project ? project : NO_PROJECT, "/", name, NULL));
         else if (is_guarded_folder(path))
-            add_ids(path, name, is_task, ids);
+            add_ids(path, name, ids);
     }
 }
 
-GPtrArray *shelf_ids(const char *shelf, bool (*is_task)(const char *path))
+GPtrArray *shelf_ids(const char *shelf)
 {
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
-    add_ids(shelf, NULL, is_task, ids);
+    add_ids(shelf, NULL, ids);
     return ids;
 }
 
@@ -79,7 +86,8 @@ char *shelf_find(const char *shelf, const char *id, GError **error)
     bool is_id = g_strv_length(parts) == 2 && is_name(parts[1]);
     bool is_loose = is_id && g_str_equal(parts[0], NO_PROJECT);
     g_autofree char *project = is_id && is_name(parts[0]) ? g_build_filename(shelf, parts[0], NULL) : NULL;
-    g_autofree char *path = is_loose || (project && is_guarded_folder(project))
+    bool is_part = project && part_folder_is_named(parts[1]) && shelf_is_task(project);
+    g_autofree char *path = is_loose || (project && !is_part && is_guarded_folder(project))
                                 ? g_build_filename(is_loose ? shelf : project, parts[1], NULL)
                                 : NULL;
     struct stat folder;
@@ -105,6 +113,8 @@ static char *make_project(const char *shelf, const char *project, GError **error
         fail_errno(error, "cannot make the folder %s", path);
     else if (!is_guarded_folder(path))
         fail_usage(error, "%s is no folder, or other users can write to it", path);
+    else if (shelf_is_task(path))
+        fail_usage(error, "'%s' is the name of a task, and so cannot be that of a project", project);
     else
         return g_steal_pointer(&path);
     return NULL;

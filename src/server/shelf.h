@@ -5,15 +5,18 @@
 #pragma once
 
 #include "base/common.h"
+#include "recording/folder.h"
 #include "server/status.h"
 
 #define NO_PROJECT "-"
+#define TICKET_NAME SERVER_FILE_PREFIX ".json"
 
 // Makes the folder if need be, checks it, and gives its absolute path.
 char *shelf_open(const char *folder, GError **error);
 
-// The ids, as char *, of the folders that may be tasks. `is_task` tells one from a project.
-GPtrArray *shelf_ids(const char *shelf, bool (*is_task)(const char *path));
+// The ids, as char *, of the folders that may be tasks.
+GPtrArray *shelf_ids(const char *shelf);
+bool shelf_is_task(const char *path);
 
 // The folder of an id; NULL if it is not there.
 char *shelf_find(const char *shelf, const char *id, GError **error);

@@ -10,7 +10,7 @@ def test_nodes_through_the_server(sonde, folder, cluster):
     with serving(sonde, folder / "data", env=cluster.env) as server:
         for name in (f"-oProxyCommand=touch {folder}/ran", "a b", "a,b", ""):
             server.refusal(400, "POST", "tasks", {"analysis": "hotspot", "command": "true", "nodes": [name]})
-            assert server.send("GET", f"/api/doctor?node={name.replace(' ', '%20')}")[0] in (400, 422)
+            assert server.send("GET", f"/api/doctor?node={name.replace(' ', '%20')}")[0] == 400
         assert server.tasks() == {} and not (folder / "ran").exists()
         assert server.call("GET", "doctor", node="a")["facts"]["host"] == "a"
         assert server.call("GET", "processes", node="a")["tables"]["processes"]["rows"]
@@ -36,3 +36,15 @@ def test_nodes_through_the_server(sonde, folder, cluster):
         assert server.report(task).json == sonde.report(folder / "data" / task[2:]).json
         assert json.loads(server.fetch("GET", "diff", before=task, before_node="a", after=task,
                                        after_node="b"))
+
+
+def test_a_job_keeps_to_the_limit_of_one_task(sonde, folder):
+    with serving(sonde, folder / "data") as server:
+        # Each rank is within the limit, and both are not.
+        script = 'head -c 600K /dev/urandom >"$0/rank-$PMI_RANK/filler"; exec sleep 200'
+        task = server.create(name="job", options={"job": True, "max-size": "1M"},
+                             command=["mpirun.mpich", "-n", "2", "sh", "-c", script, f"{folder}/data/job"])
+        ended = server.ended(task)
+        assert (ended["state"], ended["end_cause"], ended["is_job"]) == ("finished", "size limit", True)
+        assert [row["rank"] for row in server.report(task).rows("ranks")] == [0, 1]
+        assert "functions" in server.report(task, part=1).json["tables"]

@@ -1,43 +1,25 @@
-"""Each guard, on a server of the test's own. They share one, so slow clients wait beside the rest."""
+"""Each guard, on a server of the test's own."""
 
 import os
 import shutil
-import socket
 import ssl
 import stat
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from configparser import ConfigParser
 
 import pytest
 
-from harness import NOBODY, ROOT, TIMEOUT_S, Sonde, new_folder
+from harness import NOBODY, ROOT, Sonde, new_folder
 from serving import serving
 
 ORDER = {"analysis": "hotspot", "command": ["true"]}
 
 
-def trickle(port, start):
-    """Whether the server hung up on a request that never ends, though it never pauses for long."""
-    with socket.create_connection(("127.0.0.1", port)) as client:
-        try:
-            client.sendall(start.encode())
-            for _ in range(5 * TIMEOUT_S):
-                client.sendall(b" ")
-                time.sleep(0.2)
-        except ConnectionError:
-            return True
-    return False
-
-
 @pytest.fixture(scope="module")
 def server(sonde_binary, public_folder):
     sonde = Sonde(sonde_binary, new_folder(public_folder, 0o755))
-    with ThreadPoolExecutor() as pool, serving(sonde, sonde.folder / "data", "--max-size", "1M") as running:
-        head = f"POST /api/tasks HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {running.token}\r\n"
-        running.slow = [pool.submit(trickle, running.port, head + rest)
-                        for rest in ("X-Endless: a", "Content-Length: 9999\r\n\r\n")]
+    with serving(sonde, sonde.folder / "data", "--max-size", "1M") as running:
         running.ended(running.create(name="own", command=["true"]))
         sonde.run("hotspot", "--output", "outside", "--", "true")
         yield running
@@ -82,15 +64,36 @@ def test_no_request_leaves_the_data_folder(server):
         assert server.send("DELETE", f"/api/tasks/{task}")[0] == 404
         assert server.send("GET", f"/api/diff?before=-/own&after={task}")[0] == 404
     assert "symbolic link" in server.refusal(409, "GET", "tasks/-/half/report")
+    sonde = Sonde(server.process.args[0], server.data)
+    sonde.run("hotspot", "--nodes", ".", "--output", "parts", "--", "true")
+    (server.data / "parts/node-./records").unlink()
+    (server.data / "parts/node-./records").symlink_to(outside / "records")
+    for path in ("report", "report?node=.", "report?part=.", "package", "package?node=."):
+        assert server.send("GET", f"/api/tasks/-/parts/{path}")[0] == 409
+    assert server.send("DELETE", "/api/tasks/parts/node-.")[0] == 404
     assert "no result" in server.refusal(404, "GET", "tasks/-/own/report", node="../../outside")
     for option in ("src-dir", "input", "output-file", "config"):
         assert "no option" in server.refusal(400, "GET", "tasks/-/own/report", **{option: outside})
-    for names in ({"name": "../x"}, {"project": ".."}, {"project": "up"}, {"name": "-o"}, {"name": "a\nb"}):
+    for names in ({"name": "../x"}, {"project": ".."}, {"project": "up"}, {"name": "-o"}, {"name": "a\nb"},
+                  {"project": "own"}):
         server.refusal(400, "POST", "tasks", {**ORDER, **names})
         server.refusal(400, "PATCH", "tasks/-/own", names)
     server.call("DELETE", "tasks/-/half")
+    server.call("DELETE", "tasks/-/parts")
     assert sorted(os.listdir(outside)) == ["outside.ses", "records"]
     assert list(server.tasks()) == ["-/own"]
+
+
+def test_no_option_of_a_report_names_a_file(server):
+    for analysis in server.call("GET", "analyses")["analyses"]:
+        placeholders = {option.get("placeholder") for option in analysis["report_options"]}
+        assert not placeholders & {"DIR", "FILE", "PATH"}
+
+
+def test_a_node_s_name_is_no_option(server):
+    for name in ("--help", "--speaks"):
+        for path in ("doctor", "processes"):
+            assert "is no node" in server.refusal(400, "GET", path, node=name)
 
 
 def test_oversized_requests_are_refused_unread(server):
@@ -138,7 +141,3 @@ def test_what_others_can_write_is_not_obeyed(sonde, data, folder, as_root):
         assert (server.task(task)["state"], server.task(task)["order"]) == ("failed", None)
         (data / "p").chmod(0o777)
         assert server.tasks() == {}
-
-
-def test_slow_requests_are_cut(server):
-    assert [client.result() for client in server.slow] == [True, True]

@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import wait_until
+from harness import TIMEOUT_S, wait_until
 from serving import serving
 
 COUNT = ["sh", "-c", "i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"]
@@ -55,7 +55,8 @@ def test_a_task_is_a_recording_and_a_recording_a_task(server, sonde, data):
     again = server.call("POST", f"tasks/{made}/again", status=201)["id"]
     assert again == f"{made}-2" and server.ended(again)["order"]["command"] == COUNT
     assert "taken" in server.refusal(409, "PATCH", f"tasks/{again}", {"name": "a 'name' ü"})
-    assert server.call("PATCH", f"tasks/{again}", {"name": "b", "project": "q"})["id"] == "q/b"
+    moved = server.call("PATCH", f"tasks/{again}", {"name": "b", "project": "q"})
+    assert (moved["id"], moved["order"]["project"], moved["order"]["name"]) == ("q/b", "q", "b")
     assert sonde.report(data / "q/b").facts["exit_status"] == 0
     server.call("DELETE", "tasks/q/b")
     assert sorted(os.listdir(data)) == ["p", "sonde-serve.log", "typed"]
@@ -116,6 +117,8 @@ def test_the_form_follows_from_the_options(server, sonde):
         ({"options": {"no-stacks": 1}}, "true or false"),
         ({"options": {"max-size": "3G"}}, "at most 2 GiB"),
         ({"command": [1]}, "'command' must"),
+        ({"command": []}, "command is empty"),
+        ({"analysis": "hpc-perf", "options": {"otf2": "trace"}}, "no option 'otf2'"),
         ({"command": "'open"}, "quote"),
         ({"directory": "/no/such"}, "no folder"),
         ({"runs": 2}, "needs 'every_s'"),
@@ -125,6 +128,19 @@ def test_the_form_follows_from_the_options(server, sonde):
                                        {"analysis": "hotspot", "command": "true", **order})
     assert "JSON object" in server.refusal(400, "POST", "tasks", b"{")
     assert server.tasks() == {}
+
+
+def test_a_report_is_that_of_the_equal_command_line(server, sonde, data):
+    # One process takes the most time, and another the most memory.
+    script = f"dd if=/dev/zero of=/dev/null bs=16M count=1; {COUNT[2]}"
+    made = server.create("system", options={"sort": "memory"}, command=script)
+    ran = server.create("run", command=COUNT)
+    server.ended(made)
+    plain, ordered = sonde.report(data / made[2:]).json, sonde.report(data / made[2:], "--sort=memory").json
+    assert server.report(made).json == ordered != plain == server.report(made, sort="cpu").json
+    server.ended(ran)
+    as_hotspot = sonde.report(data / ran[2:], "--task", "hotspot")
+    assert server.report(ran, analysis="hotspot").json == as_hotspot.json
 
 
 def test_why_a_task_ended(server, folder):
@@ -164,6 +180,7 @@ def test_why_a_task_ended(server, folder):
 
 
 def test_a_restart_after_kill_shows_each_true_state(sonde, data, folder):
+    started = time.time()
     with serving(sonde, data) as server:
         ids = {name: server.create(name=name, command=waiter(folder / name))
                for name in ("on", "ends", "dies")}
@@ -182,7 +199,9 @@ def test_a_restart_after_kill_shows_each_true_state(sonde, data, folder):
         typed_command = pids_in(folder / "typed")[1]
         try:
             with serving(sonde, data) as server:
-                wait_until(lambda: server.tasks().get("-/due-2", {}).get("state") == "finished")
+                # With no pause, so as to see it while it is being started.
+                while (state := server.tasks().get("-/due-2", {}).get("state")) != "finished":
+                    assert state in (None, "scheduled", "running") and time.time() < started + TIMEOUT_S
                 assert {task["name"]: task["state"] for task in server.tasks().values()} == {
                     "on": "running", "ends": "finished", "dies": "cut short", "later": "scheduled",
                     "due": "finished", "due-2": "finished", "copy": "failed", "typed": "running"}

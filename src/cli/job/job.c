@@ -13,14 +13,6 @@
 #define INTERRUPTED_PATIENCE_NS (5 * NS_PER_S)
 
 // clang-format off
-const ParamGroup cluster_params = { "Clusters", (const Param[]){
-    { "job", 0, PARAM_FLAG, NULL,
-      "Make one recording of all the ranks of mpirun or srun, as hpc-perf and roofline always do" },
-    { "nodes", 0, PARAM_TEXT_LIST, "LIST", "Record on these OpenSSH destinations, as in a,user@b, and compare them" },
-    NODE_TIMEOUT_PARAM,
-    { 0 },
-} };
-
 const ParamGroup part_params = { "Parts", (const Param[]){
     { "as-rank-in", 0, PARAM_TEXT, "DIR", "Record a rank of the job in this folder, for another Sonde to report" },
     { "as-node-in", 0, PARAM_TEXT, "DIR", "Record one of the --nodes in this folder, for another Sonde to report" },

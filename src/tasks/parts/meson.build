@@ -1,5 +1,6 @@
 sources += files(
   'context.c',
   'odd.c',
+  'params.c',
   'summary.c',
 )

@@ -1,11 +1,11 @@
 // `sonde node`.
 #include "base/parse.h"
 #include "cli/commands.h"
-#include "cli/job/job.h"
 #include "cli/job/nodes/bundle.h"
 #include "cli/job/nodes/fleet.h"
 #include "cli/job/nodes/relay.h"
 #include "recording/parts.h"
+#include "tasks/parts/params.h"
 
 // clang-format off
 static const ParamGroup node_params = { "Options", (const Param[]){
