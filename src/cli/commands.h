@@ -2,12 +2,14 @@
 // One that sets `error` leaves the status to the caller.
 #pragma once
 
+#include "cli/help.h"
 #include "tasks/task.h"
 
 typedef struct {
     const char *name;
     const char *summary;
     int (*run)(char **words, GError **error);
+    Help *(*help)(void);
 } Command;
 
 // Ends with one that has no name.
@@ -25,9 +27,15 @@ int print_version(void);
 int run_snapshot(char **words, GError **error);
 int run_help(char **words, GError **error);
 
-// `groups` is of ParamGroup *. `examples` may be NULL.
-void print_help(const char *usage, const char *summary, const GPtrArray *groups, ArgsKind kind,
-                const char *examples);
+Help *help_of_task(const Task *task);
+Help *help_of_report(void);
+Help *help_of_diff(void);
+Help *help_of_serve(void);
+Help *help_of_doctor(void);
+Help *help_of_node(void);
+Help *help_of_obfuscate(void);
+Help *help_of_snapshot(void);
+Help *help_of_help(void);
 
 // The options of a command, as ParamGroup *: its own, those of `task`, and those that all have. Either may be
 // NULL.

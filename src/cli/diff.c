@@ -80,16 +80,19 @@ static bool check_usage(const Args *args, double *allowed, GError **error)
     return output_check(args, error);
 }
 
+Help *help_of_diff(void)
+{
+    g_autoptr(GPtrArray) groups = params_for(NULL);
+    return help_new("sonde diff BEFORE AFTER [OPTIONS]",
+                    "Compare two recordings. Their task's options, such as --function, apply to both", groups,
+                    ARGS_OF_REPORT, examples);
+}
+
 int run_diff(char **words, GError **error)
 {
     g_autoptr(Args) args = parse_for_any_task(parse_for, words, error);
-    if (args && args_given(args, "help")) {
-        g_autoptr(GPtrArray) groups = params_for(NULL);
-        print_help("sonde diff BEFORE AFTER [OPTIONS]",
-                   "Compare two recordings. Their task's options, such as --function, apply to both", groups,
-                   ARGS_OF_REPORT, examples);
-        return 0;
-    }
+    if (args && args_given(args, "help"))
+        return help_show(help_of_diff());
     double allowed = NAN;
     if (!args || !check_usage(args, &allowed, error))
         return 0;

@@ -143,18 +143,22 @@ static int examine(const Args *args, const Machine *machine, GError **error)
     return has_wrong;
 }
 
+Help *help_of_doctor(void)
+{
+    g_autoptr(GPtrArray) groups = command_params(&doctor_params, NULL, ARGS_OF_REPORT);
+    return help_new("sonde doctor [OPTIONS]",
+                    "Say what this machine and user can measure. It changes no setting", groups,
+                    ARGS_OF_REPORT, NULL);
+}
+
 int run_doctor(char **words, GError **error)
 {
     g_autoptr(GPtrArray) groups = command_params(&doctor_params, NULL, ARGS_OF_REPORT);
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
     if (!args)
         return 0;
-    if (args_given(args, "help")) {
-        print_help("sonde doctor [OPTIONS]",
-                   "Say what this machine and user can measure. It changes no setting", groups,
-                   ARGS_OF_REPORT, NULL);
-        return 0;
-    }
+    if (args_given(args, "help"))
+        return help_show(help_of_doctor());
     if (*args_rest(args))
         return fail_usage(error, "doctor takes only options, and '%s' is none", *args_rest(args));
 

@@ -7,16 +7,24 @@
 
 static int run_collect(char **words, GError **error);
 
+static Help *help_of_collect(void)
+{
+    return help_of_task(&counters_task);
+}
+
 const Command commands[] = {
-    { "report", "Report a recording again, whole or in part", run_report },
-    { "diff", "Compare two recordings: before and after a change", run_diff },
-    { "serve", "Create, watch and compare analyses in a browser", run_serve },
-    { "collect", "Only record counters, as 'sonde counters --no-report' does", run_collect },
-    { "obfuscate", "Make a config that collects without telling names or formulas", run_obfuscate },
-    { "node", "Run one of these commands on another machine, through ssh", run_node },
-    { "doctor", "Say what this machine and user can measure, and how to get the rest", run_doctor },
-    { "snapshot", "Save a description of this machine, for --machine and for bug reports", run_snapshot },
-    { "help", "Show a command's options", run_help },
+    { "report", "Report a recording again, whole or in part", run_report, help_of_report },
+    { "diff", "Compare two recordings: before and after a change", run_diff, help_of_diff },
+    { "serve", "Create, watch and compare analyses in a browser", run_serve, help_of_serve },
+    { "collect", "Only record counters, as 'sonde counters --no-report' does", run_collect, help_of_collect },
+    { "obfuscate", "Make a config that collects without telling names or formulas", run_obfuscate,
+      help_of_obfuscate },
+    { "node", "Run one of these commands on another machine, through ssh", run_node, help_of_node },
+    { "doctor", "Say what this machine and user can measure, and how to get the rest", run_doctor,
+      help_of_doctor },
+    { "snapshot", "Save a description of this machine, for --machine and for bug reports", run_snapshot,
+      help_of_snapshot },
+    { "help", "Show a command's options", run_help, help_of_help },
     { 0 },
 };
 

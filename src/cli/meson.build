@@ -1,5 +1,6 @@
 program_sources = files(
   'bmc_login.c',
+  'completion.c',
   'diff.c',
   'doctor.c',
   'export.c',
@@ -7,6 +8,7 @@ program_sources = files(
   'input.c',
   'inherited.c',
   'main.c',
+  'manual.c',
   'obfuscate.c',
   'output.c',
   'params.c',
@@ -23,5 +25,7 @@ program_sources = files(
   'verify.c',
   'verify_run.c',
 )
+
+resources += files('completion.bash', 'completion.zsh', 'manual.man')
 
 subdir('job')

@@ -27,18 +27,28 @@ static bool write_config(const json_t *config, const char *path, GError **error)
            fail_errno(error, "cannot write %s", path ? path : "the config");
 }
 
-int run_obfuscate(char **words, GError **error)
+static GPtrArray *params_of_obfuscate(void)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    GPtrArray *groups = g_ptr_array_new();
     g_ptr_array_add(groups, (void *)&obfuscate_params);
     g_ptr_array_add(groups, (void *)&general_params);
+    return groups;
+}
+
+Help *help_of_obfuscate(void)
+{
+    g_autoptr(GPtrArray) groups = params_of_obfuscate();
+    return help_new("sonde obfuscate --config FULL [-o RAW]",
+                    "Make a raw config: one with encodings, but no names or formulas", groups, ARGS_OF_REPORT,
+                    examples);
+}
+
+int run_obfuscate(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) groups = params_of_obfuscate();
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
-    if (args && args_given(args, "help")) {
-        print_help("sonde obfuscate --config FULL [-o RAW]",
-                   "Make a raw config: one with encodings, but no names or formulas", groups, ARGS_OF_REPORT,
-                   examples);
-        return 0;
-    }
+    if (args && args_given(args, "help"))
+        return help_show(help_of_obfuscate());
     if (args && *args_rest(args))
         return fail_usage(error, "obfuscate takes only options: name the config with --config %s",
                           *args_rest(args));

@@ -347,23 +347,32 @@ static int run_here(const Request *request, bool lists, GError **error)
     return record_here(request, plan, machine, error);
 }
 
+static GPtrArray *params_of_task(const Task *task)
+{
+    GPtrArray *groups = command_params(&recording_params, task, ARGS_OF_RECORDING);
+    g_ptr_array_insert(groups, (int)groups->len - 1, (void *)&cluster_params);
+    return groups;
+}
+
+Help *help_of_task(const Task *task)
+{
+    g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);
+    g_autoptr(GPtrArray) groups = params_of_task(task);
+    return help_new(usage, task->summary, groups, ARGS_OF_RECORDING, task->examples);
+}
+
 int run_task(const Task *task, char **words, const char *command_line, GError **error)
 {
     bool lists = g_strcmp0(*words, "list") == 0;
-    g_autoptr(GPtrArray) groups = command_params(&recording_params, task, ARGS_OF_RECORDING);
-    g_ptr_array_insert(groups, (int)groups->len - 1, (void *)&cluster_params);
+    g_autoptr(GPtrArray) groups = params_of_task(task);
     g_ptr_array_add(groups, (void *)&part_params);
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words + lists, error);
     if (!args)
         return 0;
     if (args_given(args, "version"))
         return print_version();
-    if (args_given(args, "help") || args_given(args, "help-all")) {
-        g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);
-        g_ptr_array_remove(groups, (void *)&part_params);
-        print_help(usage, task->summary, groups, ARGS_OF_RECORDING, task->examples);
-        return 0;
-    }
+    if (args_given(args, "help") || args_given(args, "help-all"))
+        return help_show(help_of_task(task));
     Request request = { task, args, words, command_line };
     if (!args_given(args, "nodes") || args_given(args, "as-node-in"))
         return run_here(&request, lists, error);

@@ -111,19 +111,27 @@ static Args *parse_before_opening(char **words, GError **error)
     return task_find(name) ? parse_for(task_find(name), words, error) : g_steal_pointer(&args);
 }
 
+// `task` may be NULL.
+static Help *help_for(const Task *task)
+{
+    g_autoptr(GPtrArray) groups =
+        command_params(&input_params, task ? task : task_find("hotspot"), ARGS_OF_REPORT);
+    return help_new("sonde report -i PATH [OPTIONS]",
+                    "Report a recording again. It takes the options of the recording's task; these are "
+                    "hotspot's, or those of --task",
+                    groups, ARGS_OF_REPORT, examples);
+}
+
+Help *help_of_report(void)
+{
+    return help_for(NULL);
+}
+
 int run_report(char **words, GError **error)
 {
     g_autoptr(Args) args = parse_before_opening(words, error);
-    if (args && (args_given(args, "help") || args_given(args, "help-all"))) {
-        const Task *task = args_given(args, "task") ? task_find(args_text(args, "task")) : NULL;
-        g_autoptr(GPtrArray) groups =
-            command_params(&input_params, task ? task : task_find("hotspot"), ARGS_OF_REPORT);
-        print_help("sonde report -i PATH [OPTIONS]",
-                   "Report a recording again. It takes the options of the recording's task; these are "
-                   "hotspot's, or those of --task",
-                   groups, ARGS_OF_REPORT, examples);
-        return 0;
-    }
+    if (args && (args_given(args, "help") || args_given(args, "help-all")))
+        return help_show(help_for(args_given(args, "task") ? task_find(args_text(args, "task")) : NULL));
     const char *input = args && check_options(args, error) ? input_of(args, error) : NULL;
     g_autoptr(Recording) recording =
         input && share_check(args, input, error) ? input_open(input, args, error) : NULL;

@@ -47,19 +47,31 @@ static bool serve(const Args *args, GError **error)
     return true;
 }
 
-int run_serve(char **words, GError **error)
+static GPtrArray *params_of_serve(void)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    GPtrArray *groups = g_ptr_array_new();
     g_ptr_array_add(groups, (void *)&server_params);
     g_ptr_array_add(groups, (void *)&general_params);
+    return groups;
+}
+
+Help *help_of_serve(void)
+{
+    g_autoptr(GPtrArray) groups = params_of_serve();
+    return help_new("sonde serve [OPTIONS]",
+                    "Create, watch and compare analyses in a browser. It prints its URL", groups,
+                    ARGS_OF_REPORT, examples);
+}
+
+int run_serve(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) groups = params_of_serve();
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
     if (!args)
         return 0;
     if (args_given(args, "help"))
-        print_help("sonde serve [OPTIONS]",
-                   "Create, watch and compare analyses in a browser. It prints its URL", groups,
-                   ARGS_OF_REPORT, examples);
-    else if (*args_rest(args))
+        return help_show(help_of_serve());
+    if (*args_rest(args))
         fail_usage(error, "serve takes only options, and '%s' is none", *args_rest(args));
     else
         serve(args, error);

@@ -142,20 +142,30 @@ static bool take_snapshot(const char *root, const char *folder, GError **error)
            keep_matches(&copier, names_only, keep_name, error);
 }
 
-int run_snapshot(char **words, GError **error)
+static GPtrArray *params_of_snapshot(void)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    GPtrArray *groups = g_ptr_array_new();
     g_ptr_array_add(groups, (void *)&snapshot_params);
     g_ptr_array_add(groups, (void *)&general_params);
+    return groups;
+}
+
+Help *help_of_snapshot(void)
+{
+    g_autoptr(GPtrArray) groups = params_of_snapshot();
+    return help_new("sonde snapshot [OPTIONS] [DIR]",
+                    "Save this machine's description, with no host name, address or serial number", groups,
+                    ARGS_OF_REPORT, NULL);
+}
+
+int run_snapshot(char **words, GError **error)
+{
+    g_autoptr(GPtrArray) groups = params_of_snapshot();
     g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
     if (!args)
         return 0;
-    if (args_given(args, "help")) {
-        print_help("sonde snapshot [OPTIONS] [DIR]",
-                   "Save this machine's description, with no host name, address or serial number", groups,
-                   ARGS_OF_REPORT, NULL);
-        return 0;
-    }
+    if (args_given(args, "help"))
+        return help_show(help_of_snapshot());
     char **rest = args_rest(args);
     if (g_strv_length(rest) + args_given(args, "output") > 1)
         return fail_usage(error, "name one folder for the snapshot");

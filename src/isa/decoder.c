@@ -52,6 +52,14 @@ const char *decoder_open(Isa isa, unsigned sve_bytes, Decoder *decoder)
 #endif
 }
 
+const char *decoder_library(void)
+{
+    Decoder decoder;
+    Dl_info library;
+    bool is_loaded = !decoder_open(ISA_NATIVE, 0, &decoder) && decoder.zydis_decode;
+    return is_loaded && dladdr(decoder.zydis_decode, &library) ? library.dli_fname : NULL;
+}
+
 bool decoder_decode(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
                     Instruction *instruction)
 {

@@ -1,8 +1,8 @@
 // An x86-64 or AArch64 instruction, as a profiler sees it: the arithmetic that it does, the memory that it
 // touches, the general registers that it uses, and where control goes next.
 //
-// Nothing here allocates or uses GLib, and all but decoder_open() is async-signal-safe: the translator
-// decodes inside the user's process.
+// Nothing here allocates or uses GLib, and all but decoder_open() and decoder_library() is async-signal-safe:
+// the translator decodes inside the user's process.
 #pragma once
 
 #include <stdbool.h>
@@ -157,6 +157,9 @@ typedef struct {
 // `sve_bytes` is the thread's SVE vector length; 0 stands for the least, 16. For x86-64 this loads Zydis,
 // which stays loaded. Returns NULL, or why there is no decoder.
 const char *decoder_open(Isa isa, unsigned sve_bytes, Decoder *decoder);
+
+// The path of the library that decodes this machine's instructions; NULL if it needs none, or there is none.
+const char *decoder_library(void);
 
 // False if the bytes are cut short or are no instruction. On AArch64, a word that is not allocated may decode
 // as its neighbours in the encoding do.

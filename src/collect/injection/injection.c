@@ -1,6 +1,7 @@
 #include "collect/injection/injection.h"
 
 #include "base/files.h"
+#include "isa/instruction.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -52,6 +53,22 @@ char *injection_module_of(const char *path)
     return name && find_image(name, length) ? g_strdup_printf("[%.*s]", (int)length, name) : NULL;
 }
 
+// The translator links Zydis, which may have come with Sonde and be unknown to the workload's loader. So its
+// search path, which no other library has a part in, is set to the folder where Sonde found Zydis.
+static bool point_to_decoder(int fd, const Resource *image)
+{
+    static const char room[] = "/dev/null/room-for-the-folder-of-a-decoder-";
+    const char *place = memmem(image->text, image->size, room, sizeof room);
+    const char *decoder = place ? decoder_library() : NULL;
+    if (!decoder)
+        return true;
+    g_autofree char *folder = g_path_get_dirname(decoder);
+    int folder_fd = open(folder, O_PATH | O_CLOEXEC);
+    char path[sizeof room] = "";
+    g_snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), folder_fd);
+    return folder_fd >= 0 && pwrite(fd, path, sizeof path, place - image->text) == sizeof path;
+}
+
 static bool make_library(Injection *injection)
 {
     g_autofree char *name = g_strconcat(LIBRARY_FILE_PREFIX, injection->library->name, NULL);
@@ -64,6 +81,7 @@ static bool make_library(Injection *injection)
     settings->pid_namespace = raw_file_id("/proc/self/ns/pid");
     const Resource *image = find_image(name, strlen(name));
     return write_all(fd, image->text, image->size) && write_all(fd, settings, sizeof *settings) &&
+           point_to_decoder(fd, image) &&
            fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0 &&
            access(injection->library_path, R_OK) == 0;
 }

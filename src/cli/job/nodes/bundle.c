@@ -2,6 +2,7 @@
 
 #include "base/resource.h"
 #include "base/text.h"
+#include "isa/instruction.h"
 #include "recording/tar.h"
 
 #include <fcntl.h>
@@ -76,9 +77,12 @@ static bool add_file(const TarWriter *tar, const char *name, const char *path)
            tar_add_span(tar, name, (FileSpan){ fd, 0, (uint64_t)status.st_size });
 }
 
+// A node can start Sonde and still lack the decoder, which is loaded on demand. So that comes at once.
 static bool add_program(TarWriter *tar)
 {
-    return add_file(tar, "sonde", SELF);
+    const char *decoder = decoder_library();
+    g_autofree char *member = decoder ? g_build_filename("lib", text_basename(decoder), NULL) : NULL;
+    return add_file(tar, "sonde", SELF) && (!decoder || add_file(tar, member, decoder));
 }
 
 // The parts of the C library go only with one another.

@@ -51,6 +51,17 @@ static int run_there(const Args *args, GError **error)
     return fleet_node(fleet, 0)->status;
 }
 
+Help *help_of_node(void)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_ptr_array_add(groups, (void *)&node_params);
+    return help_new(
+        "sonde node [OPTIONS] NODE COMMAND [OPTIONS]",
+        "Run one of Sonde's commands on an OpenSSH destination, and keep no file there. To keep a "
+        "recording, use --nodes",
+        groups, ARGS_OF_RECORDING, examples);
+}
+
 int run_node(char **words, GError **error)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
@@ -63,12 +74,5 @@ int run_node(char **words, GError **error)
         return puts(BUNDLE_VERSION) < 0;
     if (args_given(args, "relay") && *args_rest(args))
         return relay_run(args_rest(args), args_integer(args, "relay"), error);
-    if (!args_given(args, "help"))
-        return run_there(args, error);
-    g_ptr_array_remove(groups, (void *)&relay_params);
-    print_help("sonde node [OPTIONS] NODE COMMAND [OPTIONS]",
-               "Run one of Sonde's commands on an OpenSSH destination, and keep no file there. To keep a "
-               "recording, use --nodes",
-               groups, ARGS_OF_RECORDING, examples);
-    return 0;
+    return args_given(args, "help") ? help_show(help_of_node()) : run_there(args, error);
 }
