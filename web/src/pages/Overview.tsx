@@ -1,5 +1,6 @@
 // The first page: the answer, what to do about it, and how far to trust it.
-import { useMemo } from "preact/hooks";
+import { createContext, type ComponentChild } from "preact";
+import { useContext, useMemo } from "preact/hooks";
 import { formatCount, formatNumber } from "../model/format";
 import { findColumn, numberAt, type Finding, type Report, type Table } from "../model/report";
 import { allRows } from "../model/rows";
@@ -11,6 +12,9 @@ import { isWorthShowing, Notes } from "./Information";
 
 const LEADING_ROWS = 10;
 const MOST_EMPTY_CARDS = 2;
+
+/** Shows the command that goes deeper. A server can do better than to print it. */
+export const NextStep = createContext((command: string): ComponentChild => <code>{command}</code>);
 
 function FindingCard({ report, finding }: { report: Report; finding: Finding }) {
     const { href } = useNavigation();
@@ -68,6 +72,7 @@ export function Overview({ report }: { report: Report }) {
     const leading = report.tables.find(
         (table) => ["table", "tree"].includes(table.view) && table.rowCount > 0,
     );
+    const nextStep = useContext(NextStep);
     const roofline = report.tables.find((table) => table.view === "roofline" && table.rowCount > 0);
     return (
         <main tabIndex={-1}>
@@ -91,7 +96,7 @@ export function Overview({ report }: { report: Report }) {
             )}
             {report.nextCommand && (
                 <p>
-                    <b>To go deeper:</b> <code>{report.nextCommand}</code>
+                    <b>To go deeper:</b> {nextStep(report.nextCommand)}
                 </p>
             )}
             {leading && <LeadingRows table={leading} />}
