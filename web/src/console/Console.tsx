@@ -59,7 +59,7 @@ function Locked() {
 }
 
 function Page({ route }: { route: Route }) {
-    if (route.page === "new") return <NewTask key={route.task} like={route.task} />;
+    if (route.page === "new") return <NewTask key={route.task} route={route} />;
     if (route.page === "import") return <Import />;
     if (route.page === "compare") return <Compare route={route} />;
     return route.task ? <TaskPage key={route.task} id={route.task} route={route} /> : <Welcome />;

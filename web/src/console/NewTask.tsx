@@ -2,8 +2,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { Switch } from "../ui/controls";
 import { call, get, taskPath, type Check, type Order, type Task } from "./api";
-import { draftOf, gapIn, orderOf, TARGET_OPTIONS, type Draft, type When } from "./draft";
-import { navigate, useAction, useAnswer, useKnown } from "./hooks";
+import { draftOf, gapIn, orderOf, TARGET_OPTIONS, withAnalysis, type Draft, type When } from "./draft";
+import { navigate, useAction, useAnswer, useKnown, type Route } from "./hooks";
 import { NodeFields } from "./NodeFields";
 import { OptionFields } from "./OptionFields";
 import { CommandLine, Form, NameFields, Problem, TextField } from "./parts";
@@ -89,13 +89,6 @@ function TaskForm({ first }: { first: Draft }) {
             onChange={(values) => change({ values })}
         />
     );
-    // An option of the same name may mean something else, or count in another unit.
-    const choose = (name: string) => {
-        const kept = Object.entries(draft.values).filter(([option]) =>
-            [...TARGET_OPTIONS, "duration"].includes(option),
-        );
-        change({ analysis: name, values: Object.fromEntries(kept) });
-    };
     return (
         <Form class="new-task" onSubmit={() => gap ?? submit()}>
             <main>
@@ -108,7 +101,7 @@ function TaskForm({ first }: { first: Draft }) {
                                     type="radio"
                                     name="analysis"
                                     checked={name === analysis.name}
-                                    onChange={() => choose(name)}
+                                    onChange={() => change(withAnalysis(typed, name))}
                                 />
                                 <b>{name}</b>
                                 <small>{summary}</small>
@@ -163,7 +156,9 @@ function TaskForm({ first }: { first: Draft }) {
     );
 }
 
-export function NewTask({ like }: { like?: string }) {
+export function NewTask({ route }: { route: Route }) {
+    const { analyses } = useKnown();
+    const like = route.task;
     const { value, error } = useAnswer(like, () => get<Task>(taskPath(like!)));
     if (like && !value)
         return (
@@ -171,6 +166,15 @@ export function NewTask({ like }: { like?: string }) {
                 <Problem error={error} />
             </main>
         );
-    const order = value?.order && { ...value.order, project: value.project ?? "" };
-    return <TaskForm first={order ? draftOf(order) : { ...draftOf({ analysis: "" }), target: "command" }} />;
+    if (!value?.order) return <TaskForm first={{ ...draftOf({ analysis: "" }), target: "command" }} />;
+    const same = draftOf({ ...value.order, project: value.project ?? "" });
+    const analysis = analyses.find(({ name }) => name === route.analysis);
+    if (!analysis) return <TaskForm first={same} />;
+    const other = withAnalysis(same, analysis.name);
+    const flag = analysis.options.find(({ name, type }) => name === route.flag && type === "flag");
+    return (
+        <TaskForm
+            first={{ ...other, name: "", values: { ...other.values, ...(flag && { [flag.name]: true }) } }}
+        />
+    );
 }

@@ -2,8 +2,10 @@
 import { useCallback, useState } from "preact/hooks";
 import { Pages } from "../Pages";
 import { FunctionReports } from "../pages/FunctionPage";
+import { NextStep } from "../pages/Overview";
 import { Icon } from "../ui/Icon";
 import { getReport, taskPath, type Option, type Options, type Task } from "./api";
+import { Deeper } from "./Deeper";
 import { navigate, useAnswer, useKnown, type Route } from "./hooks";
 import { givenValues, OptionFields } from "./OptionFields";
 import { Dialog, Form, Problem } from "./parts";
@@ -14,9 +16,17 @@ const FLUSH_S = 1.2;
 /** The page of a function does better than the first, and `from` and `to` do for the others. */
 const LEFT_OUT = ["function", "duration", "delay"];
 
-function useReportOptions(task: Task): Option[] {
-    const options = useKnown().analyses.find(({ name }) => name === task.analysis)?.report_options ?? [];
-    return options.filter(({ name }) => !LEFT_OUT.includes(name));
+const RANK: Option = {
+    name: "part",
+    type: "text",
+    help: "Report this rank of the job by itself",
+    in_ms: false,
+};
+
+function useReportOptions(task: Task, route: Route): Option[] {
+    const analysis = useKnown().analyses.find(({ name }) => name === (route.analysis ?? task.analysis));
+    const options = analysis?.report_options.filter(({ name }) => !LEFT_OUT.includes(name)) ?? [];
+    return task.is_job && !options.some(({ name }) => name === "rank") ? [RANK, ...options] : options;
 }
 
 function asQuery(options: Option[], values: Partial<Options>): Record<string, string> {
@@ -25,13 +35,13 @@ function asQuery(options: Option[], values: Partial<Options>): Record<string, st
 }
 
 export function Narrowing({ task, route }: { task: Task; route: Route }) {
-    const options = useReportOptions(task);
+    const options = useReportOptions(task, route);
     const current = asQuery(options, route);
     const [values, setValues] = useState<Options>();
     const apply = (chosen: Options) => {
         setValues(undefined);
         navigate(
-            { task: task.id, node: route.node, ...asQuery(options, chosen) },
+            { task: task.id, node: route.node, analysis: route.analysis, ...asQuery(options, chosen) },
             "pushState",
             location.hash,
         );
@@ -41,6 +51,14 @@ export function Narrowing({ task, route }: { task: Task; route: Route }) {
     );
     return (
         <div class="buttons narrowing">
+            {route.analysis && (
+                <button
+                    onClick={() => navigate({ task: task.id, node: route.node })}
+                    title={`Back to ${task.analysis ?? ""}`}
+                >
+                    as {route.analysis} ✕
+                </button>
+            )}
             {said.length > 0 && (
                 <button onClick={() => apply({})} title="Show all of it">
                     {said.join(", ")} ✕
@@ -69,15 +87,18 @@ export function intervalsEnded({ progress }: Task): number {
 
 export function Result({ task, route, looks }: { task: Task; route: Route; looks: number }) {
     const path = taskPath(task.id, "/report");
-    const query = JSON.stringify({ node: route.node, ...asQuery(useReportOptions(task), route) });
-    const ask = useCallback(
-        async (name?: string) => ({
-            query,
-            report: await getReport(path, { ...(JSON.parse(query) as Route), function: name }),
-        }),
-        [path, query],
+    const query = JSON.stringify({
+        node: route.node,
+        analysis: route.analysis,
+        ...asQuery(useReportOptions(task, route), route),
+    });
+    const ask = async () => ({ query, report: await getReport(path, JSON.parse(query) as Route) });
+    // Only hotspot reports one function, and a run holds it.
+    const analysis = task.analysis === "run" ? "hotspot" : undefined;
+    const askFunction = useCallback(
+        (name: string) => getReport(path, { analysis, ...(JSON.parse(query) as Route), function: name }),
+        [path, query, analysis],
     );
-    const askFunction = useCallback(async (name: string) => (await ask(name)).report, [ask]);
     const moment = task.progress ? [intervalsEnded(task), looks] : task.state;
     const { value, error } = useAnswer(JSON.stringify([query, moment]), ask);
     if (error ?? value?.query !== query)
@@ -89,7 +110,9 @@ export function Result({ task, route, looks }: { task: Task; route: Route; looks
         );
     return (
         <FunctionReports.Provider value={askFunction}>
-            <Pages key={query} report={value!.report} information={<TaskInformation task={task} />} />
+            <NextStep.Provider value={(command) => <Deeper {...{ command, task, route }} />}>
+                <Pages key={query} report={value.report} information={<TaskInformation task={task} />} />
+            </NextStep.Provider>
         </FunctionReports.Provider>
     );
 }

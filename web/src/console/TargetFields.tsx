@@ -92,9 +92,9 @@ function Processes({
 }
 
 export function targetsOf(analysis: Analysis): [Target, string][] {
+    const takes = (option: string) => analysis.options.some(({ name }) => name === option);
     return TARGETS.filter(
-        ([target]) =>
-            ["command", "system"].includes(target) || analysis.options.some(({ name }) => name === target),
+        ([target]) => target === "command" || takes(target === "system" ? "all-cpus" : target),
     );
 }
 

@@ -48,6 +48,7 @@ export interface Task extends Summary {
     order: Order | null;
     host: string | null;
     progress: { elapsed_s: number; duration_s: number | null; interval_s: number | null } | null;
+    is_job: boolean;
     can_stop: boolean;
     output: string | null;
 }

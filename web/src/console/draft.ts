@@ -46,6 +46,14 @@ export function draftOf(order: Order): Draft {
     };
 }
 
+/** An option of the same name may mean something else to another analysis, or count in another unit. */
+export function withAnalysis(draft: Draft, analysis: string): Draft {
+    const kept = Object.entries(draft.values).filter(([option]) =>
+        [...TARGET_OPTIONS, "cpu", "duration"].includes(option),
+    );
+    return { ...draft, analysis, values: Object.fromEntries(kept) };
+}
+
 export function orderOf(draft: Draft, analysis: Analysis): Order {
     const options = analysis.options.filter(
         ({ name }) => name === draft.target || !TARGET_OPTIONS.includes(name),

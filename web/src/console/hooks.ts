@@ -75,6 +75,8 @@ export interface Route extends Partial<Record<string, string>> {
     /** On the page "new", the one to start from. */
     task?: string;
     node?: string;
+    /** In place of the task's own. On the page "new", it may come with a `flag` to turn on. */
+    analysis?: string;
 }
 
 export function hrefOf(route: Route): string {

@@ -1,7 +1,7 @@
 // Small things that several pages show.
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { State, Summary } from "./api";
+import type { State } from "./api";
 import { hrefOf, navigate, useKnown, type Route } from "./hooks";
 
 export function Link(props: { to: Route; class?: string; isCurrent?: boolean; children: ComponentChildren }) {
@@ -121,7 +121,7 @@ export function TextField({
     return (
         <Field label={label} help={help}>
             <input
-                {...{ value, placeholder, list, type: (type ?? "text") as "text" }}
+                {...{ value, placeholder, list, type: type ?? "text" }}
                 class={isCode ? "code" : undefined}
                 spellcheck={false}
                 autocomplete="off"
@@ -147,7 +147,7 @@ export function NameFields(props: {
     usualName?: string;
 }) {
     const { naming, onChange } = props;
-    const projects = new Set(useKnown().tasks.flatMap(({ project }: Summary) => project ?? []));
+    const projects = new Set(useKnown().tasks.flatMap(({ project }) => project ?? []));
     return (
         <div class="fields">
             <TextField
