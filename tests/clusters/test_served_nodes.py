@@ -15,6 +15,8 @@ def test_nodes_through_the_server(sonde, folder, cluster):
         assert server.call("GET", "doctor", node="a")["facts"]["host"] == "a"
         assert server.call("GET", "processes", node="a")["tables"]["processes"]["rows"]
 
+        refused = server.create(command=["true"], nodes=["stranger"], name="refused")
+
         word = "it's $(touch ran); `x` \"y\""
         command = ["sh", "-c", f'printf %s "$1" >{cluster.local}/word; exec sleep 200', "-", word]
         task = server.create(command=command, nodes=["a", "b", "stranger"], options={"interval": "100ms"})
@@ -29,7 +31,7 @@ def test_nodes_through_the_server(sonde, folder, cluster):
         nodes = server.ended(task)["nodes"]
         assert [(node["state"], node["end_cause"]) for node in nodes] == [
             ("finished", "stopped"), ("cut short", None), ("failed", None)]
-        assert "key" in nodes[2]["failure"]
+        assert "key" in nodes[2]["failure"] and "key" in server.ended(refused)["failure"]
         wait_until(lambda: not cluster["a"].processes() and not cluster["b"].processes())
 
         assert server.report(task, node="b").facts["host"] == "b"

@@ -195,7 +195,9 @@ static int conclude(Gathering *gathering, Fleet *fleet, GError **error)
 {
     const Request *request = gathering->request;
     if (whole_discard(gathering->whole)) {
-        say(request->args, LEVEL_ERROR, "no node recorded anything");
+        const char *cause = session_node_problem(gathering->whole->session, 0);
+        say(request->args, LEVEL_ERROR, "no node recorded anything; %s: %s", fleet_node(fleet, 0)->name,
+            cause ? cause : "it sent nothing");
         return fleet_signal(fleet) ? 128 + fleet_signal(fleet) : status_of(gathering, fleet, false);
     }
     if (fleet_signal(fleet) == SIGQUIT)
