@@ -115,7 +115,7 @@ static char *name_of(const Table *table, guint row, const Column *label)
 static char *opening_for(const Table *table)
 {
     const Column *lead = &table->columns[COMPARED_AFTER];
-    if (label_of(table)->unit == UNIT_FUNCTION || lead->unit == UNIT_OF_ROW)
+    if ((label_of(table)->unit == UNIT_FUNCTION && lead->unit != UNIT_COUNT) || lead->unit == UNIT_OF_ROW)
         return g_strdup(lead->unit == UNIT_RATIO ? ". By share, " : "; ");
     return g_strdup_printf(". %.*s: ", (int)(strlen(lead->title) - strlen(" after")), lead->title);
 }

@@ -12,6 +12,7 @@ import { isWorthShowing, Notes } from "./Information";
 
 const LEADING_ROWS = 10;
 const MOST_EMPTY_CARDS = 2;
+const ACRONYMS = /\b(cpu(?=s?\b)|(fma|io|mpi|numa|tcp|tlb|udp)\b)/g;
 
 /** Shows the command that goes deeper. A server can do better than to print it. */
 export const NextStep = createContext((command: string): ComponentChild => <code>{command}</code>);
@@ -20,7 +21,7 @@ function FindingCard({ report, finding }: { report: Report; finding: Finding }) 
     const { href } = useNavigation();
     const table = report.tables.find(({ id }) => id === finding.table);
     const evidence = table ? { table: table.id, row: String(finding.row) } : { page: "information" };
-    const name = finding.id.replaceAll("-", " ");
+    const name = finding.id.replaceAll("-", " ").replace(ACRONYMS, (word) => word.toUpperCase());
     return (
         <article class={`finding ${finding.severity}`}>
             <header>
