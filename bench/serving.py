@@ -95,6 +95,8 @@ def crowd_figure(server: Server, visits: int) -> Figure:
 
     memory = []
     with ThreadPoolExecutor(CLIENTS) as clients:
+        # First the server's store of answers fills.
+        list(clients.map(visit, range(3 * CLIENTS)))
         for _ in range(4):
             list(clients.map(visit, range(visits)))
             time.sleep(0.5)

@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import TIMEOUT_S, wait_until
+from harness import wait_until
 from serving import serving
 
 COUNT = ["sh", "-c", "i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"]
@@ -180,7 +180,6 @@ def test_why_a_task_ended(server, folder):
 
 
 def test_a_restart_after_kill_shows_each_true_state(sonde, data, folder):
-    started = time.time()
     with serving(sonde, data) as server:
         ids = {name: server.create(name=name, command=waiter(folder / name))
                for name in ("on", "ends", "dies")}
@@ -199,9 +198,7 @@ def test_a_restart_after_kill_shows_each_true_state(sonde, data, folder):
         typed_command = pids_in(folder / "typed")[1]
         try:
             with serving(sonde, data) as server:
-                # With no pause, so as to see it while it is being started.
-                while (state := server.tasks().get("-/due-2", {}).get("state")) != "finished":
-                    assert state in (None, "scheduled", "running") and time.time() < started + TIMEOUT_S
+                wait_until(lambda: server.tasks().get("-/due-2", {}).get("state") == "finished")
                 assert {task["name"]: task["state"] for task in server.tasks().values()} == {
                     "on": "running", "ends": "finished", "dies": "cut short", "later": "scheduled",
                     "due": "finished", "due-2": "finished", "copy": "failed", "typed": "running"}
@@ -213,6 +210,20 @@ def test_a_restart_after_kill_shows_each_true_state(sonde, data, folder):
         finally:
             os.kill(typed_command, signal.SIGKILL)
             typed.communicate()
+
+
+def test_a_task_that_is_being_started_has_not_failed(sonde, data):
+    # The start halts at its line in the log, which is a pipe too small for it.
+    data.mkdir(mode=0o700)
+    os.mkfifo(data / "sonde-serve.log")
+    with open(data / "sonde-serve.log", "r+b", buffering=0) as log, serving(sonde, data) as server:
+        with ThreadPoolExecutor() as pool:
+            made = pool.submit(server.create, name="slow", command=["true", "x" * 100_000])
+            log.read(1)
+            state = server.task("-/slow")["state"]
+            while not log.read(1 << 20).endswith(b"\n"):
+                pass
+        assert (state, server.ended(made.result())["state"]) == ("running", "finished")
 
 
 def test_the_disk_keeps_its_floor(sonde, data, folder, as_root):
