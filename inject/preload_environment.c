@@ -71,7 +71,7 @@ static char *add_word(char **environment, const char *start, const char *word, c
     char **entry = &environment[find(environment, start)];
     const char *rest = raw_after(*entry, start);
     char *end = raw_put(text, start);
-    while (are_siblings(rest, word)) {
+    while (rest && are_siblings(rest, word)) {
         size_t length = raw_span(rest, ':');
         end = raw_put(raw_put_some(end, rest, length), ":");
         rest = rest[length] ? rest + length + 1 : NULL;

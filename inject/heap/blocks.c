@@ -93,6 +93,7 @@ static inline HeapLeaf *find_leaf(uintptr_t address)
 // The directory has room for twice as many as there are. A leaf that loses a race goes unused.
 static HeapLeaf *add_leaf(uintptr_t address)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes a null leaf for a null table.
     uint32_t index = LOAD(table->leaves_used) > HEAP_LEAVES ? HEAP_LEAVES : table->leaves_used++;
     if (index >= HEAP_LEAVES)
         return NULL;

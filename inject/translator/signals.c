@@ -93,7 +93,8 @@ static uint64_t mask_at_delivery(const Thread *thread, ucontext_t *context, bool
         else if (number == SYS_pselect6 && memory_is_readable(*context_register(context, arguments[5]), 8))
             mask = *(const uint64_t *)*context_register(context, arguments[5]);
     }
-    return *(const uint64_t *)(memory_is_readable(mask, sizeof mask) ? (void *)mask : &context->uc_sigmask);
+    return *(const uint64_t *)(mask && memory_is_readable(mask, sizeof mask) ? (void *)mask
+                                                                             : &context->uc_sigmask);
 }
 
 static uint64_t handler_mask(const SignalAction *action, int number, uint64_t before)

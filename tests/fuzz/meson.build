@@ -36,4 +36,9 @@ if get_option('fuzz')
     )
   endforeach
   alias_target('fuzzers', programs)
+else
+  # Never built: it gives clang-tidy their flags.
+  foreach name : fuzz_targets
+    static_library('fuzz_' + name, name + '.c', dependencies: core_dependency, build_by_default: false)
+  endforeach
 endif

@@ -48,7 +48,7 @@ _Noreturn void backend_run_handler(Thread *thread, int number, siginfo_t *info, 
 {
     (void)return_address; // it is in the frame, just before the context
     uint64_t *registers = thread->registers;
-    for (Register i = 0; i < GENERAL_REGISTERS; i++)
+    for (int i = 0; i < GENERAL_REGISTERS; i++)
         registers[i] = *context_register(context, i);
     registers[REGISTER_FLAGS] =
         (uint64_t)(context->uc_mcontext.gregs[REG_EFL] & ~(FLAG_TRAP | FLAG_DIRECTION | FLAG_RESUME));

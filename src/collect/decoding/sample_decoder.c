@@ -45,7 +45,7 @@ RegisterFile register_file_of(const Registers *registers)
     static const uint8_t x86_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
     bool is_x86 = registers->architecture == ARCHITECTURE_X86_64;
     RegisterFile file = { 0 };
-    for (Register number = 0; number < (is_x86 ? sizeof x86_numbers : REGISTER_COUNT); number++) {
+    for (size_t number = 0; number < (is_x86 ? sizeof x86_numbers : REGISTER_COUNT); number++) {
         file.values[number] = registers->values[is_x86 ? x86_numbers[number] : number];
         file.known |= register_set_of(number);
     }
@@ -106,7 +106,7 @@ static RegisterFile registers_before(const Stop *stop, int line)
         Instruction instruction = line_at_run_time(listing_line(stop->listing, first++), stop->bias);
         registers_advance(&registers, &instruction);
         const RegisterFile *sure = &undone[stop->line - first];
-        for (Register number = 0; number < REGISTER_LIMIT; number++)
+        for (int number = 0; number < REGISTER_LIMIT; number++)
             if (sure->known & register_set_of(number))
                 registers.values[number] = sure->values[number];
         registers.known |= sure->known;

@@ -72,4 +72,4 @@ typedef struct {
     bool goes_on;
 } Stay;
 
-Stay roster_stay(Roster *roster, uint32_t lane);
+Stay roster_stay(Roster *roster, uint32_t number);
