@@ -18,8 +18,9 @@ typedef struct {
 // Private pages of a file, that are or were executable.
 typedef struct {
     uint64_t start, end;
-    bool is_fixed;   // it can be run and read, and not written
-    uint32_t number; // in the journal, or MAPPING_UNUSED
+    bool is_fixed;       // it can be run and read, and not written
+    uint8_t visits_left; // if it is not: how often it may still be entered, each time by a new copy
+    uint32_t number;     // in the journal, or MAPPING_UNUSED
 } Mapping;
 
 // A way into a copy.
@@ -58,6 +59,9 @@ void mappings_add(uint64_t start, uint64_t end, int protection);
 void mappings_protect(uint64_t start, uint64_t end, int protection);
 void mappings_remove(uint64_t start, uint64_t end);
 bool mappings_overlap(uint64_t start, uint64_t end);
+// The system call before `pc` has made its own code writable, as when UCX or Open MPI put their hooks into
+// mmap(), which shares a page with mprotect(). The thread must return through there, and come back once.
+void mappings_allow_patching(uint64_t pc);
 // Gives it a number. NULL unless the code there can be translated.
 const Mapping *mappings_use(uint64_t pc);
 

@@ -37,6 +37,8 @@ static uint64_t find_code(Thread *thread, const Mapping *mapping, uint64_t pc, b
             image_note(lapse);
         return go_native(thread, pc);
     }
+    if (!mapping->is_fixed)
+        return (uint64_t)entry->code;
     if (is_looked_up && entry->listed != cache.listing) {
         entry->listed = cache.listing;
         backend_list(entry->landing, pc, is_traced);

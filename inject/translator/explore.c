@@ -1,5 +1,9 @@
 #include "inject/translator/graph.h"
 
+#include "inject/translator/memory.h"
+
+#include <linux/rseq.h>
+
 enum { SLOTS = 4 * UNIT_STEPS_MAX, NO_STEP = -1 };
 
 // Places in a unit are kept in 32 bits.
@@ -11,6 +15,7 @@ typedef struct {
     uint64_t pc;
     bool is_traced;
     size_t pending_count;
+    bool has_restartable;
 } Explorer;
 
 // Under the lock. A slot counts only if it leads to a step that leads back to it, so none is ever cleared.
@@ -41,10 +46,28 @@ static bool may_add(const Explorer *explorer, uint64_t address, bool is_first)
            (!is_first || address == explorer->pc || !cache_find(mapping, address, explorer->is_traced));
 }
 
+// The kernel restarts a restartable sequence (rseq) only at its own addresses, so a copy would lose updates.
+// Just before one, the address of its description is stored.
+static bool announces_restartable(const Instruction *instruction, const RegisterFile *registers)
+{
+    enum { AHEAD_MAX = 256, BYTES_MAX = 4096 };
+    const Access *access = instruction->accesses;
+    RegisterSet stored = instruction->access_count && access->writes
+                             ? instruction->read & registers->known & ~sum_registers(&access->address)
+                             : 0;
+    uint64_t address = stored ? registers->values[__builtin_ctzll(stored)] : 0;
+    const struct rseq_cs *sequence = (const struct rseq_cs *)address;
+    return address && address % _Alignof(struct rseq_cs) == 0 && memory_is_readable(address, 1) &&
+           !sequence->version && sequence->start_ip - instruction->address < AHEAD_MAX &&
+           sequence->post_commit_offset - 1 < BYTES_MAX;
+}
+
 // Decodes until control may leave the straight line.
 static void follow(Explorer *explorer, uint64_t address)
 {
     Graph *graph = explorer->graph;
+    RegisterFile registers;
+    registers.known = 0;
     for (size_t length = 0;; length++) {
         uint16_t slot;
         int known = find_step(graph, address, &slot);
@@ -59,6 +82,8 @@ static void follow(Explorer *explorer, uint64_t address)
         starts_block[graph->step_count++] = length % BLOCK_STEPS_MAX == 0;
 
         const Instruction *instruction = &step->instruction;
+        explorer->has_restartable |= announces_restartable(instruction, &registers);
+        registers_advance(&registers, instruction);
         address += instruction->length;
         if (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP)
             pending[explorer->pending_count++] = instruction->target;
@@ -108,5 +133,5 @@ bool graph_explore(Graph *graph, const Mapping *mapping, uint64_t pc, bool is_tr
         if (node->taken && last->target <= last->address)
             node->taken->is_loop_head = true;
     }
-    return graph->step_count;
+    return graph->step_count && !explorer.has_restartable;
 }

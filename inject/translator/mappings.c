@@ -3,6 +3,8 @@
 
 #include <sys/mman.h>
 
+enum { PATCHING_VISITS = 32 };
+
 static Vector mappings;
 
 static Mapping *mapping_at(size_t index)
@@ -14,7 +16,7 @@ static Mapping *mapping_at(size_t index)
 static void add(uint64_t start, uint64_t end, bool is_fixed)
 {
     if (start < end && vector_reserve(&mappings, 1, sizeof(Mapping)))
-        *mapping_at(mappings.count++) = (Mapping){ start, end, is_fixed, MAPPING_UNUSED };
+        *mapping_at(mappings.count++) = (Mapping){ start, end, is_fixed, .number = MAPPING_UNUSED };
 }
 
 static bool is_fixed_by(int protection)
@@ -69,13 +71,21 @@ bool mappings_overlap(uint64_t start, uint64_t end)
     return find(start, end);
 }
 
+void mappings_allow_patching(uint64_t pc)
+{
+    Mapping *mapping = find(pc, pc + 1);
+    if (mapping)
+        mapping->visits_left = PATCHING_VISITS;
+}
+
 const Mapping *mappings_use(uint64_t pc)
 {
     static uint32_t used_count;
     Mapping *mapping = find(pc, pc + 1);
-    if (!mapping || !mapping->is_fixed)
+    if (!mapping || !(mapping->is_fixed || mapping->visits_left))
         return NULL;
-    if (mapping->number == MAPPING_UNUSED) {
+    mapping->visits_left -= !mapping->is_fixed;
+    if (mapping->number == MAPPING_UNUSED || !mapping->is_fixed) {
         mapping->number = used_count++;
         image_write(
             &(MappingEntry){ { ENTRY_MAPPING, sizeof(MappingEntry) }, clock_ns(CLOCK_MONOTONIC), pc }.head);

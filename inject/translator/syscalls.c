@@ -67,6 +67,9 @@ static void note_change(const SystemCall *call, uint64_t result)
             mappings_remove(result, end_of(result, with[2]));
     } else {
         mappings_protect(with[0], end_of(with[0], with[1]), (int)with[2]);
+        if (!(~with[2] & (PROT_READ | PROT_WRITE | PROT_EXEC)) && call->next_pc >= with[0] &&
+            call->next_pc < end_of(with[0], with[1]))
+            mappings_allow_patching(call->next_pc);
     }
 }
 

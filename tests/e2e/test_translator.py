@@ -83,6 +83,11 @@ def test_generated_code_is_uncounted_and_other_threads_go_on(count, program):
     assert any("generated" in note for note in report.notes)
 
 
+@on_x86
+def test_a_restartable_sequence_is_restarted(count, program):
+    assert any("natively" in note for note in count(program("x86_restartable.c")).notes)
+
+
 def test_a_static_program_is_uncounted(count, program):
     report = count(program("translated.cpp", "-fnon-call-exceptions", "-static"))
     assert report.facts["flops"] is None

@@ -31,6 +31,7 @@ ADDER(in_coroutine)
 ADDER(in_forked)
 ADDER(in_executed)
 ADDER(before_crash)
+ADDER(after_patch)
 ADDER(at_exit)
 
 static char *self;
@@ -318,6 +319,17 @@ static void run_plugin(const char *path)
     dlclose(plugin);
 }
 
+// As MPI libraries do, to put their hooks into the C library.
+static void run_patch(void)
+{
+    long page = sysconf(_SC_PAGESIZE);
+    void *start = (void *)((uintptr_t)dlsym(RTLD_NEXT, "mprotect") & -page);
+    int opened = mprotect(start, 2 * page, PROT_READ | PROT_WRITE | PROT_EXEC);
+    int closed = mprotect(start, 2 * page, PROT_READ | PROT_EXEC);
+    printf("patched %d %d\n", opened, closed);
+    SAY_FLOPS(after_patch, after_patch(ROUNDS));
+}
+
 static void say_surroundings(void)
 {
     const char *preloaded = getenv("LD_PRELOAD");
@@ -349,6 +361,7 @@ int main(int count, char **arguments)
     run_children();
     run_plugin(arguments[1]);
     run_plugin(arguments[2]);
+    run_patch();
     atexit(finish);
     return 3;
 }
