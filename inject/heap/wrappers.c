@@ -39,8 +39,16 @@ static void *probe(const uintptr_t *frame, uintptr_t caller)
     return &operator_new;
 }
 
+// dlsym() frees the message of the last failure, so to seek free() when there is one would never end. A
+// message needs malloc() first.
+static inline __typeof__(free) *next_free(void)
+{
+    return NEXT(free);
+}
+
 static void *allocate(size_t size)
 {
+    next_free();
     const uintptr_t *frame = __builtin_frame_address(0);
     if (__builtin_expect(operator_new.is_probing, false))
         return probe(frame, CALLER);
@@ -78,7 +86,7 @@ void wrappers_begin(void)
 EXPORTED void free(void *block)
 {
     block_freed((uintptr_t)block);
-    NEXT(free)(block);
+    next_free()(block);
 }
 
 EXPORTED void *calloc(size_t count, size_t size)

@@ -68,9 +68,12 @@ static Wanted find_object(Wanted wanted)
     return wanted;
 }
 
+// Before glibc 2.36, RTLD_NEXT gives a function's oldest version, and a handle its current one. GCC's
+// omp_set_nest_lock() has two, whose locks differ.
 void *lookup_global_function(const char *name)
 {
-    return find_in(RTLD_NEXT, name);
+    void *found = find_in(RTLD_NEXT, name), *current = found ? lookup_beside(name, (uintptr_t)found) : NULL;
+    return current ? current : found;
 }
 
 void *lookup_beside(const char *name, uintptr_t address)
