@@ -1,6 +1,7 @@
 """`sonde miss` with no counters: decoding at samples, data objects, sharing and the model of the caches."""
 
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -161,6 +162,19 @@ def test_the_models_findings(modelled, mode, rounds, found):
     assert OF_MISSES & set(modelled(mode, rounds).findings) == found
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+def test_no_misses_are_modelled_for_what_mostly_ran_natively(sonde, program):
+    report = sonde.record("miss", "--source", "model", program("x86_hazards.c", "x86_hazards.S"), "generated",
+                          status=3)
+    assert report.facts["uncounted_share"] > 0.5 and report.facts["total_misses"] is None
+
+
+def test_a_constructors_failed_lookups_do_no_harm(sonde, program):
+    library = program("failed_lookups.c", "-shared", "-fPIC", name="liblookups.so")
+    report = sonde.record("miss", "--source", "model", "--", "env", f"LD_PRELOAD={library}", "true")
+    assert report.process.stdout == "found 0, with a message 1\n"
+
+
 def test_the_example_compares_columns_with_rows(sonde, folder):
     source = shutil.copy(ROOT / "examples/grid/grid.c", folder)
     recordings = []
@@ -168,6 +182,7 @@ def test_the_example_compares_columns_with_rows(sonde, folder):
         subprocess.run(["gcc", "-O2", "-g", "-DPASSES=1", *flags, source, "-o", folder / "grid"], check=True)
         recordings.append(sonde.record("miss", "--caches", CACHES, "--", folder / "grid").recording)
     compared = Report(sonde.run("diff", *recordings, "--format", "json").stdout)
+    assert "LLC misses: " in compared.json["summary"]
     change = compared.row("functions", function="sum")
     assert change["l1_misses_before"] == pytest.approx(SIDE * SIDE, rel=0.02)
     assert change["l1_misses_after"] == pytest.approx(SIDE * SIDE / 8, rel=0.02)

@@ -172,6 +172,13 @@ def test_a_program_with_neither(sonde):
     assert "no-calls-seen" in sonde.record("hpc-perf", "true").findings
 
 
+def test_an_mpi_of_another_interface_is_named_as_the_cause(sonde, program):
+    stubs = program("mpi_stubs.c", "-shared", "-fPIC", name="libstubs.so")
+    script = f"import ctypes; ctypes.CDLL('{stubs}').start()"
+    report = sonde.record("hpc-perf", "/usr/bin/python3", "-Sc", script)
+    assert "binary interface" in report.findings["no-calls-seen"]["evidence"]
+
+
 PORT = "/sys/class/infiniband/mlx5_0/ports/1"
 
 

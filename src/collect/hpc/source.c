@@ -63,6 +63,17 @@ static const char *const shortfall_notes[SHORTFALL_COUNT] = {
         "another.",
 };
 
+const char *hpc_why_unmeasured(const Recording *recording)
+{
+    for (Id id = 1; id < recording_id_limit(recording, RECORD_NOTE); id++) {
+        const char *note = recording_text(recording, recording_note(recording, id)->text);
+        for (Shortfall shortfall = SHORT_OF_ABI; shortfall <= SHORT_OF_INIT; shortfall++)
+            if (g_strcmp0(note, shortfall_notes[shortfall]) == 0)
+                return shortfall_notes[shortfall];
+    }
+    return NULL;
+}
+
 static void note_shortfalls(HpcSource *source)
 {
     uint32_t fresh = source->table->shortfalls & ~source->shortfalls_noted;

@@ -193,18 +193,29 @@ static void add_totals(const JobSurvey *survey, const Args *args, Report *report
     hardware_add_tables(survey->hardware);
 }
 
+static void explain_no_calls(const JobSurvey *survey, Report *report)
+{
+    Finding finding = { "no-calls-seen", SEVERITY_HIGH, NULL,
+                        "No process called MPI_Init or entered a parallel region.",
+                        "If the program does, it may be static or carry its own MPI: link it with the shared "
+                        "library. For other programs, use 'sonde hotspot'." };
+    report->summary = "No call of MPI or OpenMP was seen.";
+    if (survey->why_unmeasured) {
+        report->summary = "The program called MPI, but its calls could not be measured.";
+        finding.evidence = survey->why_unmeasured;
+        finding.advice = "Link it with the libmpi of Open MPI or of the MPICH family, not with libmpi_abi or "
+                         "stubs, and start MPI with MPI_Init. As it is, 'sonde hotspot' can profile it.";
+    }
+    report_add_finding(report, finding);
+}
+
 static bool hpc_report(const Query *query, Report *report, GError **error)
 {
     g_autoptr(JobSurvey) survey = job_survey_new(query, report, error);
     if (!survey)
         return false;
     if (!survey->world->ranks->len) {
-        report->summary = "No call of MPI or OpenMP was seen.";
-        report_add_finding(report,
-                           (Finding){ "no-calls-seen", SEVERITY_HIGH, NULL,
-                                      "No process called MPI_Init or entered a parallel region.",
-                                      "If the program does, it may be static or carry its own MPI: link it "
-                                      "with the shared library. For other programs, use 'sonde hotspot'." });
+        explain_no_calls(survey, report);
         return true;
     }
     bool needs_trace = is_narrowed(query) || args_given(query->args, "otf2");

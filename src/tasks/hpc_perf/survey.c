@@ -1,5 +1,7 @@
 #include "tasks/hpc_perf/survey.h"
 
+#include "collect/hpc/source.h"
+
 typedef struct {
     JobSurvey *survey;
     const Query *query;
@@ -27,6 +29,8 @@ static bool add_part(const Part *described, Recording *opened, void *context, GE
     World *world = survey->world;
     json_int_t level = json_integer_value(json_object_get(opened->session->details, HPC_LEVEL_KEY));
     world->level = MIN(world->level, (HpcLevel)CLAMP(level, HPC_SUMMARY, HPC_GRAPHIC));
+    if (!survey->why_unmeasured)
+        survey->why_unmeasured = hpc_why_unmeasured(opened);
 
     g_auto(RankPart) part = { opened, described, .host = report_intern(world->report, described->host) };
     if (!int_map_get(&survey->hosts, (uintptr_t)part.host))

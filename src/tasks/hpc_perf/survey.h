@@ -12,8 +12,9 @@ typedef struct {
     World *world;
     Hardware *hardware;
     HotFunctions *functions;
-    Trace *trace;     // NULL below HPC_GRAPHIC
-    bool is_too_long; // its calls do not fit in memory, so it is read as if at HPC_DETAIL
+    Trace *trace;               // NULL below HPC_GRAPHIC
+    bool is_too_long;           // its calls do not fit in memory, so it is read as if at HPC_DETAIL
+    const char *why_unmeasured; // NULL unless some process called MPI and was passed through
 
     IntMap hosts; // by name: 1 more than an index
 } JobSurvey;

@@ -91,6 +91,11 @@ void add_miss_facts(const Study *study, Report *report)
             .meaning = "The operations from one of the hardware's samples to the next." },
           FACT_TRUST,
           cell_number(study->origin.period ? (double)study->origin.period : NAN) },
+        { { "uncounted_share", "Uncounted", UNIT_RATIO, METHOD_SAMPLED,
+            .detail = !(study->uncounted_share >= NOTED_SHARE),
+            .meaning = "The share of the time in code that ran natively, which the model does not see." },
+          FACT_TRUST,
+          cell_number(study->uncounted_share) },
         { { "is_of_tlb", "Of the TLB", UNIT_FLAG, .detail = true },
           FACT_CONTEXT,
           cell_number(!is_time && study->want == WANT_TLB_MISSES) },
@@ -131,8 +136,14 @@ static void add_summary(const Study *study, Report *report)
     g_autofree char *share = format_cell(UNIT_RATIO, table_cell(lines, 0, "share")),
                     *ratio = format_cell(UNIT_RATIO, report_fact(report, "l1_miss_ratio"));
     if (report_fact(report, "l1_miss_ratio").number < 0.005) {
+        g_autofree char *unseen = format_cell(UNIT_RATIO, cell_number(study->uncounted_share));
+        const char *rest =
+            study->uncounted_share >= LEADING_SHARE
+                ? report_printf(report, " It saw nothing of code that ran natively, for %s of the time.",
+                                unseen)
+                : "";
         report->summary = report_printf(
-            report, "In the model, the data fits the caches: %s of the accesses miss L1.", ratio);
+            report, "In the model, the data fits the caches: %s of the accesses miss L1.%s", ratio, rest);
         return;
     }
     const char *object = table_cell(lines, 0, "object").text;
@@ -161,7 +172,9 @@ static void add_time_notes(const Study *study, Report *report)
     report_add_note(report,
                     "This is sampled time, and not misses: the time of the samples that came just after a "
                     "load or a store. Hits take time too.");
-    if (study->has_model && study->want <= WANT_TLB_MISSES)
+    if (study->is_mostly_native && study->want <= WANT_TLB_MISSES)
+        report_add_note(report, "No misses are modelled, as most of the time was in code that ran natively.");
+    else if (study->has_model && study->want <= WANT_TLB_MISSES)
         report_add_note(
             report,
             "The model's misses are of whole processes in user mode, so this filter leaves them out.");

@@ -7,6 +7,8 @@
 
 enum { USUAL_LINE_BYTES = 64, BINS = 100 };
 #define BIN_MIN_NS (20 * NS_PER_MS)
+// The dynamic loader, which runs natively, may take so long.
+#define LOADING_NS (50.0 * NS_PER_MS)
 
 void sums_add(Sums *sum, const Sums *more)
 {
@@ -163,7 +165,35 @@ static double weigh_own_time(const Profile *time)
     return weight;
 }
 
-// The model sums over a process's threads, and sees nothing of the kernel.
+typedef struct {
+    const Filter *filter;
+    double ns[TIME_KIND_COUNT];
+} KindTimes;
+
+static void take_block_time(const void *record, void *context)
+{
+    const BlockTimeRecord *sample = record;
+    KindTimes *times = context;
+    if (sample->kind < TIME_KIND_COUNT &&
+        filter_takes(times->filter, &(SampleRecord){ .thread = sample->thread }))
+        times->ns[sample->kind] += (double)sample->weight;
+}
+
+static bool weigh_uncounted(Study *study, GError **error)
+{
+    const Query *query = study->query;
+    KindTimes times = { &study->filter };
+    if (!recording_read(query->recording, RECORD_BLOCK_TIME, query->from_ns, query->to_ns, take_block_time,
+                        &times, error))
+        return false;
+    // A burst's time is the translator's, but is spent on code that the model sees.
+    double native_ns = times.ns[TIME_NATIVE], counted_ns = times.ns[TIME_COUNTED] + times.ns[TIME_TRANSLATOR];
+    study->uncounted_share = native_ns / (native_ns + counted_ns);
+    study->is_mostly_native = native_ns > fmax(counted_ns, LOADING_NS);
+    return true;
+}
+
+// The model sums over a process's threads, and sees nothing of the kernel or of what ran natively.
 static Basis choose_basis(Study *study)
 {
     const Filter *filter = &study->filter;
@@ -174,7 +204,8 @@ static Basis choose_basis(Study *study)
     if (access_source_is_hardware(study->origin.source))
         return BASIS_HARDWARE;
     bool can_filter = !filter->tids && !filter->cpus && filter->mode != MODE_KERNEL;
-    return study->has_model && study->want <= WANT_TLB_MISSES && can_filter ? BASIS_MODEL : BASIS_TIME;
+    bool can_model = study->has_model && !study->is_mostly_native && study->want <= WANT_TLB_MISSES;
+    return can_model && can_filter ? BASIS_MODEL : BASIS_TIME;
 }
 
 static bool choose_want(Study *study, GError **error)
@@ -233,6 +264,8 @@ Study *study_new(const Query *query, GError **error)
         fail(error, "the recording has no sampled events");
         return NULL;
     }
+    if (!weigh_uncounted(study, error))
+        return NULL;
     study->basis = choose_basis(study);
     uint64_t span_ns = MIN(query->to_ns, recording->elapsed_ns) - MIN(query->from_ns, recording->elapsed_ns);
     study->bin_ns = study->basis == BASIS_MODEL ? 1 : MAX(span_ns / BINS, BIN_MIN_NS);

@@ -63,8 +63,10 @@ typedef struct {
     bool has_model;
     GArray *topology;
 
-    Profile *time;   // of all the timer's samples; NULL for an import of the hardware's
-    double own_time; // the weight of those that are not of the translator
+    Profile *time;          // of all the timer's samples; NULL for an import of the hardware's
+    double own_time;        // the weight of those that are not of the translator
+    double uncounted_share; // of the time, in code that the translator left to run natively; or NAN
+    bool is_mostly_native;
     Profile *stacks; // of the main figure or, if that is modelled, of the time after accesses
     Sums total;
     Spots instructions; // whose `object` is 0

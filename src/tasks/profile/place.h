@@ -6,12 +6,16 @@
 #include "tasks/profile/functions.h"
 
 // As in "multiply at matrix.c:41", or only the function. The text is the report's.
+static inline const char *place_describe(const char *function, const char *file, uint32_t line,
+                                         Report *report)
+{
+    return file && line ? report_printf(report, "%s at %s:%u", function, text_basename(file), line)
+                        : report_intern(report, function);
+}
+
 static inline const char *level_describe(const Recording *recording, Level level, Report *report)
 {
-    const char *file = recording_text(recording, level.file);
-    return file && level.line
-               ? report_printf(report, "%s at %s:%u", level.function->name, text_basename(file), level.line)
-               : report_intern(report, level.function->name);
+    return place_describe(level.function->name, recording_text(recording, level.file), level.line, report);
 }
 
 // The innermost level that its user can change: code inlined from a system's header stands for its caller's
