@@ -15,6 +15,7 @@ sources += files(
   'profile/sampling.c',
   'profile/series.c',
   'profile/source_text.c',
+  'profile/stack_tree.c',
   'profile/tables.c',
   'profile/tally.c',
   'profile/trust.c',

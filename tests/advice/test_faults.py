@@ -12,7 +12,7 @@ from hpc_library.measured import QUIET_MPI
 
 PROGRAMS = Path(__file__).parent / "programs"
 # What a busy host does to any program.
-OF_THE_HOST = {"stolen-time", "shared-cpus", "cpu-throttled"}
+OF_THE_HOST = {"stolen-time", "shared-cpus", "cpu-throttled", "memory-pressure"}
 
 
 @dataclass

@@ -1,6 +1,7 @@
 // A profile by instruction, for the functions whose machine code was recorded.
 #include "report/disassembly.h"
 #include "tasks/profile/machine_code.h"
+#include "tasks/profile/stack_tree.h"
 #include "tasks/profile/tables.h"
 
 #include <inttypes.h>
@@ -35,15 +36,19 @@ static uint64_t target_key(Id module, uint64_t address)
     return address ^ (uint64_t)module << 48;
 }
 
-static void annotate_frame(Annotations *annotations, Id id, const Tally *stack, bool is_self)
+static void annotate_frame(StackStep step, void *context)
 {
+    Annotations *annotations = context;
+    Id id = step.frame;
+    if (!id)
+        return;
     const Profile *profile = annotations->profile;
     const FrameRecord *frame = recording_frame(profile->recording, id);
     uint64_t key = int_map_pair(frame->symbol, (uint32_t)frame->offset);
-    tallies_add_once(&annotations->totals, key, stack->weight, stack->id);
-    if (is_self)
-        tallies_add(&annotations->selves, key, stack->weight, 0);
-    if (int_map_get(&annotations->frames, key))
+    tallies_step(&annotations->totals, key, step.total, step.enters);
+    if (step.enters && step.self > 0)
+        tallies_add(&annotations->selves, key, step.self, 0);
+    if (!step.enters || int_map_get(&annotations->frames, key))
         return;
 
     int_map_set(&annotations->frames, key, id);
@@ -55,15 +60,6 @@ static void annotate_frame(Annotations *annotations, Id id, const Tally *stack, 
     for (guint i = 0; i < levels.count; i++)
         if (is_chosen(annotations->chosen, levels.levels[i].function))
             int_map_set(&annotations->hosts, frame->symbol, (uintptr_t)levels.levels->function);
-}
-
-static void annotate(Annotations *annotations)
-{
-    const Recording *recording = annotations->profile->recording;
-    ARRAY_FOR_EACH(const Tally, stack, annotations->profile->stacks.all)
-        for (Id id = (Id)stack->id; id; id = recording_stack(recording, id)->parent)
-            if (recording_stack(recording, id)->frame)
-                annotate_frame(annotations, recording_stack(recording, id)->frame, stack, id == stack->id);
 }
 
 static const char *with_target(const Annotations *annotations, Id module, const char *text, Report *report)
@@ -157,7 +153,7 @@ void add_assembly_table(const Profile *profile, const GPtrArray *chosen, Report 
     table->text_rows = chosen ? G_MAXUINT : 0;
 
     g_auto(Annotations) annotations = { profile, chosen, tallies_new(), tallies_new() };
-    annotate(&annotations);
+    stack_tree_walk(profile, annotate_frame, &annotations);
     g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id));
     g_autoptr(GArray) pieces = machine_code_gather(profile->recording, &annotations.hosts, chosen, symbols);
     if (chosen && !pieces->len && !profile->recording->is_redacted)

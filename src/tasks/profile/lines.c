@@ -1,5 +1,6 @@
 // A profile by source line: the hottest lines, and listings of functions.
 #include "tasks/profile/source_text.h"
+#include "tasks/profile/stack_tree.h"
 #include "tasks/profile/tables.h"
 
 enum { TOP_LINES = 5, CONTEXT_LINES = 3, GAP_LINES_MAX = 40 };
@@ -100,17 +101,20 @@ void add_lines_table(const Profile *profile, const char *source_folder, Report *
         profile_share(profile, selves.all->len ? unoptimised : NAN));
 }
 
-static void sum_total(const Profile *profile, const GPtrArray *chosen, Lines *lines, Tallies *totals)
+typedef struct {
+    const Profile *profile;
+    const GPtrArray *chosen;
+    Lines *lines;
+    Tallies *totals;
+} Totalling;
+
+static void add_to_totals(StackStep step, void *context)
 {
-    ARRAY_FOR_EACH(const Tally, stack, profile->stacks.all) {
-        for (Id id = (Id)stack->id; id; id = recording_stack(profile->recording, id)->parent) {
-            Levels levels =
-                functions_of_frame(profile->functions, recording_stack(profile->recording, id)->frame);
-            for (const Level *level = levels.levels; level < levels.levels + levels.count; level++)
-                if (level->file && level->line && is_chosen(chosen, level->function))
-                    tallies_add_once(totals, index_of(lines, *level), stack->weight, stack->id);
-        }
-    }
+    const Totalling *sums = context;
+    Levels levels = functions_of_frame(sums->profile->functions, step.frame);
+    for (const Level *level = levels.levels; level < levels.levels + levels.count; level++)
+        if (level->file && level->line && is_chosen(sums->chosen, level->function))
+            tallies_step(sums->totals, index_of(sums->lines, *level), step.total, step.enters);
 }
 
 static int in_source_order(const void *first, const void *second, void *lines)
@@ -199,7 +203,7 @@ void add_source_table(const Profile *profile, const GPtrArray *chosen, const cha
     g_auto(Lines) lines = { g_array_new(false, false, sizeof(Line)) };
     g_auto(Tallies) selves = tallies_new(), totals = tallies_new();
     sum_self(profile, &lines, &selves);
-    sum_total(profile, chosen, &lines, &totals);
+    stack_tree_walk(profile, add_to_totals, &(Totalling){ profile, chosen, &lines, &totals });
     g_array_sort_with_data(totals.all, in_source_order, &lines);
     ARRAY_FOR_EACH(const Tally, total, totals.all) {
         Level level = line_at(&lines, total->id)->level;

@@ -31,6 +31,13 @@ void tallies_add_once(Tallies *tallies, uint64_t id, double weight, uint64_t sta
     tally->last_stack = stack;
 }
 
+void tallies_step(Tallies *tallies, uint64_t id, double weight, bool enters)
+{
+    Tally *tally = tallies_add(tallies, id, 0, 0);
+    tally->weight += enters && !tally->on_path ? weight : 0;
+    tally->on_path += enters ? 1 : -1;
+}
+
 const Tally *tallies_find(const Tallies *tallies, uint64_t id)
 {
     uint64_t place = int_map_get(&tallies->places, id);
