@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "tasks/locks/callers.h"
 #include "tasks/numafast/tables.h"
+#include "tasks/profile/place.h"
 #include "tasks/profile/tables.h"
 
 // Only some faults are sampled. Memory is mostly filled upwards, so one stands for this many areas above it.
@@ -147,9 +148,7 @@ static void add_rows(const Search *search, Report *report)
             continue;
         const Function *function = blame->site.function;
         const char *file = recording_text(flows->query->recording, blame->site.file);
-        const char *site =
-            file ? report_printf(report, "%s at %s:%u", function->name, text_basename(file), blame->site.line)
-                 : function->name;
+        const char *site = place_describe(function->name, file, blame->site.line, report);
         TABLE_ADD_ROW(table, cell_number(blame->weight / flows->total.all),
                       cell_number(blame->weight / blame->owner->reach.all),
                       cell_number(numa_node(flows->numa, (guint)blame->node)->number),

@@ -2,6 +2,7 @@
 #include "tasks/roofline/tables.h"
 
 #include "base/text.h"
+#include "tasks/profile/place.h"
 #include "tasks/profile/tables.h"
 
 enum { TEXT_ROWS = 6 };
@@ -63,8 +64,7 @@ static const char *where_is(const Point *point, Report *report)
     if (point->label)
         return report_printf(report, "region %s", point->label);
     if (point->file && point->line)
-        return report_printf(report, "%s at %s:%u", function->function, text_basename(point->file),
-                             point->line);
+        return place_describe(function->function, point->file, point->line, report);
     return function->module
                ? report_printf(report, "%s in %s", function->function, text_basename(function->module))
                : function->function;

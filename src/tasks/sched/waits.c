@@ -1,5 +1,6 @@
 // What blocked threads waited for, and who woke them.
 #include "base/text.h"
+#include "tasks/profile/place.h"
 #include "tasks/profile/tables.h"
 #include "tasks/sched/tables.h"
 
@@ -170,12 +171,9 @@ static Tallies blocked_by_site(const Schedule *schedule, Functions *functions, G
 
 static const char *describe_site(const Recording *recording, const Site *site, Report *report)
 {
-    const char *file = recording_text(recording, site->caller.file);
     if (!site->caller.function)
         return site->reason.name;
-    const char *where = site->caller.function->name;
-    if (file && site->caller.line)
-        where = report_printf(report, "%s at %s:%u", where, text_basename(file), site->caller.line);
+    const char *where = level_describe(recording, site->caller, report);
     return site->reason.name ? report_printf(report, "%s, in %s", site->reason.name, where) : where;
 }
 

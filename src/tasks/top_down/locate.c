@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "report/format.h"
 #include "tasks/counting/counting.h"
+#include "tasks/profile/place.h"
 #include "tasks/profile/sampling.h"
 #include "tasks/profile/tables.h"
 #include "tasks/profile/trust.h"
@@ -97,9 +98,8 @@ static const char *hottest_place(Report *report)
     const char *function = table_cell(functions, 0, "function").text;
     for (guint row = 0; row < table_row_count(lines); row++)
         if (table_cell(lines, row, "function").text == function)
-            return report_printf(report, "%s at %s:%.0f", function,
-                                 text_basename(table_cell(lines, row, "file").text),
-                                 table_cell(lines, row, "line").number);
+            return place_describe(function, table_cell(lines, row, "file").text,
+                                  (uint32_t)table_cell(lines, row, "line").number, report);
     return function;
 }
 
