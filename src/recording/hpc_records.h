@@ -7,6 +7,9 @@
 
 #include "recording/records.h"
 
+// How a note starts that says why MPI was called and not measured.
+#define MPI_UNMEASURED_NOTE "MPI was not measured: "
+
 // No rank: of a process that has not returned from MPI_Init, or of a peer outside MPI_COMM_WORLD.
 #define RANK_NONE UINT32_MAX
 

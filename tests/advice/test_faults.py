@@ -11,6 +11,8 @@ from harness import Compiler, new_folder
 from hpc_library.measured import QUIET_MPI
 
 PROGRAMS = Path(__file__).parent / "programs"
+TWO_CPUS = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+ENVIRONMENT = {**QUIET_MPI, "OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "true"}
 # What a busy host does to any program.
 OF_THE_HOST = {"stolen-time", "shared-cpus", "cpu-throttled", "memory-pressure"}
 
@@ -42,7 +44,7 @@ CASES = [
     Case("critical_work.f90", "lock-contention", "-fopenmp"),
     Case("crowd.c", "oversubscribed"),
     Case("needless_sleep.c", "mostly-waiting"),
-    Case("tiny_writes.c", "kernel-heavy", "-D_GNU_SOURCE"),
+    Case("tiny_writes.c", "kernel-heavy"),
     Case("fresh_buffers.cc", "many-page-faults"),
     Case("triangle.c", "thread-imbalance", "-fopenmp"),
     Case("early_rows.f90", "thread-imbalance", "-fopenmp"),
@@ -60,22 +62,21 @@ def compiled(public_folder):
 
 @pytest.fixture
 def two_cpu_sonde(optimised_sonde):
-    cpus = sorted(os.sched_getaffinity(0))[:2]
-    if len(cpus) < 2:
+    if "," not in TWO_CPUS:
         pytest.skip("needs two CPUs")
-    return optimised_sonde.under("taskset", "-c", ",".join(map(str, cpus)))
+    return optimised_sonde.under("taskset", "-c", TWO_CPUS)
 
 
 def findings_of(sonde, *command):
-    report = sonde.record("run", "--no-page", "--", *command, env={**QUIET_MPI, "OMP_NUM_THREADS": "2"})
+    report = sonde.record("run", "--no-page", "--", *command, env=ENVIRONMENT)
     return [finding for finding in report.json["findings"] if finding["id"] not in OF_THE_HOST]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.source)
 def test_the_fault_comes_first_and_its_twin_has_none(case, two_cpu_sonde, compiled):
     compiler = ("mpif90.mpich" if case.source.endswith("f90") else "mpicc.mpich") if case.is_mpi else None
-    launcher = ["mpirun.mpich", "-n", "2"] if case.is_mpi else []
-    faulty, mended = (compiled(case.source, *flags.split(), compiler=compiler)
+    launcher = ["mpirun.mpich", "-bind-to", f"user:{TWO_CPUS}", "-n", "2"] if case.is_mpi else []
+    faulty, mended = (compiled(case.source, "-D_GNU_SOURCE", *flags.split(), compiler=compiler)
                       for flags in (case.flags, case.mended_flags or case.flags))
     findings = findings_of(two_cpu_sonde, *launcher, faulty)
     assert [finding["id"] for finding in findings[:1]] == [case.finding]
@@ -93,4 +94,4 @@ def test_a_compressor_gets_no_false_alarm(two_cpu_sonde, optimised_binary, progr
 
 
 def test_openblas_gets_no_false_alarm(two_cpu_sonde, compiled):
-    assert findings_of(two_cpu_sonde, compiled("dgemm.c", "-l:libopenblas.so.0")) == []
+    assert findings_of(two_cpu_sonde, compiled("dgemm.c", "-D_GNU_SOURCE", "-l:libopenblas.so.0")) == []

@@ -21,13 +21,22 @@ class Spinner:
     ticks: str  # a file that grows by a byte a round
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: getattr(item.callspec.params.get("machine"), "name", "")
+               if hasattr(item, "callspec") else "")
+
+
 @pytest.fixture(scope="session")
 def boot(public_folder):
-    """Gives a machine's guest, which boots at first use, and again if a test has stopped it."""
+    """Gives a machine's guest, which boots at first use, and again if a test has stopped it.
+
+    Even an idle guest costs CPU time, so tests go machine by machine, and only one guest runs.
+    """
     guests = {}
 
     def running_guest(machine):
         if machine not in guests or not guests[machine].running:
+            stack.close()
             try:
                 guests[machine] = stack.enter_context(Guest(machine, public_folder))
             except Unavailable as error:

@@ -114,7 +114,7 @@ views("the keyboard alone reaches a function's code", "", async (reader) => {
     await reader.seesSelected(/kernel, not sampled/);
     await reader.press("/");
     await reader.page.keyboard.type("mul]");
-    await reader.sees("output", "0 of 9 rows");
+    await reader.sees("main output", "0 of 9 rows");
     await reader.press("Backspace", "Enter", "ArrowDown");
     await reader.seesSelected("50.0% multiply app");
     await reader.press("Enter");

@@ -52,7 +52,7 @@ spell("the hottest function leads to its caller, source and assembly", "", async
 spell("the flame graph agrees with the table of functions", "table=stacks", async (reader) => {
     const { self_share, total_share } = rowOf("edit_distance");
     await reader.search("edit_distance");
-    await reader.sees("output", `Stacks with a match: ${percent(total_share)}`);
+    await reader.sees("main output", `Stacks with a match: ${percent(total_share)}`);
     await reader.click("button", "Inverted");
     await reader.seesFrame(1, 0.01, new RegExp(`^edit_distance .* On this path ${percent(self_share)}`));
 });

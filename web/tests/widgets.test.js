@@ -68,11 +68,11 @@ views("flame: the keyboard moves, zooms and resets", "table=stacks", async (read
 
 views("flame: a search counts a recursive stack once", "table=stacks", async (reader) => {
     await reader.search("solve");
-    await reader.sees("output", "Stacks with a match: 60.0%");
+    await reader.sees("main output", "Stacks with a match: 60.0%");
     assert.equal((await reader.frameColour(2, 0.3))[3], 255);
     assert.ok((await reader.frameColour(1, 0.3))[3] < 128);
     await reader.search("absent");
-    await reader.sees("output", "No match");
+    await reader.sees("main output", "No match");
 });
 
 views("flame: inverted, it sums a function's own time over its callers", "table=stacks", async (reader) => {
@@ -91,7 +91,7 @@ views(
         await reader.seesRows("Callers", ["60.0% 6.00 s main app", "40.0% 4.00 s solve app"]);
         await reader.seesRows("Callees", ["50.0% 5.00 s multiply app", "40.0% 4.00 s solve app"]);
         await reader.click("link", "Find in the flame graph");
-        await reader.sees("output", "Stacks with a match: 60.0%");
+        await reader.sees("main output", "Stacks with a match: 60.0%");
     },
 );
 
@@ -188,7 +188,7 @@ views("timeline: moves by keyboard, zooms and searches", "table=states", async (
     await reader.point("canvas", 0.3, 40);
     await reader.sees(".tip", /^worker Start 9.00 s/);
     await reader.search("proto");
-    await reader.sees("output", "1 lane");
+    await reader.sees("main output", "1 lane");
 });
 
 views("timeline: busy, idle and missing look different", "table=activity", async (reader) => {

@@ -41,8 +41,8 @@ static const char *const shortfall_notes[SHORTFALL_COUNT] = {
     [SHORT_OF_CALLS] =
         "MPI was loaded, but no call to it was seen. Either the program made none, or it reaches MPI "
         "past the dynamic linker, as with dlsym() on the library's own handle.",
-    [SHORT_OF_ABI] = "MPI was not measured: its library has neither Open MPI's binary interface nor MPICH's.",
-    [SHORT_OF_INIT] = "MPI calls with no MPI_Init before them, as in a session, were not measured.",
+    [SHORT_OF_ABI] = MPI_UNMEASURED_NOTE "its library has neither Open MPI's binary interface nor MPICH's.",
+    [SHORT_OF_INIT] = MPI_UNMEASURED_NOTE "its calls had no MPI_Init before them, as in a session.",
     [SHORT_OF_ROOM] =
         "There was no room for all the processes, threads and requests that used MPI or OpenMP, so "
         "their totals are too low.",
@@ -62,17 +62,6 @@ static const char *const shortfall_notes[SHORTFALL_COUNT] = {
         "OpenMP was not measured: its runtime takes one tool, and OMP_TOOL_LIBRARIES names "
         "another.",
 };
-
-const char *hpc_why_unmeasured(const Recording *recording)
-{
-    for (Id id = 1; id < recording_id_limit(recording, RECORD_NOTE); id++) {
-        const char *note = recording_text(recording, recording_note(recording, id)->text);
-        for (Shortfall shortfall = SHORT_OF_ABI; shortfall <= SHORT_OF_INIT; shortfall++)
-            if (g_strcmp0(note, shortfall_notes[shortfall]) == 0)
-                return shortfall_notes[shortfall];
-    }
-    return NULL;
-}
 
 static void note_shortfalls(HpcSource *source)
 {

@@ -1,11 +1,20 @@
 #include "tasks/hpc_perf/survey.h"
 
-#include "collect/hpc/source.h"
-
 typedef struct {
     JobSurvey *survey;
     const Query *query;
 } Visit;
+
+// The text outlives the part that it is from.
+static const char *why_unmeasured(const Recording *recording)
+{
+    for (Id id = 1; id < recording_id_limit(recording, RECORD_NOTE); id++) {
+        const char *note = recording_text(recording, recording_note(recording, id)->text);
+        if (note && g_str_has_prefix(note, MPI_UNMEASURED_NOTE))
+            return g_intern_string(note);
+    }
+    return NULL;
+}
 
 static bool add_calls(JobSurvey *survey, const RankPart *part, GError **error)
 {
@@ -30,7 +39,7 @@ static bool add_part(const Part *described, Recording *opened, void *context, GE
     json_int_t level = json_integer_value(json_object_get(opened->session->details, HPC_LEVEL_KEY));
     world->level = MIN(world->level, (HpcLevel)CLAMP(level, HPC_SUMMARY, HPC_GRAPHIC));
     if (!survey->why_unmeasured)
-        survey->why_unmeasured = hpc_why_unmeasured(opened);
+        survey->why_unmeasured = why_unmeasured(opened);
 
     g_auto(RankPart) part = { opened, described, .host = report_intern(world->report, described->host) };
     if (!int_map_get(&survey->hosts, (uintptr_t)part.host))

@@ -8,6 +8,7 @@ static long total;
 
 static void tally(long batch)
 {
+    take_own_cpu();
     FOR_SECONDS(BRIEFLY) {
         for (long done = 0; done < 100000; done += batch) {
             work(batch);

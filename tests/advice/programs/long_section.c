@@ -6,6 +6,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *update(void *is_mended)
 {
+    take_own_cpu();
     FOR_SECONDS(BRIEFLY) {
         work(is_mended ? 1000000 : 0);
         pthread_mutex_lock(&lock); // FAULT

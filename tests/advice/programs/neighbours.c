@@ -6,6 +6,7 @@ static _Alignas(128) long counters[32];
 
 static void *count_up(void *own)
 {
+    take_own_cpu();
     FOR_SECONDS(BRIEFLY)
         for (int i = 0; i < 10000; i++)
             __atomic_fetch_add((long *)own, 1, __ATOMIC_RELAXED); // FAULT

@@ -7,6 +7,7 @@ static _Atomic long total;
 static void *count_up(void *is_mended)
 {
     long batch = is_mended ? 10000 : 1;
+    take_own_cpu();
     FOR_SECONDS(BRIEFLY) {
         for (long done = 0; done < 10000; done += batch) {
             work(batch);

@@ -10,6 +10,7 @@ struct alignas(128) Statistics {
 
 static void tally(std::atomic<long> *counter)
 {
+    take_own_cpu();
     FOR_SECONDS(BRIEFLY)
         for (int i = 0; i < 10000; i++)
             ++*counter;
