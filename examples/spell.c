@@ -1,4 +1,4 @@
-// A spelling corrector with room for tuning, for scripts/demo to profile.
+// A spelling corrector with room for tuning, to try `sonde hotspot` on.
 //
 // It looks for each word's closest match by comparing it with the whole dictionary. Two callers share that
 // search, the compiler inlines edit_distance into it, and the dictionary is sorted by the C library.

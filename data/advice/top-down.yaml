@@ -11,7 +11,9 @@
   severity: medium
   when: elapsed_s >= 0.2 and runnable_share > 1.5 * (user_share + kernel_share) and runnable_share > 0.3
   evidence: "The program's threads waited for a CPU for {runnable_share} of their time."
-  advice: Start fewer threads, stop other work on the machine, or widen the program's CPU affinity or quota.
+  advice: >-
+    Stop other work on the machine, or widen the program's CPU affinity or quota. If it has more busy threads than
+    CPUs, start fewer.
 
 - id: kernel-heavy
   severity: medium

@@ -70,6 +70,17 @@ def test_spe_and_following_the_advice(sonde, spe, far_memory):
 
 
 @on(KUNPENG)
+def test_run_finds_remote_memory_and_not_near_memory(sonde, spe, far_memory):
+    def findings(*command):
+        return sonde.record("run", "--no-page", "--frequency", "100", "--", *command).json["findings"]
+
+    far = findings(*FAR, far_memory, "alone", "2000")
+    assert far[0]["id"] == "remote-memory"
+    near = findings("numactl", "--cpunodebind=0", "--membind=0", far_memory, "alone", "500")
+    assert "remote-memory" not in [finding["id"] for finding in near]
+
+
+@on(KUNPENG)
 def test_the_whole_system_and_moving_a_process(sonde, guest, hardware, far_process):
     """Without the context, switches tell whose a sample is."""
     hardware.plug(devices.spe(range(8), burst=4, context=False))

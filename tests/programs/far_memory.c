@@ -1,8 +1,9 @@
 // Reads memory whose place is known: far_memory MODE MS [CPU...]
 //
-//     alone MS           one thread fills a block and reads it. With 0 it goes on, and prints a dot each 20
-//     ms split MS           it reads blocks on nodes 0 and 3, in the ratio 3 to 1 serial MS CPU...   a thread
-//     on each CPU reads a block that the first thread has filled parallel MS CPU... each fills its own
+// - alone MS: one thread fills a block and reads it. With 0 it goes on, and prints a dot each 20 ms.
+// - split MS: it reads blocks on nodes 0 and 3, in the ratio 3 to 1.
+// - serial MS CPU...: a thread on each CPU reads a block that the first thread has filled.
+// - parallel MS CPU...: each fills its own.
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
