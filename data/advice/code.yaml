@@ -1,4 +1,4 @@
-# Rules on the machine code of hot loops, for `sonde run`. hotspot.yaml describes their form, and docs/run.md
+# Rules on the machine code of hot loops, for `sonde run`. hotspot.yaml describes their form, and docs/findings.md
 # explains them.
 
 - id: memory-bound

@@ -1,6 +1,6 @@
 # A rule gives at most one finding: for the first row of `table` where `when` holds or, with no table, for the
 # report as a whole. A name in `when`, or in braces, is a column of that row or else a fact. A condition on a
-# missing value does not hold. docs/hotspot.md explains each rule.
+# missing value does not hold. docs/findings.md explains each rule.
 
 - id: unoptimised-build
   severity: high
@@ -18,7 +18,7 @@
   evidence: "The program ran for {cpu_s} in {elapsed_s}. A profile shows only the time that it ran."
   advice: >-
     Faster code would gain little. Find what it waits for: input and output, sleeps, locks, or another process.
-    'strace -f -c -w' sums the time in each system call.
+    'sonde sched' shows where it blocks.
 
 - id: oversubscribed
   severity: medium

@@ -1,4 +1,4 @@
-# The form of a rule is in hotspot.yaml. docs/hpc-perf.md explains each.
+# The form of a rule is in hotspot.yaml. docs/findings.md explains each.
 
 - id: oversubscribed
   severity: high

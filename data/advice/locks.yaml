@@ -1,4 +1,4 @@
-# The form of a rule is in hotspot.yaml. docs/locks.md explains each.
+# The form of a rule is in hotspot.yaml. docs/findings.md explains each.
 
 - id: stuck-on-lock
   severity: high

@@ -1,4 +1,4 @@
-# docs/miss.md explains each rule. A finding has one rule for the model's figures and one for samples: only the
+# docs/findings.md explains each rule. A finding has one rule for the model's figures and one for samples: only the
 # model has `total_accesses`, and only samples have `footprint_bytes`.
 
 - id: false-sharing

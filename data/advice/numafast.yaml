@@ -1,4 +1,4 @@
-# hotspot.yaml describes the form of a rule, and docs/numafast.md explains each of these.
+# hotspot.yaml describes the form of a rule, and docs/findings.md explains each of these.
 
 - id: first-touch
   severity: high

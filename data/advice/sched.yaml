@@ -1,4 +1,4 @@
-# The form of a rule is described in hotspot.yaml. docs/sched.md explains each of these.
+# The form of a rule is described in hotspot.yaml. docs/findings.md explains each of these.
 
 - id: cpu-throttled
   severity: high

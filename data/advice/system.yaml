@@ -1,4 +1,4 @@
-# The form of a rule is given in hotspot.yaml. docs/system.md explains each of these.
+# The form of a rule is given in hotspot.yaml. docs/findings.md explains each of these.
 
 - id: out-of-memory
   severity: high

@@ -1,5 +1,5 @@
 # Rules on the threads' time, in the form that hotspot.yaml describes. The findings of the pipeline are in
-# top-down-nodes.yaml, and docs/top-down.md explains both.
+# top-down-nodes.yaml, and docs/findings.md explains both.
 
 - id: mostly-waiting
   severity: medium

@@ -1,4 +1,4 @@
-# hotspot.yaml says how rules work, and docs/turbostat.md explains these.
+# hotspot.yaml says how rules work, and docs/findings.md explains these.
 
 - id: thermal-throttling
   severity: high

@@ -19,7 +19,7 @@ int main(int count, char **)
     for (size_t i = 1; i < order.size(); i++)
         nodes[order[i - 1]].next = &nodes[order[i]];
     std::vector<long> values(nodes.size());
-    FOR_SECONDS(0.5) {
+    FOR_SECONDS(0.8) {
         long sum = 0;
         if (count > 1)
             sum = std::accumulate(values.begin(), values.end(), 0L);
