@@ -194,3 +194,11 @@ def test_the_example_compares_columns_with_rows(sonde, folder):
     (["--source", "timer", "--caches", CACHES, "true"], "does not use")])
 def test_wrong_usage(sonde, arguments, cause):
     assert cause in sonde.run("miss", "--dry-run", *arguments, status=2).stderr
+
+
+def test_a_phase_of_a_few_milliseconds_is_modelled(optimised_sonde, program):
+    """`triad` streams through three arrays, between phases that take ten times as long."""
+    kernels, rounds = program(str(ROOT / "bench/inputs/kernels.c")), 10
+    report = optimised_sonde.record("miss", "--source", "model", "--no-inline", "--", kernels, rounds)
+    assert report.row("functions", function="triad")["l1_misses"] == pytest.approx(rounds * 3 * (6 << 20) / 8,
+                                                                                   rel=0.02)

@@ -15,6 +15,10 @@ enum { LOOK_RARITY = 20 };
 // New code is worth a burst if it makes so many accesses between two looks, and such a part of all.
 enum { UNMET_MIN = 100000, UNMET_PARTS = 10 };
 
+// A phase of a few milliseconds is over before a burst can start, so an early burst first seeks it: it passes
+// over code that was met, for at most such a part of the accesses so far.
+enum { SEEK_PARTS = 2, PROBES = 8 };
+
 // Patience grows with each sparing burst, as some code may escape them all.
 #define PATIENCE_NS (20 * NS_PER_MS)
 #define PATIENCE_GROWTH 1.3
@@ -117,6 +121,26 @@ static uint64_t feed(Bursts *bursts, Image *image, Process *process, Tally *tall
     return taken;
 }
 
+// Drops batches that are mostly of code that a burst has met. Returns how many accesses it dropped.
+static uint64_t seek(Bursts *bursts, Image *image, Tally *tally)
+{
+    uint64_t first = tally->ring_read, next = first;
+    for (; image->seek_left && tally->ring_written - next >= BATCH_ACCESSES && next - first < RING_ACCESSES;
+         next += BATCH_ACCESSES) {
+        int unmet = 0;
+        for (uint64_t probe = next; probe < next + BATCH_ACCESSES; probe += BATCH_ACCESSES / PROBES + 1) {
+            uint32_t operand = ((volatile TraceEntry *)tally->ring)[probe % RING_ACCESSES].operand;
+            uint32_t number =
+                operand < image->operands->len ? g_array_index(image->operands, uint32_t, operand) : 0;
+            unmet += !number || (number != OPERAND_LEFT_OUT &&
+                                 !cache_model_has_met(bursts->model, number & ~OPERAND_REPEATS));
+        }
+        image->seek_left = unmet > PROBES / 2 ? 0 : image->seek_left - MIN(image->seek_left, BATCH_ACCESSES);
+    }
+    tally->ring_read = next;
+    return next - first;
+}
+
 static bool is_met(Bursts *bursts, Image *image, const KnownUnit *known, uint32_t index)
 {
     uint32_t number =
@@ -193,6 +217,7 @@ static bool gap_is_over(Bursts *bursts, Image *image)
     bool is_early = image->early_bursts && now.unmet > before.unmet + UNMET_MIN &&
                     (now.unmet - before.unmet) * UNMET_PARTS > now.all - before.all;
     image->early_bursts -= is_early;
+    image->seek_left = is_early ? now.all / SEEK_PARTS : 0;
     return is_early;
 }
 
@@ -227,14 +252,17 @@ BurstState bursts_advance(Bursts *bursts, Image *image)
         image->sparing.burst_start_ns = monotonic_ns();
         image->gap_accesses = burst.gap_accesses;
     }
-    uint64_t taken = 0;
+    uint64_t taken = 0, passed = 0;
     // Feeding may find new threads.
-    for (guint i = 0; process && i < image->threads->len; i++)
-        taken += feed(bursts, image, process, g_array_index(image->threads, ImageThread, i).shared);
+    for (guint i = 0; process && i < image->threads->len; i++) {
+        Tally *tally = g_array_index(image->threads, ImageThread, i).shared;
+        passed += seek(bursts, image, tally);
+        taken += image->seek_left ? 0 : feed(bursts, image, process, tally);
+    }
     image->burst_left -= MIN(taken, image->burst_left);
     if (image->is_in_burst && !image->burst_left)
         begin_gap(bursts, image);
     tell_threads(image);
     bool is_waiting = (image->is_in_burst || is_watching(image)) && !image->ended_ns;
-    return taken ? BURST_FLOWING : is_waiting ? BURST_WAITING : BURST_NONE;
+    return taken || passed ? BURST_FLOWING : is_waiting ? BURST_WAITING : BURST_NONE;
 }

@@ -73,7 +73,7 @@ typedef struct {
     GArray *operands; // of uint32_t: the model's numbers
     IntMap operands_by_frame;
     bool is_in_burst;
-    uint64_t burst_left, gap_accesses, gap_end, next_look_ns;
+    uint64_t burst_left, seek_left, gap_accesses, gap_end, next_look_ns;
     AccessTotals looked;   // at the last look
     uint32_t early_bursts; // that may still cut a gap short: one for each gap that was not
     Sparing sparing;

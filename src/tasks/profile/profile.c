@@ -3,25 +3,60 @@
 #include "tasks/profile/call_tree.h"
 #include "tasks/profile/unsampled.h"
 
-void profile_add(Profile *profile, const SampleRecord *sample)
+typedef struct {
+    double weight;
+    uint64_t samples;
+} StackSum;
+
+typedef struct {
+    Profile *profile;
+    StackSum *sums; // by stack id, which spares a look-up that mostly misses the cache; or NULL
+} Reader;
+
+static void add_to_thread(Profile *profile, const SampleRecord *sample)
 {
     profile->samples++;
     profile->sampled_weight += (double)sample->weight;
-    tallies_add(&profile->stacks, sample->stack, (double)sample->weight, 1);
     tallies_add(&profile->threads, sample->thread, (double)sample->weight, 1);
+}
+
+void profile_add(Profile *profile, const SampleRecord *sample)
+{
+    add_to_thread(profile, sample);
+    tallies_add(&profile->stacks, sample->stack, (double)sample->weight, 1);
 }
 
 static void add_sample(const SampleRecord *sample, void *context)
 {
-    Profile *profile = context;
+    const Reader *reader = context;
+    Profile *profile = reader->profile;
     SampleRecord as_ours = *sample;
     as_ours.event = profile->filter.event;
     if (!filter_takes(&profile->filter, &as_ours))
         return;
-    if (sample->event == as_ours.event)
-        profile_add(profile, sample);
-    else
+    if (sample->event != as_ours.event) {
         profile->other_samples++;
+    } else if (reader->sums) {
+        add_to_thread(profile, sample);
+        reader->sums[sample->stack].weight += (double)sample->weight;
+        reader->sums[sample->stack].samples++;
+    } else {
+        profile_add(profile, sample);
+    }
+}
+
+// A sub-report has too few samples to pay for an array of all stacks.
+static bool read_samples(const Query *query, Profile *profile, GError **error)
+{
+    Id limit = query->extent == EXTENT_BRIEF ? 0 : recording_id_limit(query->recording, RECORD_STACK);
+    g_autofree StackSum *sums = g_new0(StackSum, limit);
+    if (!recording_read_samples(query->recording, query->from_ns, query->to_ns, add_sample,
+                                &(Reader){ profile, sums }, error))
+        return false;
+    for (Id stack = 0; stack < limit; stack++)
+        if (sums[stack].samples)
+            tallies_add(&profile->stacks, stack, sums[stack].weight, sums[stack].samples);
+    return true;
 }
 
 Profile *profile_begin(const Query *query, uint32_t event)
@@ -53,7 +88,7 @@ void profile_finish(Profile *profile)
 Profile *profile_new(const Query *query, uint32_t event, GError **error)
 {
     g_autoptr(Profile) profile = profile_begin(query, event);
-    if (!recording_read_samples(query->recording, query->from_ns, query->to_ns, add_sample, profile, error))
+    if (!read_samples(query, profile, error))
         return NULL;
 
     unsampled_account(profile);
