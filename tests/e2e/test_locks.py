@@ -41,7 +41,7 @@ def static_waits(program):
     return program("waits.c", "-pthread", "-static")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def kinds(sonde_binary, public_folder, waits):
     user = Sonde(sonde_binary, new_folder(public_folder, 0o777)).as_ordinary_user()
     return user.record("locks", "--interval", "200ms", "--", waits, "kinds")
