@@ -106,7 +106,7 @@ def test_an_ordinary_user_whose_buffer_wraps_and_fills(sonde, hardware, far_memo
     assert node["cross_die_share"] == pytest.approx(cells(report)[1, 0])
 
     hardware.set("arm_spe_0", "burst", 3000)
-    report = sonde.as_ordinary_user().record("miss", "--frequency", "250", "--", far_memory, "alone", "300")
+    report = sonde.as_ordinary_user().record("miss", "--frequency", "250", "--", far_memory, "alone", "900")
     assert report.facts["figure_samples"] > 2 * 2048 and report.facts["lost_samples"] >= 2
     assert any("buffer filled up" in note for note in report.notes)
 
