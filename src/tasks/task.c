@@ -89,7 +89,7 @@ uint64_t query_interval_ns(const Query *query)
                                             : query->recording->session->interval_ns);
 }
 
-static Report *answer(const Task *task, const Query *query, const char *title, GError **error)
+Report *task_answer(const Task *task, const Query *query, const char *title, GError **error)
 {
     g_autoptr(Report) report = report_new(task->name, title);
     context_add_facts(query, report);
@@ -104,7 +104,7 @@ Report *task_report_interval(const Task *task, Recording *recording, const Args 
     query.from_ns += index * query_interval_ns(&query);
     query.to_ns = MIN(query.to_ns, query.from_ns + query_interval_ns(&query));
     g_autofree char *title = g_strdup_printf("%s Summary Report-%u", task->title, index + 1);
-    return answer(task, &query, title, error);
+    return task_answer(task, &query, title, error);
 }
 
 static bool add_intervals(const Task *task, const Query *query, Report *report, GError **error)
@@ -142,7 +142,7 @@ Report *task_report(const Task *task, Recording *recording, const Args *args, bo
     bool has_intervals = query_interval_ns(&query) && !task->draws_intervals;
     g_autofree char *title = has_intervals ? g_strdup_printf("%s Summary Report-ALL: %s", task->title, target)
                                            : g_strdup_printf("%s report: %s", task->title, target);
-    g_autoptr(Report) report = answer(task, &query, title, error);
+    g_autoptr(Report) report = task_answer(task, &query, title, error);
     if (!report || !advice_apply(report, error) ||
         (has_intervals && !add_intervals(task, &query, report, error)))
         return NULL;

@@ -66,6 +66,9 @@ bool task_is_held(const Task *task, Recording *recording);
 // For all of the time that the options choose.
 Query task_query(Recording *recording, const Args *args);
 
+// The query's context and what the task makes of it, before any advice.
+Report *task_answer(const Task *task, const Query *query, const char *title, GError **error);
+
 // With findings, and with a sub-report for each interval.
 Report *task_report(const Task *task, Recording *recording, const Args *args, bool is_full, GError **error);
 

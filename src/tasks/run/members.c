@@ -4,7 +4,6 @@
 #include "recording/parts.h"
 #include "report/advice.h"
 #include "report/format.h"
-#include "tasks/context.h"
 #include "tasks/hotspot.h"
 #include "tasks/hpc_perf/hpc_perf.h"
 #include "tasks/locks/locks.h"
@@ -129,11 +128,8 @@ static Report *report_member(const Member *member, Query query, GError **error)
     g_autoptr(Args) args = args_for(member, member->options[!!member->options[1]], query.args);
     query.args = args;
     query.extent = member->task == &hotspot_task ? query.extent : MIN(query.extent, EXTENT_USUAL);
-    g_autoptr(Report) report = report_new(member->task->name, member->task->title);
-    context_add_facts(&query, report);
-    return member->task->report(&query, report, error) && advice_apply(report, error)
-               ? g_steal_pointer(&report)
-               : NULL;
+    g_autoptr(Report) report = task_answer(member->task, &query, member->task->title, error);
+    return report && advice_apply(report, error) ? g_steal_pointer(&report) : NULL;
 }
 
 static bool add_report(Members *members, const Member *member, Query query, Report *report, GError **error)
