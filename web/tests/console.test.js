@@ -164,6 +164,9 @@ describe("sonde serve", { concurrency: 2 }, () => {
         await user.newTask("hotspot", { Command: "touch ran" });
         await user.choose("Repeatedly");
         await user.fill("First at", "2099-01-01T00:00");
+        await user.fill("Minutes between starts", "1,5");
+        await user.sees("footer .meaning", /minutes between starts as a number/);
+        await user.fill("Minutes between starts", "1.5");
         await user.choose("Schedule");
         await user.seesState("Scheduled");
         await user.sees("main .figures", /Repeats every .* until it is cancelled/);

@@ -8,7 +8,7 @@ import { folder, root } from "./browser.js";
 
 const outfile = join(folder, "format.mjs");
 buildSync({ entryPoints: [join(root, "web/src/model/format.ts")], bundle: true, format: "esm", outfile });
-const { formatNumber, formatTick, shortFunction } = await import(pathToFileURL(outfile));
+const { formatCell, formatNumber, formatTick, shortFunction, titleOf } = await import(pathToFileURL(outfile));
 
 test("numbers keep three digits, and a small one is not 0", () => {
     for (const [value, unit, text] of [
@@ -38,6 +38,16 @@ test("numbers keep three digits, and a small one is not 0", () => {
 test("ticks lose only the zeros that say nothing", () => {
     const ticks = [0, 0.05, 0.5, 1.05, 10, 100].map((value) => formatTick(value, "factor"));
     assert.deepEqual(ticks, ["0", "0.05", "0.5", "1.05", "10", "100"]);
+});
+
+test("a list of ranks has ranges, as in the text report", () => {
+    const format = (list) => formatCell(list, { id: "ranks", unit: "id_list" });
+    assert.deepEqual(["0,1,2,5,7,8", "3", ""].map(format), ["0-2,5,7-8", "3", ""]);
+});
+
+test("the title of an id has its acronyms in capitals", () => {
+    const titles = ["bmc-address", "shared-cpus", "serial-io", "call-stack"].map(titleOf);
+    assert.deepEqual(titles, ["BMC address", "Shared CPUs", "Serial IO", "Call stack"]);
 });
 
 test("a short name loses template arguments, and keeps operators", () => {

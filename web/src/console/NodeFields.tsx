@@ -1,8 +1,9 @@
 // Where a new task is to run, and what cannot be measured there.
 import { useState } from "preact/hooks";
+import { sentence } from "../model/format";
 import { getRows, withQuery } from "./api";
 import { useAnswer, useKnown } from "./hooks";
-import { Problem, sentence } from "./parts";
+import { Problem } from "./parts";
 
 interface Feature {
     task: string;

@@ -1,14 +1,14 @@
 // A field for each of an analysis's options, with its default, range and help.
-import { formatTick } from "../model/format";
+import { formatTick, titleOf } from "../model/format";
 import type { Option, Options } from "./api";
-import { Field, sentence, TextField } from "./parts";
+import { Field, TextField } from "./parts";
 
 function rangeOf({ type, least, most }: Option): string {
     const bound = (value: number) =>
         type === "integer"
             ? value.toLocaleString("en")
             : formatTick(value, type === "time" ? "seconds" : "bytes");
-    const isEndless = most === undefined || (type === "size" ? false : most > 1e7);
+    const isEndless = most === undefined || (type !== "size" && most > 1e7);
     if (isEndless) return least === undefined ? "" : ` At least ${bound(least)}.`;
     return ` From ${least === undefined ? 0 : bound(least)} to ${bound(most)}.`;
 }
@@ -25,10 +25,7 @@ function OptionField(props: {
     onChange: (value: string | boolean) => void;
 }) {
     const { option, value, onChange } = props;
-    const label = sentence(option.name.replaceAll("-", " ")).replace(
-        /\b(cpu|pid|tid|mpi|rdma|hbm)\b/i,
-        (word) => word.toUpperCase(),
-    );
+    const label = titleOf(option.name);
     const help = `${option.help}.${rangeOf(option)}`;
     if (option.type === "flag")
         return (

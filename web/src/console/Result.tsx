@@ -13,7 +13,7 @@ import { TaskInformation } from "./TaskInformation";
 
 /** What was measured reaches the disk within about this time. */
 const FLUSH_S = 1.2;
-/** The page of a function does better than the first, and `from` and `to` do for the others. */
+/** A function has a page of its own, and `from` and `to` choose the time. */
 const LEFT_OUT = ["function", "duration", "delay"];
 
 const RANK: Option = {

@@ -1,13 +1,13 @@
 // What was asked of a task, and what became of it.
-import { formatNumber, formatTick } from "../model/format";
+import { formatNumber, formatTick, sentence } from "../model/format";
 import type { Node, Task } from "./api";
-import { Badge, CommandLine, formatTime, Link, Problem, sentence } from "./parts";
+import { Badge, CommandLine, formatTime, Link, Problem } from "./parts";
 
 const CUT_SHORT = "Sonde was killed or lost its connection. What it had recorded is kept.";
 const PARTIAL_ENDS: Partial<Record<string, string>> = {
     "size limit": "Collection ended early, at the size limit.",
     "disk full": "Collection ended early, as the disk was full.",
-    "low disk": "Collection ended early, to keep the disk's floor free.",
+    "low disk": "Collection ended early, as free disk fell to the server's --min-free.",
 };
 
 /** What a reader of the result must not miss. */

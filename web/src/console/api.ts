@@ -1,4 +1,5 @@
 // The server's API, as docs/serve.md describes it.
+import { sentence } from "../model/format";
 import type { Report } from "../model/report";
 import { unpackBase64 } from "../model/unpack";
 
@@ -94,7 +95,7 @@ export class Refusal extends Error {
     readonly status: number;
 
     constructor(message: string, status: number) {
-        super(message.charAt(0).toUpperCase() + message.slice(1) + (message.endsWith(".") ? "" : "."));
+        super(sentence(message) + (message.endsWith(".") ? "" : "."));
         this.status = status;
     }
 }

@@ -81,5 +81,7 @@ export function gapIn(draft: Draft): string | undefined {
     if (draft.target === "pid" && !isGiven) return "Pick a process.";
     if (draft.target === "cgroup" && !isGiven) return "Name the cgroup.";
     if (draft.when === "later" && !draft.start) return "Choose when to start.";
+    if (draft.when === "repeatedly" && !(Number(draft.minutes) > 0))
+        return "Give the minutes between starts as a number, such as 60 or 0.5.";
     return undefined;
 }

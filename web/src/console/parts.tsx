@@ -1,6 +1,7 @@
 // Small things that several pages show.
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { sentence } from "../model/format";
 import type { State } from "./api";
 import { hrefOf, navigate, useKnown, type Route } from "./hooks";
 
@@ -20,10 +21,6 @@ export function Link(props: { to: Route; class?: string; isCurrent?: boolean; ch
             {props.children}
         </a>
     );
-}
-
-export function sentence(text: string): string {
-    return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 export function Badge({ state }: { state: State }) {

@@ -69,7 +69,7 @@ export function formatTick(value: number, unit: Unit): string {
     return formatNumber(value, unit).replace(/\.0+(?!\d)|(\.\d*[1-9])0+(?!\d)/, "$1");
 }
 
-export function formatChange(value: number, unit: Unit): string {
+function formatChange(value: number, unit: Unit): string {
     return (value > 0 ? "+" : "") + formatNumber(value, unit);
 }
 
@@ -77,10 +77,33 @@ export function formatCount(count: number, noun: string): string {
     return `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Gives "0-2,5" for "0,1,2,5". */
+function withRanges(list: string): string {
+    const ranges: [first: number, last: number][] = [];
+    for (const id of list.split(",").filter(Boolean).map(Number)) {
+        const range = ranges.at(-1);
+        if (range?.[1] === id - 1) range[1] = id;
+        else ranges.push([id, id]);
+    }
+    return ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(",");
+}
+
 /** Text comes back whole. */
 export function formatCell(cell: Cell, field: Field): string {
-    if (typeof cell !== "number") return cell ?? MISSING;
+    if (typeof cell === "string") return field.unit === "id_list" ? withRanges(cell) : cell;
+    if (cell === null) return MISSING;
     return (isChange(field) ? formatChange : formatNumber)(cell, field.unit);
+}
+
+export function sentence(text: string): string {
+    return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+const ACRONYMS = /\b(cpu(?=s?\b)|(bmc|ca|fma|hbm|ini|io|mpi|numa|otf2|pid|rdma|tcp|tid|tlb|udp)\b)/g;
+
+/** The id of a finding or an option, as words. */
+export function titleOf(id: string): string {
+    return sentence(id.replaceAll("-", " ").replace(ACRONYMS, (word) => word.toUpperCase()));
 }
 
 const OPERATOR_OR_BRACKET = /\boperator(?:<=>|<<=?|>>=?|<=?|>=?|->\*?)|->|[<>]/g;

@@ -5,6 +5,7 @@ export type Unit =
     | "function"
     | "path"
     | "code"
+    | "id_list"
     | "call_path"
     | "flag"
     | "id"
@@ -92,7 +93,7 @@ export interface Report {
 export const CALL_PATH_SEPARATOR = " → ";
 
 export function isText(field: Field): boolean {
-    return ["text", "function", "path", "code", "call_path"].includes(field.unit);
+    return ["text", "function", "path", "code", "id_list", "call_path"].includes(field.unit);
 }
 
 export function cellAt(column: Column | undefined, row: number): Cell {

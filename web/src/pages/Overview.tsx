@@ -1,7 +1,7 @@
 // The first page: the answer, what to do about it, and how far to trust it.
 import { createContext, type ComponentChild } from "preact";
 import { useContext, useMemo } from "preact/hooks";
-import { formatCount, formatNumber } from "../model/format";
+import { formatCount, formatNumber, titleOf } from "../model/format";
 import { findColumn, numberAt, type Finding, type Report, type Table } from "../model/report";
 import { allRows } from "../model/rows";
 import { FigureCards, FigureList } from "../ui/figures";
@@ -12,7 +12,6 @@ import { isWorthShowing, Notes } from "./Information";
 
 const LEADING_ROWS = 10;
 const MOST_EMPTY_CARDS = 2;
-const ACRONYMS = /\b(cpu(?=s?\b)|(fma|io|mpi|numa|tcp|tlb|udp)\b)/g;
 
 /** Shows the command that goes deeper. A server can do better than to print it. */
 export const NextStep = createContext((command: string): ComponentChild => <code>{command}</code>);
@@ -21,14 +20,13 @@ function FindingCard({ report, finding }: { report: Report; finding: Finding }) 
     const { href } = useNavigation();
     const table = report.tables.find(({ id }) => id === finding.table);
     const evidence = table ? { table: table.id, row: String(finding.row) } : { page: "information" };
-    const name = finding.id.replaceAll("-", " ").replace(ACRONYMS, (word) => word.toUpperCase());
     return (
         <article class={`finding ${finding.severity}`}>
             <header>
                 <span class="severity">
                     {finding.gain ? `Saves about ${formatNumber(finding.gain, "seconds")}` : finding.severity}
                 </span>
-                <h3>{name.charAt(0).toUpperCase() + name.slice(1)}</h3>
+                <h3>{titleOf(finding.id)}</h3>
                 <code title={finding.where}>{finding.where}</code>
                 <a href={href(evidence)}>Evidence: {table?.title ?? "Task information"} →</a>
             </header>

@@ -1,6 +1,7 @@
 // Light and dark. The style sheet owns the colours; canvases get theirs from it.
 import { createContext } from "preact";
 import { useContext, useEffect, useMemo, useState } from "preact/hooks";
+import { clamp } from "./viewport";
 
 export interface Palette {
     font: string;
@@ -78,7 +79,7 @@ export function mix(from: string, to: string, share: number): string {
 
 /** One hue that only gains strength, which reads the same with any colour vision. */
 export function heat(palette: Palette, share: number): string {
-    return mix(palette.surface, palette.accent, 0.08 + 0.92 * Math.min(1, Math.max(0, share)));
+    return mix(palette.surface, palette.accent, 0.08 + 0.92 * clamp(share, 0, 1));
 }
 
 /** For what is missing, where any plain colour would pass for a value. */

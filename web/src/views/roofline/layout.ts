@@ -1,7 +1,7 @@
 // Log-log scales that hold all roofs and points, and labels that do not cover one another.
 import type { Roof, Spot } from "./scene";
 
-export const MARGIN = { left: 92, right: 14, top: 14, bottom: 42 };
+const MARGIN = { left: 92, right: 14, top: 14, bottom: 42 };
 
 export interface Scales {
     low: Spot;

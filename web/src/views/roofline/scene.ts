@@ -47,18 +47,18 @@ function textAt(table: Table, id: string, row: number): string {
 }
 
 export function roofsOf(table: Table): Roof[] {
-    return allRows(table)
-        .filter((row) => textAt(table, "kind", row) === "roof")
-        .reduce<Roof[]>((roofs, row) => {
-            const [flops, bytes, mixedRate] = ["flops_per_s", "bytes_per_s", "mixed_bytes_per_s"].map((id) =>
-                numberAt(latest(table, id), row),
-            ) as [number, number, number];
-            const slopes = bytes > 0;
-            const [id, name] = [textAt(table, "bound", row), textAt(table, "name", row)];
-            return slopes || flops > 0
-                ? [...roofs, { id, name, rate: slopes ? bytes : flops, slopes, mixedRate }]
-                : roofs;
-        }, []);
+    const rows = allRows(table).filter((row) => textAt(table, "kind", row) === "roof");
+    return Array.from(rows, (row): Roof => {
+        const rateOf = (id: string) => numberAt(latest(table, id), row);
+        const slopes = rateOf("bytes_per_s") > 0;
+        return {
+            id: textAt(table, "bound", row),
+            name: textAt(table, "name", row),
+            rate: rateOf(slopes ? "bytes_per_s" : "flops_per_s"),
+            slopes,
+            mixedRate: rateOf("mixed_bytes_per_s"),
+        };
+    }).filter(({ rate }) => rate > 0);
 }
 
 function nameAt(table: Table, row: number): string {
