@@ -1,5 +1,4 @@
-# Rules on the machine code of hot loops, for `sonde run`. hotspot.yaml describes their form, and docs/findings.md
-# explains them.
+# Rules on the machine code of hot loops, for `sonde run`.
 
 - id: memory-bound
   severity: high
@@ -22,4 +21,5 @@
   evidence: "This loop takes {share} of the CPU time, and does {vector_share} of its arithmetic in vectors."
   advice: >-
     Build with -O3 -march=native, and ask the compiler what stops it: -fopt-info-vec-missed (GCC) or
-    -Rpass-analysis=loop-vectorize (Clang). Pointers may need 'restrict', and a sum '#pragma omp simd reduction'.
+    -Rpass-analysis=loop-vectorize (Clang). Pointers may need 'restrict', and a sum '#pragma omp simd reduction'
+    (with -fopenmp-simd).

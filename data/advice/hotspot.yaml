@@ -1,7 +1,3 @@
-# A rule gives at most one finding: for the first row of `table` where `when` holds or, with no table, for the
-# report as a whole. A name in `when`, or in braces, is a column of that row or else a fact. A condition on a
-# missing value does not hold. docs/findings.md explains each rule.
-
 - id: unoptimised-build
   severity: high
   table: lines

@@ -1,5 +1,3 @@
-# The form of a rule is in hotspot.yaml. docs/findings.md explains each.
-
 - id: oversubscribed
   severity: high
   table: ranks

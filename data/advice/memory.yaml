@@ -1,5 +1,3 @@
-# hotspot.yaml describes the form of a rule, and docs/findings.md explains each of these.
-
 - id: memory-saturated
   severity: high
   table: ddr_load
@@ -78,7 +76,7 @@
   table: nodes
   when: spills_per_s >= 1000
   where: "node{node}"
-  evidence: "With {free_bytes} free, it sent {spills_per_s} allocations to other nodes."
+  evidence: "With {free_bytes} free, it passed allocations on to other nodes at {spills_per_s}."
   advice: >-
     Those pages are remote to the threads that use them. Spread processes over the nodes by their size, and check
     whether the file cache has filled this one.
@@ -90,5 +88,6 @@
   where: "{command} ({pid})"
   evidence: "It took {minor_faults} minor faults in {cpu_s} of CPU time. Each costs about a microsecond or more."
   advice: >-
-    Reuse memory where the program frees it and asks again; with glibc, raise MALLOC_MMAP_THRESHOLD_ and
-    MALLOC_TRIM_THRESHOLD_. If it touches the memory only once, use huge pages: madvise(MADV_HUGEPAGE).
+    Reuse memory where the program frees it and asks again, or have malloc keep it:
+    GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x40000000.
+    If it touches the memory only once, use huge pages: madvise(MADV_HUGEPAGE).

@@ -1,5 +1,5 @@
-# docs/findings.md explains each rule. A finding has one rule for the model's figures and one for samples: only the
-# model has `total_accesses`, and only samples have `footprint_bytes`.
+# A finding has one rule for the model's figures and one for samples: only the model has
+# `total_accesses`, and only samples have `footprint_bytes`.
 
 - id: false-sharing
   severity: high
@@ -95,8 +95,9 @@
   severity: medium
   table: objects
   when: tlb_misses >= 0.05 * total_accesses and tlb_misses >= 100000 and time_share >= 0.03
-  where: "{where}"
-  evidence: "In the model, {object} takes {tlb_misses} walks of the page tables, in {total_accesses} accesses of the whole program."
+  # The row's `where` is its line with most of the main figure, which need not be these.
+  where: "{object}"
+  evidence: "In the model, it takes {tlb_misses} walks of the page tables, in {total_accesses} accesses of the whole program."
   advice: &huge >-
     If its accesses cannot be brought closer together, give it huge pages: madvise(MADV_HUGEPAGE) before it is first
     written or, for all that malloc() gives, GLIBC_TUNABLES=glibc.malloc.hugetlb=1.

@@ -1,5 +1,3 @@
-# hotspot.yaml describes the form of a rule, and docs/findings.md explains each of these.
-
 - id: first-touch
   severity: high
   table: first_touches

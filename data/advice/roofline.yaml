@@ -1,5 +1,4 @@
-# The form is that of hotspot.yaml, and docs/findings.md explains each rule. A `bound_level` of 0 is arithmetic,
-# 1 to 3 are caches, and 4 is DRAM.
+# A `bound_level` of 0 is arithmetic, 1 to 3 are caches, and 4 is DRAM.
 
 - id: uncounted-time
   severity: high

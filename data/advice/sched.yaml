@@ -1,5 +1,3 @@
-# The form of a rule is described in hotspot.yaml. docs/findings.md explains each of these.
-
 - id: cpu-throttled
   severity: high
   when: elapsed_s >= 0.2 and is_throttled

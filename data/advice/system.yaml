@@ -1,24 +1,24 @@
-# The form of a rule is given in hotspot.yaml. docs/findings.md explains each of these.
-
 - id: out-of-memory
   severity: high
   table: memory
   when: oom_kills > 0
   evidence: "Processes killed for want of memory, on the machine or in a cgroup: {oom_kills}."
-  advice: "'dmesg' names them. Find what grows with --sort memory, or raise the limit that was reached."
+  advice: "'dmesg' names them. Find what grows with 'sonde system --sort memory', or raise the limit that was reached."
 
 - id: swapping
   severity: high
   table: memory
   when: swap_in_bytes_per_s >= 1000000 and swap_out_bytes_per_s >= 1000000
   evidence: "Memory went to swap at {swap_out_bytes_per_s} and came back at {swap_in_bytes_per_s}."
-  advice: What is in use does not fit. Run less at once, shrink the largest process (--sort memory), or add memory.
+  advice: >-
+    What is in use does not fit. Run less at once, shrink the largest process ('sonde system --sort memory'), or add
+    memory.
 
 - id: memory-pressure
   severity: high
   when: elapsed_s >= 0.5 and memory_stalled_share >= 0.1
   evidence: "For {memory_stalled_share} of the time, some thread waited while the kernel found memory."
-  advice: Shrink the largest process (--sort memory), raise a cgroup's limit, or add memory.
+  advice: Shrink the largest process ('sonde system --sort memory'), raise a cgroup's limit, or add memory.
 
 - id: near-memory-limit
   severity: medium
@@ -37,7 +37,7 @@
 - id: oversubscribed
   severity: medium
   when: shows_all_cpus and elapsed_s >= 0.5 and busy_share + stolen_share >= 0.9 and runnable_threads >= 1.5 * cpu_count
-  evidence: "The machine's CPUs were {busy_share} busy, with {runnable_threads} threads of all its programs wanting to run on {cpu_count}."
+  evidence: "The machine's CPUs were {busy_share} busy, with {runnable_threads} threads of all its programs wanting to run on {cpu_count} of them."
   advice: >-
     Run fewer threads or less at once, or add CPUs. With no target, 'sonde system' shows which processes have them,
     and 'sonde hotspot -p PID' where one spends its time.
@@ -75,8 +75,9 @@
   where: "{command} (process {pid})"
   evidence: "It had {faults} page faults, and spent {system_s} of {cpu_s} in the kernel."
   advice: >-
-    It keeps touching fresh memory. Reuse buffers, keep freed memory (GLIBC_TUNABLES=glibc.malloc.trim_threshold and
-    mmap_threshold), or use huge pages (glibc.malloc.hugetlb=1).
+    It keeps touching fresh memory. Reuse buffers, or have malloc keep what is freed:
+    GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x40000000.
+    For memory that is touched only once, use huge pages: GLIBC_TUNABLES=glibc.malloc.hugetlb=1.
 
 - id: mostly-kernel
   severity: low
@@ -89,10 +90,10 @@
 - id: short-lived-processes
   severity: low
   when: elapsed_s >= 0.5 and forks_per_s >= 100 and ended_children_cpu_s >= 0.5 * cpu_s and ended_children_cpu_s >= 0.2 * elapsed_s
-  evidence: "{ended_children_cpu_s} of {cpu_s} went to processes that ended between ticks. The machine starts {forks_per_s}."
+  evidence: "{ended_children_cpu_s} of {cpu_s} went to processes that ended between ticks. New ones start at {forks_per_s}."
   advice: >-
-    Starting a process takes about a millisecond: give each more to do. The rows in brackets name their parents, and
-    'sonde hotspot' names the processes.
+    Starting a process takes about a millisecond: give each more to do. In 'sonde system', the rows in brackets name
+    their parents; 'sonde hotspot' names the processes.
 
 - id: interrupt-load
   severity: medium
@@ -110,7 +111,7 @@
   when: elapsed_s >= 0.5 and busy_share >= 0.9 and queue_depth >= 2 and latency_s >= 0.002
   where: "{disk}"
   evidence: "It was busy for {busy_share} of the time, with {queue_depth} requests queued. Each took {latency_s}."
-  advice: Find who uses it with --sort io. Cache more, spread the files over disks, or use a faster one.
+  advice: Find who uses it with 'sonde system --sort io'. Cache more, spread the files over disks, or use a faster one.
 
 - id: serial-io
   severity: low
@@ -170,7 +171,7 @@
   severity: low
   when: saves_power
   evidence: The CPUs' governor or energy preference favours saving power.
-  advice: "If speed matters more: cpupower frequency-set -g performance. 'sonde turbostat' shows the frequencies."
+  advice: "If speed matters more: sudo cpupower frequency-set -g performance. 'sonde turbostat' shows the frequencies."
 
 - id: small-pages
   severity: low

@@ -1,5 +1,4 @@
-# Rules on the threads' time, in the form that hotspot.yaml describes. The findings of the pipeline are in
-# top-down-nodes.yaml, and docs/findings.md explains both.
+# Rules on the threads' time. The findings of the pipeline are in top-down-nodes.yaml.
 
 - id: mostly-waiting
   severity: medium

@@ -1,5 +1,3 @@
-# hotspot.yaml says how rules work, and docs/findings.md explains these.
-
 - id: thermal-throttling
   severity: high
   table: sockets

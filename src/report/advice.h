@@ -1,4 +1,4 @@
-// Findings from rules, which are data: data/advice/TASK.yaml describes their form.
+// Findings from rules, which are data: data/advice/README.md describes their form.
 #pragma once
 
 #include "base/document.h"
