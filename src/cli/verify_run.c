@@ -93,5 +93,5 @@ Figure work_run_figure(const WorkRun *run, const Metric *metric)
     if (*run->obstacle)
         return (Figure){ NAN, NAN, .missing = run->obstacle };
     const Metric *recorded = catalogue_metric(panel_catalogue(run->panel), metric->set, metric->name);
-    return gauge_read(&g_array_index(panel_gauges(run->panel, recorded, BY_SYSTEM), Gauge, 0), run->readings);
+    return panel_read_total(run->panel, recorded, run->readings);
 }

@@ -10,9 +10,8 @@ static const char event_keys[] = "code also must_count counters fits leader prec
 static const char metric_keys[] =
     "formula title meaning topic unit least most default whole_cpus guess verify sample part_of "
     // The tasks' own.
-    "node parent of_parent approximate core_type advice finding only_without_tree high like controller "
-    "channel "
-    "all_channels overlaps";
+    "node parent of_parent approximate core_type advice finding only_without_tree high like "
+    "controller channel all_channels overlaps";
 
 struct Catalogue {
     json_t *texts, *pmus, *events; // by their names in lower case
@@ -121,8 +120,10 @@ static json_t *definition_of(json_t *value, const char *main)
 // Only of a user's file: a later release's recording may have keys that this one lacks.
 static bool check_definition(const Reader *reader, const json_t *keys, const char *known)
 {
-    g_auto(GStrv) names = g_strsplit(reader->lines ? known : "", " ", -1);
-    DOCUMENT_FOR_EACH(key, value, (reader->lines ? keys : NULL)) {
+    if (!reader->lines)
+        return true;
+    g_auto(GStrv) names = g_strsplit(known, " ", -1);
+    DOCUMENT_FOR_EACH(key, value, keys) {
         bool is_number =
             g_strv_contains((const char *const[]){ "least", "most", "counters", "fits", NULL }, key);
         if (!g_strv_contains((const char *const *)names, key))

@@ -247,3 +247,8 @@ Figure gauge_read(const Gauge *gauge, const Readings *readings)
 {
     return circuit_run(gauge->wiring->circuit, gauge->wiring->inputs, readings);
 }
+
+Figure panel_read_total(Panel *panel, const Metric *metric, const Readings *readings)
+{
+    return gauge_read(&g_array_index(panel_gauges(panel, metric, BY_SYSTEM), Gauge, 0), readings);
+}

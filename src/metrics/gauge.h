@@ -53,3 +53,6 @@ bool panel_keep_cpus(Panel *panel, const GArray *cpus);
 const GArray *panel_gauges(Panel *panel, const Metric *metric, Grouping by);
 
 Figure gauge_read(const Gauge *gauge, const Readings *readings);
+
+// Over the whole machine or workload.
+Figure panel_read_total(Panel *panel, const Metric *metric, const Readings *readings);

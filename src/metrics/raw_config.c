@@ -13,12 +13,6 @@ typedef struct {
     GHashTable *seen;
 } Maker;
 
-// The machine is not known, so every branch is kept.
-static double unknown(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED void *context)
-{
-    return NAN;
-}
-
 static double is_defined(const EventSpec *event, G_GNUC_UNUSED void *context)
 {
     return event->keys ? NAN : 0;
@@ -69,7 +63,8 @@ static void add_groups(Maker *maker, const Term *term)
 
 json_t *raw_config_of(const Catalogue *catalogue, const GPtrArray *metrics, GError **error)
 {
-    g_autoptr(Terms) terms = terms_new(catalogue, (Witness){ is_defined, unknown });
+    // The machine is not known, so every branch is kept.
+    g_autoptr(Terms) terms = terms_new(catalogue, (Witness){ is_defined });
     g_autoptr(json_t) pmus = json_object(), events = json_object(), labels = json_object(),
                       groups = json_object();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

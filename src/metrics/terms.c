@@ -70,12 +70,21 @@ static Term *term_new(Terms *terms, TermKind kind, const char *name, double cons
     return term;
 }
 
+static double has_event(const Terms *terms, const EventSpec *event)
+{
+    return terms->witness.has_event ? terms->witness.has_event(event, terms->witness.context) : NAN;
+}
+
+static double constant_named(const Terms *terms, const char *name)
+{
+    return terms->witness.constant ? terms->witness.constant(name, terms->witness.context) : NAN;
+}
+
 static EventSpec *known_event(const Terms *terms, const char *set, const char *name)
 {
     bool is_guess;
     g_autoptr(EventSpec) event = event_spec_new(terms->catalogue, set, name, &is_guess);
-    return !is_guess || terms->witness.has_event(event, terms->witness.context) > 0 ? g_steal_pointer(&event)
-                                                                                    : NULL;
+    return !is_guess || has_event(terms, event) > 0 ? g_steal_pointer(&event) : NULL;
 }
 
 const EventSpec *terms_event(Terms *terms, const char *set, const char *name)
@@ -127,8 +136,7 @@ static const Term *term_of_call(Lookup *lookup, const char *name)
     if (!g_str_equal(words[0], "has_event"))
         return NULL;
     const EventSpec *event = terms_event(terms, lookup->term->metric->set, words[1]);
-    return term_new(terms, TERM_CONSTANT, name,
-                    event ? terms->witness.has_event(event, terms->witness.context) : 0);
+    return term_new(terms, TERM_CONSTANT, name, event ? has_event(terms, event) : 0);
 }
 
 static const Term *term_of_name(Lookup *lookup, const char *name)
@@ -144,13 +152,13 @@ static const Term *term_of_name(Lookup *lookup, const char *name)
     g_autofree char *lower = g_ascii_strdown(name, -1);
     // A CPU's config may guess a constant, for counts that come without their machine.
     bool is_needless_guess = metric && *name == '#' && document_flag(metric->keys, "guess") &&
-                             !isnan(terms->witness.constant(lower, terms->witness.context));
+                             !isnan(constant_named(terms, lower));
     if (metric && !is_needless_guess)
         return terms_of_metric(terms, metric, &lookup->error);
     if (g_str_equal(lower, "duration_time"))
         return term_new(terms, TERM_DURATION, lower, NAN);
     if (g_strv_contains(constants, lower))
-        return term_new(terms, TERM_CONSTANT, lower, terms->witness.constant(lower, terms->witness.context));
+        return term_new(terms, TERM_CONSTANT, lower, constant_named(terms, lower));
     return g_str_has_suffix(name, ")") && strchr(name, '(') ? term_of_call(lookup, lower)
                                                             : term_of_event(lookup, TERM_EVENT, name);
 }

@@ -31,7 +31,7 @@ struct Term {
     GPtrArray *events; // of const EventSpec *: all that it depends on
 };
 
-// What a catalogue cannot know: that is for a machine to say, or a recording.
+// What a catalogue cannot know: that is for a machine to say, or a recording. Either function may be NULL.
 typedef struct {
     double (*has_event)(const EventSpec *event, void *context); // 1 or 0; NaN if unknown
     double (*constant)(const char *name, void *context);        // by a name in lower case; NaN if unknown

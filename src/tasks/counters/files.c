@@ -82,8 +82,7 @@ static void write_totals(const Sheet *sheet)
     fputs(",unit,coverage,note\n", sheet->out);
     for (guint row = 0; row < sheet->metrics->len; row++) {
         const Metric *metric = sheet->metrics->pdata[row];
-        Figure total = gauge_read(&g_array_index(panel_gauges(view->panel, metric, BY_SYSTEM), Gauge, 0),
-                                  view->readings);
+        Figure total = panel_read_total(view->panel, metric, view->readings);
         const char *note = figure_note(total);
         csv_write_text(metric->name, sheet->out);
         for (guint scope = 0; scope < sheet->scopes->len; scope++) {

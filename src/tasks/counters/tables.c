@@ -24,11 +24,6 @@ static Cell value_cell(const CountersView *view, Figure figure)
                                            : figure.value);
 }
 
-static const Gauge *total_of(const CountersView *view, const Metric *metric)
-{
-    return &g_array_index(panel_gauges(view->panel, metric, BY_SYSTEM), Gauge, 0);
-}
-
 static void add_trust(double coverage, const GString *impossible, Report *report)
 {
     Column column = coverage_column;
@@ -68,7 +63,7 @@ static void add_totals(const CountersView *view, Report *report)
     double coverage = NAN;
     g_autoptr(GString) impossible = g_string_new(NULL);
     POINTERS_FOR_EACH(const Metric, metric, view->choice.metrics) {
-        Figure figure = gauge_read(total_of(view, metric), view->readings);
+        Figure figure = panel_read_total(view->panel, metric, view->readings);
         if (figure.missing)
             continue;
         coverage = fmin(coverage, figure.coverage);
@@ -149,12 +144,13 @@ static bool add_series(const CountersView *view, Report *report, GError **error)
     Column columns[SERIES_COLUMNS_MAX + 2] = { { "time_s", "From", UNIT_SECONDS, .key = true } };
     g_hash_table_add(ids, "time_s");
     POINTERS_FOR_EACH(const Metric, metric, view->choice.metrics) {
-        if (gauges->len == SERIES_COLUMNS_MAX || gauge_read(total_of(view, metric), view->readings).missing)
+        if (gauges->len == SERIES_COLUMNS_MAX ||
+            panel_read_total(view->panel, metric, view->readings).missing)
             continue;
         const char *id = g_hash_table_add(ids, (void *)metric->name)
                              ? metric->name
                              : report_printf(report, "%s/%s", metric->set, metric->name);
-        g_ptr_array_add(gauges, (void *)total_of(view, metric));
+        g_ptr_array_add(gauges, panel_gauges(view->panel, metric, BY_SYSTEM)->data);
         columns[gauges->len] = (Column){ id,
                                          id,
                                          unit_named(metric->unit),

@@ -82,8 +82,7 @@ void counting_note_missing(Panel *panel, const GPtrArray *metrics, const Reading
     enum { NAMED_MAX = 6 };
     g_autoptr(json_t) by_reason = json_object();
     POINTERS_FOR_EACH(const Metric, metric, metrics) {
-        const char *reason =
-            gauge_read(&g_array_index(panel_gauges(panel, metric, BY_SYSTEM), Gauge, 0), readings).missing;
+        const char *reason = panel_read_total(panel, metric, readings).missing;
         if (!reason)
             continue;
         reason = report_intern(report, reason);

@@ -190,11 +190,6 @@ static void add_figure(Hardware *hardware, guint rank, Row wanted, Figure figure
     row->coverage = fmin(row->coverage, figure.coverage);
 }
 
-static Figure read_metric(const Setup *setup, const Metric *metric, const Readings *readings)
-{
-    return gauge_read(&g_array_index(panel_gauges(setup->panel, metric, BY_SYSTEM), Gauge, 0), readings);
-}
-
 static double total_named(const Tree *tree, const char *name)
 {
     POINTERS_FOR_EACH(const Node, total, tree->totals)
@@ -218,9 +213,8 @@ static void add_cores(Hardware *hardware, const Setup *setup, const RankPart *pa
                        node->figure);
     }
     POINTERS_FOR_EACH(const Metric, metric, setup->mix)
-        add_figure(hardware, rank->number,
-                   (Row){ metric->title ? metric->title : metric->name, NULL, metric->unit, -1 },
-                   read_metric(setup, metric, readings));
+        add_figure(hardware, rank->number, (Row){ metric->title, NULL, metric->unit, -1 },
+                   panel_read_total(setup->panel, metric, readings));
 
     double cycles = total_named(setup->tree, "cycle_count"),
            instructions = total_named(setup->tree, "instruction_count");
@@ -236,7 +230,7 @@ static void add_memory(Hardware *hardware, const Setup *setup, const RankPart *p
     HostMemory memory = { part->host };
     for (int i = 0; i < BANDWIDTHS; i++) {
         const Metric *metric = catalogue_metric(panel_catalogue(setup->panel), "memory", bandwidth_names[i]);
-        Figure figure = metric ? read_metric(setup, metric, readings) : (Figure){ NAN };
+        Figure figure = metric ? panel_read_total(setup->panel, metric, readings) : (Figure){ NAN };
         memory.bytes_per_s[i] = figure.is_impossible ? NAN : figure.value;
         if (figure.missing)
             report_add_note(hardware->world->report, "No memory bandwidth: %s.", figure.missing);

@@ -19,8 +19,7 @@ static double trusted(Figure figure)
 
 double study_total(const Study *study, const Metric *metric)
 {
-    const GArray *gauges = metric ? panel_gauges(study->panel, metric, BY_SYSTEM) : NULL;
-    return gauges ? trusted(gauge_read(&g_array_index(gauges, Gauge, 0), study->readings)) : NAN;
+    return metric ? trusted(panel_read_total(study->panel, metric, study->readings)) : NAN;
 }
 
 bool study_wants(const Study *study, const char *option, int number)

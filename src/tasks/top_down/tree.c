@@ -255,15 +255,10 @@ GPtrArray *tree_metrics(const Tree *tree, const Catalogue *catalogue)
     return metrics;
 }
 
-static Figure read_metric(Panel *panel, const Metric *metric, const Readings *readings)
-{
-    return gauge_read(&g_array_index(panel_gauges(panel, metric, BY_SYSTEM), Gauge, 0), readings);
-}
-
 static bool is_approximate(const Node *node, Panel *panel, const Readings *readings)
 {
     const Metric *test = approximation_test(node, panel_catalogue(panel));
-    return test ? read_metric(panel, test, readings).value > 0 : node_flag(node, "approximate");
+    return test ? panel_read_total(panel, test, readings).value > 0 : node_flag(node, "approximate");
 }
 
 static Figure part_of(Figure whole, Figure part)
@@ -280,7 +275,7 @@ bool tree_read(Tree *tree, Panel *panel, const Readings *readings)
 {
     g_autoptr(GPtrArray) chosen = tree_chosen(tree);
     POINTERS_FOR_EACH(Node, node, chosen) {
-        node->figure = read_metric(panel, node->metric, readings);
+        node->figure = panel_read_total(panel, node->metric, readings);
         if (node->parent && node_flag(node, "of_parent"))
             node->figure = part_of(node->parent->figure, node->figure);
         node->is_approximate = is_approximate(node, panel, readings);
