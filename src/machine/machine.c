@@ -118,7 +118,7 @@ static void pmu_free(void *pointer)
 
 static void read_pmu(Machine *machine, const char *name)
 {
-    g_autofree char *path = machine_pmu_path(machine, name);
+    g_autofree char *path = g_strdup_printf("%s/%s/%s", machine->root, pmu_folder, name);
     g_autofree char *type_text = file_text("%s/type", path);
     uint64_t type;
     if (!type_text || !parse_integer(type_text, &type))
@@ -208,11 +208,6 @@ bool machine_has_core_pmu(const Machine *machine)
         if (pmu->is_core)
             return true;
     return false;
-}
-
-char *machine_pmu_path(const Machine *machine, const char *name)
-{
-    return g_strdup_printf("%s/%s/%s", machine->root, pmu_folder, name);
 }
 
 json_t *machine_to_json(const Machine *machine)

@@ -56,8 +56,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
 
 const Pmu *machine_find_pmu(const Machine *machine, const char *name);
 bool machine_has_core_pmu(const Machine *machine);
-// The folder of a PMU in sysfs.
-char *machine_pmu_path(const Machine *machine, const char *name);
 
 // What a recording keeps of it.
 json_t *machine_to_json(const Machine *machine);

@@ -102,6 +102,16 @@ guint topology_count(const Topology *topology, size_t offset)
     return (guint)seen.count;
 }
 
+bool idle_threads_count_cycles(const Machine *machine)
+{
+    if (g_strcmp0(machine->architecture, "aarch64") != 0 ||
+        (machine->kernel && strverscmp(machine->kernel, "6.18") >= 0))
+        return false;
+    g_autoptr(Topology) topology = topology_read(machine);
+    guint cores = topology_count(topology, offsetof(CpuPlace, core));
+    return cores && cores < topology->len;
+}
+
 json_t *topology_to_json(const Topology *topology)
 {
     json_t *json = json_object();
@@ -128,4 +138,10 @@ Topology *topology_from_json(const json_t *json)
     }
     g_array_sort(topology, compare_cpus);
     return topology;
+}
+
+void topology_describe(const Machine *machine, json_t *details)
+{
+    g_autoptr(Topology) topology = topology_read(machine);
+    json_object_set_new(details, "topology", topology_to_json(topology));
 }

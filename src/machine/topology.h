@@ -26,6 +26,18 @@ CpuPlace topology_place(const Topology *topology, int cpu);
 // How many different ones there are of the member at `offset` in a CpuPlace; 0 if that is unknown.
 guint topology_count(const Topology *topology, size_t offset);
 
+// An Arm core's cycle counter runs while either of its threads does, so an idle thread is given its sibling's
+// cycles. From 6.18 on, Linux counts cycles on another counter there.
+bool idle_threads_count_cycles(const Machine *machine);
+
 // For a plan's details, under "topology". What is missing or damaged reads as an empty one.
 json_t *topology_to_json(const Topology *topology);
 Topology *topology_from_json(const json_t *json);
+
+// Reads the machine's into `details`.
+void topology_describe(const Machine *machine, json_t *details);
+
+static inline Topology *topology_of_details(const json_t *details)
+{
+    return topology_from_json(json_object_get(details, "topology"));
+}

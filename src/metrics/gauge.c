@@ -61,7 +61,7 @@ Panel *panel_new(Recording *recording, Catalogue *catalogue)
     *panel = (Panel){
         recording,
         catalogue,
-        .topology = topology_from_json(json_object_get(recording->session->details, "topology")),
+        .topology = topology_of_details(recording->session->details),
         .tapes = tapes_new(recording, catalogue),
         .terms = terms_new(catalogue, (Witness){ has_event, constant, panel }),
         .dials = g_hash_table_new_full(NULL, NULL, NULL, dials_free),

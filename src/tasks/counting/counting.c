@@ -175,3 +175,14 @@ Panel *counting_panel(const Query *query, GError **error)
     Catalogue *catalogue = counting_recorded_catalogue(query, error);
     return catalogue ? panel_new(query->recording, catalogue) : NULL;
 }
+
+Panel *counting_kept_panel(const Query *query, GError **error)
+{
+    Panel *panel = g_datalist_get_data(&query->recording->kept, "panel");
+    if (panel && query->extent == EXTENT_BRIEF)
+        return panel;
+    panel = counting_panel(query, error);
+    g_datalist_set_data_full(&query->recording->kept, "panel", panel,
+                             panel ? (GDestroyNotify)panel_free : NULL);
+    return panel;
+}

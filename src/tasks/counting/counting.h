@@ -35,6 +35,9 @@ Event *counting_event(const Catalogue *catalogue, const Machine *machine, const 
 // --config.
 Catalogue *counting_recorded_catalogue(const Query *query, GError **error);
 Panel *counting_panel(const Query *query, GError **error);
+// The same, but the recording owns it. A panel takes longer to make than a sub-report does, so that takes the
+// one of the report or sub-report before it, whose options are the same.
+Panel *counting_kept_panel(const Query *query, GError **error);
 
 // Adds the facts that say whose metrics these are and how they were checked.
 void counting_add_facts(const Panel *panel, Report *report);

@@ -80,8 +80,7 @@ static Plan *hpc_plan(const Args *args, const Machine *machine, GError **error)
         start_at_once(plan);
     plan->hpc = (HpcPlan){ level_of(args), args_given(args, "mpi-only"), args_given(args, "call-stack") };
     json_object_set_new(plan->details, HPC_LEVEL_KEY, json_integer(plan->hpc.level));
-    g_autoptr(Topology) topology = topology_read(machine);
-    json_object_set_new(plan->details, "topology", topology_to_json(topology));
+    topology_describe(machine, plan->details);
     plan->poll_ns = args_integer(args, "rdma-collect");
     plan_poll(plan, POLL_HPC);
     if (args_given(args, "rank-fuzzy") || args_given(args, "region-max"))

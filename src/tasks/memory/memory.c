@@ -3,7 +3,7 @@
 #include "base/parse.h"
 #include "machine/dimms.h"
 #include "report/format.h"
-#include "tasks/counting/kept_panel.h"
+#include "tasks/counting/counting.h"
 #include "tasks/memory/parts.h"
 #include "tasks/target.h"
 
@@ -72,7 +72,7 @@ static void describe_reach(const Machine *machine, const Plan *plan, json_t *det
         return;
     g_autofree char *cpus = number_list_to_text(plan->cpus);
     json_object_set_new(details, "cpus", document_text(cpus));
-    g_autoptr(Topology) all = topology_from_json(json_object_get(plan->details, "topology")),
+    g_autoptr(Topology) all = topology_of_details(plan->details),
                         chosen = g_array_new(false, false, sizeof(CpuPlace));
     ARRAY_FOR_EACH(const CpuPlace, place, all)
         if (number_list_contains(plan->cpus, place->cpu))

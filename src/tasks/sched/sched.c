@@ -51,8 +51,7 @@ static Plan *sched_plan(const Args *args, const Machine *machine, GError **error
         return NULL;
 
     bool only_own = args_given(args, "own-wakeups") && plan->target != TARGET_SYSTEM;
-    g_autoptr(Topology) topology = topology_read(machine);
-    json_object_set_new(plan->details, "topology", topology_to_json(topology));
+    topology_describe(machine, plan->details);
     // Switch records have told a preemption from a block since Linux 4.17, which also brought these two PMUs.
     bool marks_preemption = machine_find_pmu(machine, "uprobe") || machine_find_pmu(machine, "kprobe");
     json_object_set_new(plan->details, "sched",

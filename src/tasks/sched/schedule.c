@@ -216,7 +216,7 @@ Schedule *schedule_new(const Query *query, GError **error)
         .filter = filter_of_query(query, 0),
         .from_ns = query->from_ns,
         .to_ns = MAX(query->from_ns, MIN(query->to_ns, recording->elapsed_ns)),
-        .topology = topology_from_json(json_object_get(recording->session->details, "topology")),
+        .topology = topology_of_details(recording->session->details),
         .threads = g_ptr_array_new_with_free_func(thread_free),
         .cpus = g_ptr_array_new_with_free_func(g_free),
         .wakers = tallies_new(),

@@ -14,8 +14,8 @@ enum { SAMPLED_LEVELS = 2, PRECISION = 2, SAMPLES_TO_NAME_A_PLACE = 20, FEW_SAMP
 
 static bool has_precise_samples(const Machine *machine, const Event *event)
 {
-    g_autofree char *folder = machine_pmu_path(machine, g_array_index(event->codes, EventCode, 0).pmu);
-    g_autofree char *most = file_text("%s/caps/max_precise", folder);
+    const Pmu *pmu = machine_find_pmu(machine, g_array_index(event->codes, EventCode, 0).pmu);
+    g_autofree char *most = pmu && pmu->path ? file_text("%s/caps/max_precise", pmu->path) : NULL;
     return most && g_ascii_strtoull(most, NULL, 10) >= PRECISION;
 }
 

@@ -1,6 +1,6 @@
 #include "tasks/top_down/thread_time.h"
 
-#include "machine/shared_cycles.h"
+#include "machine/topology.h"
 #include "recording/statistics.h"
 
 #define UNSEEN_SHARE_NOTED 0.2

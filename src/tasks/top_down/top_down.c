@@ -1,6 +1,6 @@
 #include "tasks/top_down/top_down.h"
 
-#include "tasks/counting/kept_panel.h"
+#include "tasks/counting/counting.h"
 #include "tasks/target.h"
 #include "tasks/top_down/locate.h"
 #include "tasks/top_down/tables.h"

@@ -1,6 +1,6 @@
 #include "tasks/turbostat/meters.h"
 
-#include "tasks/counting/kept_panel.h"
+#include "tasks/counting/counting.h"
 
 #define FROM_APERF "APERF/MPERF"
 #define FROM_POWER_PMU "RAPL (perf)"
@@ -157,7 +157,7 @@ Meters *meters_new(const Query *query, GError **error)
     meters->all = g_array_new(false, false, sizeof(Meter));
     meters->by_quantity =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    meters->topology = topology_from_json(json_object_get(recording->session->details, "topology"));
+    meters->topology = topology_of_details(recording->session->details);
     if (json_is_true(json_object_get(json_object_get(recording->session->details, "turbostat"), "counts"))) {
         if (!(meters->panel = counting_kept_panel(query, error)))
             return NULL;

@@ -1,7 +1,7 @@
 #include "tasks/turbostat/turbostat.h"
 
 #include "base/parse.h"
-#include "machine/shared_cycles.h"
+#include "machine/topology.h"
 #include "tasks/counting/counting.h"
 #include "tasks/target.h"
 #include "tasks/turbostat/bmc_options.h"
@@ -16,11 +16,11 @@ static const ParamGroup turbostat_params = { "Machine (COMMAND only sets the tim
 } };
 // clang-format on
 
-static bool has_alias(const Machine *machine, const char *pmu, const char *event)
+static bool offers_aperf(const Machine *machine)
 {
-    g_autofree char *folder = machine_pmu_path(machine, pmu),
-                    *path = g_build_filename(folder, "events", event, NULL);
-    return access(path, F_OK) == 0;
+    const Pmu *registers = machine_find_pmu(machine, "msr");
+    g_autofree char *terms = registers ? event_alias(registers, "aperf") : NULL;
+    return terms;
 }
 
 // Cycles would take a counter from others, so they are left alone where APERF is there.
@@ -39,14 +39,13 @@ static bool plan_counters(const Args *args, const Machine *machine, bool has_ape
 
 static bool has_any_counter(const Machine *machine)
 {
-    return machine_has_core_pmu(machine) || has_alias(machine, "msr", "aperf") ||
-           has_alias(machine, "power", "");
+    return machine_has_core_pmu(machine) || offers_aperf(machine) || machine_find_pmu(machine, "power");
 }
 
 // A hypervisor may offer APERF and never count it.
 static void plan_sensors(const Args *args, const Machine *machine, bool has_aperf, Plan *plan)
 {
-    g_autoptr(Topology) topology = topology_from_json(json_object_get(plan->details, "topology"));
+    g_autoptr(Topology) topology = topology_of_details(plan->details);
     SensorSearch search = { machine, topology, plan->cpus, plan->sensors = sensors_new() };
     bool has_frequency =
         (has_aperf && !machine->is_virtual) || sensors_find_cppc(&search) || sensors_find_cpufreq(&search);
@@ -71,16 +70,13 @@ static Plan *turbostat_plan(const Args *args, const Machine *machine, GError **e
     plan_poll(plan, POLL_CPU_TIMES);
 
     Obstacle obstacle = machine_obstacle(machine, NEED_CPU_WIDE);
-    bool counts = has_any_counter(machine) && !obstacle.cause,
-         has_aperf = counts && has_alias(machine, "msr", "aperf");
+    bool counts = has_any_counter(machine) && !obstacle.cause, has_aperf = counts && offers_aperf(machine);
     if (has_any_counter(machine) && obstacle.cause)
         plan_add_note(plan, "Counters would give better figures, but %s. %s", obstacle.cause, obstacle.fix);
     if (counts && !plan_counters(args, machine, has_aperf, plan, error))
         return NULL;
-    if (!counts) {
-        g_autoptr(Topology) topology = topology_read(machine);
-        json_object_set_new(plan->details, "topology", topology_to_json(topology));
-    }
+    if (!counts)
+        topology_describe(machine, plan->details);
     plan_sensors(args, machine, has_aperf, plan);
     g_autofree char *cpus = number_list_to_text(plan->cpus);
     json_object_set_new(plan->details, "turbostat",
