@@ -142,6 +142,14 @@ Subject subject_find(const Recording *recording, Family family)
     return subjects->len ? g_array_index(subjects, Subject, 0) : (Subject){ family, .cpu = -1 };
 }
 
+int subject_node(const Subject *subject)
+{
+    guint64 node;
+    return subject->instance && g_ascii_string_to_unsigned(subject->instance, 10, 0, G_MAXINT, &node, NULL)
+               ? (int)node
+               : -1;
+}
+
 bool subject_is_present(const Readings *readings, const Subject *subject)
 {
     for (int figure = 0; figure < families[subject->family].count; figure++)

@@ -205,6 +205,9 @@ Subjects *subjects_find(const Recording *recording, Family family);
 // For a family with one subject. All its figures are missing if it was not recorded.
 Subject subject_find(const Recording *recording, Family family);
 
+// The number of its node, in FAMILY_NODES and FAMILY_PLACEMENT; -1 if the recording is damaged.
+int subject_node(const Subject *subject);
+
 // Whether it has any reading. A thread that did not run has none, unless with DETAIL_LIFETIMES.
 bool subject_is_present(const Readings *readings, const Subject *subject);
 

@@ -15,7 +15,7 @@ static Totals totals_of(const World *world)
 {
     Totals totals = { world_run_s(world) };
     POINTERS_FOR_EACH(const Rank, rank, world->ranks) {
-        double outside_mpi_s = rank_compute_s(rank) + rank_openmp_s(rank);
+        double outside_mpi_s = rank_outside_mpi_s(rank);
         totals.compute_s += world_mean(world, rank_compute_s(rank));
         totals.mpi_s += world_mean(world, rank_mpi_s(rank));
         totals.openmp_s += world_mean(world, rank_openmp_s(rank));

@@ -9,7 +9,8 @@ enum { LISTED_RANKS_MAX = 16, GROUPS_MAX = 8, STRIDED_RANKS_MIN = 5, WORDS_BYTES
 #define ALIKE_SHARE 0.05
 #define OTHER_THREADS_SHARE_MIN 0.02
 
-const char *ranks_in_words(const GArray *numbers, Report *report)
+// Of a sorted array of int, as in "0-3,8" or "0,64,…,4032".
+static const char *ranks_in_words(const GArray *numbers, Report *report)
 {
     const int *all = (const int *)numbers->data;
     bool is_strided = numbers->len >= STRIDED_RANKS_MIN && all[1] - all[0] > 1;
@@ -30,11 +31,6 @@ static const char *ending_of(const Rank *rank, Report *report)
         return NULL;
     return rank->last_call ? report_printf(report, "in %s", site_words(rank->last_call, report))
                            : "outside MPI";
-}
-
-static double outside_mpi_s(const Rank *rank)
-{
-    return rank_compute_s(rank) + rank_openmp_s(rank);
 }
 
 static void add_ranks_table(const World *world, const Args *args)
@@ -78,7 +74,7 @@ static void add_ranks_table(const World *world, const Args *args)
     Table *table = report_add_table(report, "ranks", "Ranks", VIEW_TABLE, columns);
     const Rank *busiest = world->ranks->pdata[0];
     POINTERS_FOR_EACH(const Rank, rank, world->ranks)
-        busiest = outside_mpi_s(rank) > outside_mpi_s(busiest) ? rank : busiest;
+        busiest = rank_outside_mpi_s(rank) > rank_outside_mpi_s(busiest) ? rank : busiest;
     POINTERS_FOR_EACH(const Rank, rank, world->ranks) {
         if (!rank_is_chosen(rank, args))
             continue;

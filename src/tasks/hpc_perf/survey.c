@@ -58,7 +58,7 @@ static bool add_part(const Part *described, Recording *opened, void *context, GE
 
 JobSurvey *job_survey_new(const Query *query, Report *report, GError **error)
 {
-    World *world = world_new(report, HPC_GRAPHIC);
+    World *world = world_new(report);
     g_autoptr(JobSurvey) survey = g_new(JobSurvey, 1);
     *survey =
         (JobSurvey){ world, hardware_new(world, query->args), hot_functions_new(world), trace_new(world) };

@@ -34,9 +34,6 @@ void add_text_timeline(const Trace *trace, Period period, const Args *args);
 // `path` may be NULL.
 void add_timeline_tables(const Trace *trace, const GArray *path, Period period, const Args *args);
 
-// Of a sorted array of int, as in "0-3,8" or "0,64,…,4032".
-const char *ranks_in_words(const GArray *numbers, Report *report);
-
 // clang-format off
 // What tells one place from another, and lets the browser link to it.
 #define PLACE_COLUMNS                                                 \

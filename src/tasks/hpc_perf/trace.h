@@ -77,7 +77,7 @@ void trail_free(Trail *trail);
 // Gives the part's ranks their trails.
 bool trace_add_part(Trace *trace, const RankPart *part, GError **error);
 
-// One that is lacks calls, and is of no use.
+// A full trace lacks calls, and is of no use.
 static inline bool trace_is_full(const Trace *trace)
 {
     return trace->bytes > trace->bytes_max;

@@ -14,12 +14,12 @@ static void rank_free(void *pointer)
     g_free(rank);
 }
 
-World *world_new(Report *report, HpcLevel level)
+World *world_new(Report *report)
 {
     World *world = g_new(World, 1);
     *world = (World){
         .report = report,
-        .level = level,
+        .level = HPC_GRAPHIC,
         .ranks = g_ptr_array_new_with_free_func(rank_free),
         .sites = g_ptr_array_new_with_free_func(g_free),
         .regions = g_ptr_array_new_with_free_func(g_free),

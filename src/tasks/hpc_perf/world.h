@@ -137,7 +137,8 @@ typedef struct {
     uint64_t *open_ns; // all its time, if its thread was in it when the recording was cut short; or else 0
 } RankPart;
 
-World *world_new(Report *report, HpcLevel level);
+// Its level is the highest, until a part has a lower one.
+World *world_new(Report *report);
 void world_free(World *world);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
 
@@ -201,6 +202,11 @@ static inline double rank_mpi_s(const Rank *rank)
 static inline double rank_openmp_s(const Rank *rank)
 {
     return rank_spent_s(rank, SPENT_BARRIERS, SPENT_FORKS);
+}
+
+static inline double rank_outside_mpi_s(const Rank *rank)
+{
+    return rank_compute_s(rank) + rank_openmp_s(rank);
 }
 
 static inline double rank_run_s(const Rank *rank)

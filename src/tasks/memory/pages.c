@@ -35,13 +35,6 @@ static Node *node_numbered(GArray *nodes, int number)
     return &g_array_index(nodes, Node, nodes->len - 1);
 }
 
-static int node_of(const Subject *subject)
-{
-    uint64_t number;
-    return subject->instance && parse_integer(subject->instance, &number) && number <= G_MAXINT ? (int)number
-                                                                                                : -1;
-}
-
 static GArray *find_nodes(const Study *study)
 {
     GArray *nodes = g_array_new(false, false, sizeof(Node));
@@ -61,7 +54,7 @@ static GArray *find_nodes(const Study *study)
     }
     g_autoptr(Subjects) subjects = subjects_find(study->query->recording, FAMILY_NODES);
     ARRAY_FOR_EACH(const Subject, subject, subjects)
-        node_numbered(nodes, node_of(subject))->subject = *subject;
+        node_numbered(nodes, subject_node(subject))->subject = *subject;
     g_array_sort(nodes, compare_nodes);
     return nodes;
 }
@@ -159,18 +152,6 @@ static bool add_paging(const Study *study, GError **error)
     return study_add_series(study, table, fill_paging, &paging, error);
 }
 
-// The kernel's own peak is exact, but known only of a workload that ended.
-static double peak_resident(const Readings *readings, const Subject *process)
-{
-    return fmax(subject_most(readings, process, TASK_RESIDENT),
-                subject_most(readings, process, TASK_PEAK_RESIDENT));
-}
-
-static int compare_sizes(const void *a, const void *b, void *readings)
-{
-    return COMPARE(fmax(peak_resident(readings, b), 0), fmax(peak_resident(readings, a), 0));
-}
-
 static Subjects *chosen_processes(const Study *study, Family family)
 {
     Subjects *subjects = subjects_find(study->query->recording, family);
@@ -201,15 +182,15 @@ static void add_processes(const Study *study)
     g_autoptr(Subjects) processes = chosen_processes(study, FAMILY_PROCESSES);
     if (!processes->len)
         return;
-    g_array_sort_with_data(processes, compare_sizes, (void *)readings);
+    subjects_sort(processes, readings, task_peak_resident, 0);
     Table *table = report_add_table(study->report, "processes", "Memory of processes", VIEW_TABLE, columns);
     table->text_rows = TEXT_ROWS;
     ARRAY_FOR_EACH(const Subject, process, processes) {
         // The kernel's own threads have no memory.
-        if (!(peak_resident(readings, process) > 0 ||
+        if (!(task_peak_resident(readings, process, 0) > 0 ||
               subject_value(readings, process, TASK_MINOR_FAULTS) > 0))
             continue;
-        TABLE_ADD_ROW(table, cell_number(peak_resident(readings, process)),
+        TABLE_ADD_ROW(table, cell_number(task_peak_resident(readings, process, 0)),
                       cell_number(subject_most(readings, process, TASK_HUGE)),
                       cell_number(subject_most(readings, process, TASK_SWAPPED)),
                       cell_number(subject_value(readings, process, TASK_MINOR_FAULTS)),
@@ -228,12 +209,6 @@ static void add_processes(const Study *study)
                    major);
 }
 
-static int compare_placed(const void *a, const void *b, void *readings)
-{
-    return COMPARE(fmax(subject_most(readings, b, PLACEMENT_RESIDENT), 0),
-                   fmax(subject_most(readings, a, PLACEMENT_RESIDENT), 0));
-}
-
 static void add_placement(const Study *study)
 {
     static const Column columns[] = {
@@ -248,7 +223,7 @@ static void add_placement(const Study *study)
     g_autoptr(Subjects) parts = chosen_processes(study, FAMILY_PLACEMENT);
     if (!parts->len)
         return;
-    g_array_sort_with_data(parts, compare_placed, (void *)readings);
+    subjects_sort(parts, readings, subject_most, PLACEMENT_RESIDENT);
     Table *table =
         report_add_table(study->report, "placement", "Memory of processes by node", VIEW_TABLE, columns);
     g_autoptr(Subjects) nodes = subjects_find(readings->recording, FAMILY_NODES);
@@ -256,7 +231,7 @@ static void add_placement(const Study *study)
     ARRAY_FOR_EACH(const Subject, part, parts)
         if (subject_most(readings, part, PLACEMENT_RESIDENT) > 0)
             TABLE_ADD_ROW(table, cell_number(subject_most(readings, part, PLACEMENT_RESIDENT)),
-                          cell_place(node_of(part)), cell_count(part->pid), cell_text(part->name));
+                          cell_place(subject_node(part)), cell_count(part->pid), cell_text(part->name));
 }
 
 bool memory_add_pages(const Study *study, GError **error)

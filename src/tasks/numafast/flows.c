@@ -234,10 +234,7 @@ static bool find_pages(Flows *flows, GError **error)
     g_autoptr(Readings) earlier = NULL;
     ARRAY_FOR_EACH(const Subject, part, parts) {
         Owner *owner = (Owner *)int_map_get(&flows->by_pid, part->pid);
-        uint64_t number;
-        int node = part->instance && parse_integer(part->instance, &number)
-                       ? numa_numbered(flows->numa, (uint32_t)number)
-                       : -1;
+        int node = numa_numbered(flows->numa, (uint32_t)subject_node(part));
         if (!owner || node < 0)
             continue;
         double mean = subject_value(flows->readings, part, PLACEMENT_RESIDENT);

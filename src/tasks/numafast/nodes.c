@@ -69,10 +69,7 @@ NodeUse *node_uses(const Flows *flows)
     }
     g_autoptr(Subjects) nodes = subjects_find(flows->query->recording, FAMILY_NODES);
     ARRAY_FOR_EACH(const Subject, subject, nodes) {
-        uint64_t number;
-        int node = subject->instance && parse_integer(subject->instance, &number)
-                       ? numa_numbered(flows->numa, (uint32_t)number)
-                       : -1;
+        int node = numa_numbered(flows->numa, (uint32_t)subject_node(subject));
         if (node >= 0)
             uses[node].memory = *subject;
     }

@@ -19,16 +19,17 @@ const char *task_label(const Subject *task, Report *report)
                          name);
 }
 
+// The kernel's own peak is exact, but known only of a workload that ended.
+double task_peak_resident(const Readings *readings, const Subject *process, G_GNUC_UNUSED int figure)
+{
+    return fmax(subject_most(readings, process, TASK_RESIDENT),
+                subject_most(readings, process, TASK_PEAK_RESIDENT));
+}
+
 static double mode_time(const Readings *readings, const Subject *task, int figure)
 {
     TaskTimes times = task_times(readings, task, 1, NULL);
     return figure == TASK_USER ? times.user_s : times.system_s;
-}
-
-static double peak_resident(const Readings *readings, const Subject *process, G_GNUC_UNUSED int figure)
-{
-    return fmax(subject_most(readings, process, TASK_RESIDENT),
-                subject_most(readings, process, TASK_PEAK_RESIDENT));
 }
 
 // clang-format off
@@ -52,7 +53,7 @@ static const Form processes_form = { "processes", "Processes",
     (const Column[]){ { "pid", "PID", UNIT_ID, .key = true }, { "command", "Command", UNIT_TEXT, .key = true }, { 0 } },
     (const Measure[]){
         TIME_MEASURES,
-        { { "peak_resident_bytes", "Resident", UNIT_BYTES, COUNTED, .meaning = "The most that was seen." }, peak_resident },
+        { { "peak_resident_bytes", "Resident", UNIT_BYTES, COUNTED, .meaning = "The most that was seen." }, task_peak_resident },
         { { "virtual_bytes", "Virtual", UNIT_BYTES, COUNTED, .detail = true }, subject_most, TASK_VIRTUAL },
         { { "threads", "Threads", UNIT_COUNT, COUNTED, .detail = true }, subject_most, TASK_THREADS },
         { { "read_bytes", "Read", UNIT_BYTES, COUNTED, .meaning = "From storage, and not from the cache." }, subject_value, TASK_READ_BYTES },
@@ -75,7 +76,7 @@ static const Form threads_form = { "threads", "Threads",
 static void sort_tasks(const Survey *survey, Subjects *subjects)
 {
     static const Measure orders[] = {
-        { { "memory" }, peak_resident },
+        { { "memory" }, task_peak_resident },
         { { "io" }, with_next, TASK_READ_BYTES },
         { { "faults" }, with_next, TASK_MINOR_FAULTS },
         { { "switches" }, with_next, TASK_VOLUNTARY_SWITCHES },
@@ -173,7 +174,7 @@ void survey_add_target_facts(const Survey *survey)
     double peak_bytes = NAN;
     guint hidden = 0;
     ARRAY_FOR_EACH(const Subject, process, processes) {
-        peak_bytes = fmax(peak_bytes, peak_resident(readings, process, 0));
+        peak_bytes = fmax(peak_bytes, task_peak_resident(readings, process, 0));
         hidden += !process->is_remainder && !process->series[TASK_READ_BYTES];
     }
     double sums[TASK_FIGURES];

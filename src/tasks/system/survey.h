@@ -65,6 +65,7 @@ bool survey_fill_resources_table(const Survey *survey, Table *table, GError **er
 
 // In processes.c.
 const char *task_label(const Subject *task, Report *report);
+Formulation task_peak_resident;
 void survey_add_target_facts(const Survey *survey);
 void survey_add_task_tables(const Survey *survey);
 

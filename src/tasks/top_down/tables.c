@@ -87,10 +87,7 @@ void add_tree_table(const Tree *tree, bool is_measured, Report *report)
 
 void add_rates_table(const Tree *tree, Report *report)
 {
-    bool has_values = false;
-    POINTERS_FOR_EACH(const Node, rate, tree->rates)
-        has_values |= !isnan(rate->figure.value);
-    if (!has_values)
+    if (!nodes_have_values(tree->rates))
         return;
     const Column columns[] = {
         { "metric", "Metric", UNIT_TEXT, .key = true, .detail = true },

@@ -45,14 +45,6 @@ static Plan *top_down_plan(const Args *args, const Machine *machine, GError **er
                                                                                : NULL;
 }
 
-static bool has_values(const GPtrArray *nodes)
-{
-    POINTERS_FOR_EACH(const Node, node, nodes)
-        if (!isnan(node->figure.value))
-            return true;
-    return false;
-}
-
 // Of const Metric *. One missing node speaks for its siblings and for all under them.
 static GPtrArray *metrics_to_explain(const Tree *tree)
 {
@@ -119,7 +111,7 @@ static bool fill_report(const Query *query, Tree *tree, Panel *panel, const Read
         report->summary = "No pipeline figures for this time.";
     if (is_brief)
         return true;
-    if (!has_tree && !time && !has_values(tree->rates) && !has_values(tree->totals))
+    if (!has_tree && !time && !nodes_have_values(tree->rates) && !nodes_have_values(tree->totals))
         return fail(error, "the recording has none of the events that top-down needs%s",
                     session->is_imported ? " on this CPU: check --cpu-model" : "");
     if (!has_tree)

@@ -28,7 +28,7 @@ const char *node_inherited_text(const Node *node, const char *key)
     return node ? node_text(node, key) : NULL;
 }
 
-bool node_is_within(const Node *node, const Node *ancestor)
+static bool node_is_within(const Node *node, const Node *ancestor)
 {
     while (node && node != ancestor)
         node = node->parent;
@@ -38,6 +38,14 @@ bool node_is_within(const Node *node, const Node *ancestor)
 bool nodes_are_siblings(const Node *a, const Node *b)
 {
     return a->parent == b->parent && g_strcmp0(a->core_type, b->core_type) == 0;
+}
+
+bool nodes_have_values(const GPtrArray *nodes)
+{
+    POINTERS_FOR_EACH(const Node, node, nodes)
+        if (node->is_chosen && !isnan(node->figure.value))
+            return true;
+    return false;
 }
 
 static const char *core_type_of(const Catalogue *catalogue, const Metric *metric)
@@ -281,10 +289,7 @@ bool tree_read(Tree *tree, Panel *panel, const Readings *readings)
         node->is_approximate = is_approximate(node, panel, readings);
         node->is_on_path = false;
     }
-    POINTERS_FOR_EACH(const Node, node, tree->nodes)
-        if (node->is_chosen && !isnan(node->figure.value))
-            return true;
-    return false;
+    return nodes_have_values(tree->nodes);
 }
 
 const Node *tree_find_sampler(const Tree *tree, const char *event)

@@ -56,5 +56,6 @@ bool node_flag(const Node *node, const char *key);
 // The same from the nearest node that has it, going up.
 const char *node_inherited_text(const Node *node, const char *key);
 
-bool node_is_within(const Node *node, const Node *ancestor);
 bool nodes_are_siblings(const Node *a, const Node *b);
+// Whether any that is chosen has a value. `nodes` is of Node *.
+bool nodes_have_values(const GPtrArray *nodes);

@@ -85,18 +85,13 @@ CpuState cpu_states_mean(const GArray *states, size_t offset, int number)
     return mean;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const int *)a, *(const int *)b);
-}
-
 GArray *distinct_places(const Topology *topology, size_t offset)
 {
     GArray *numbers = g_array_new(false, false, sizeof(int));
     ARRAY_FOR_EACH(const CpuPlace, place, topology) {
         int number = member_of(place, offset);
         if (number >= 0 && !number_list_contains(numbers, number))
-            g_array_sort(g_array_append_val(numbers, number), compare_numbers);
+            g_array_sort(g_array_append_val(numbers, number), compare_ints);
     }
     return numbers;
 }
