@@ -38,6 +38,14 @@ void int_map_add(IntMap *map, uint64_t key, uint64_t amount)
         slot->value = UINT64_MAX;
 }
 
+void *int_map_element(IntMap *map, uint64_t key, GArray *array, const void *blank)
+{
+    uint64_t number = int_map_get(map, key);
+    if (!number)
+        int_map_set(map, key, number = g_array_append_vals(array, blank, 1)->len);
+    return array->data + (number - 1) * g_array_get_element_size(array);
+}
+
 void int_map_clear(IntMap *map)
 {
     g_free(map->slots);

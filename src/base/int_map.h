@@ -43,6 +43,8 @@ static inline uint64_t int_map_get(const IntMap *map, uint64_t key)
 void int_map_set(IntMap *map, uint64_t key, uint64_t value);
 // Adds to the value of `key`, which starts from 0.
 void int_map_add(IntMap *map, uint64_t key, uint64_t amount);
+// For a map to 1 more than an index of `array`: the element of `key`. If it has none, `blank` is appended.
+void *int_map_element(IntMap *map, uint64_t key, GArray *array, const void *blank);
 // Frees the slots and leaves the map empty.
 void int_map_clear(IntMap *map);
 

@@ -212,6 +212,12 @@ static inline Cell cell_count(uint64_t count)
     return cell_number((double)count);
 }
 
+// The number of a CPU, a node or the like, which is below 0 if it is unknown.
+static inline Cell cell_place(int number)
+{
+    return number < 0 ? cell_missing() : cell_number(number);
+}
+
 static inline Cell cell_duration(uint64_t ns)
 {
     return cell_number(seconds_of(ns));

@@ -1,5 +1,6 @@
 #include "tasks/task.h"
 
+#include "base/parse.h"
 #include "recording/parts.h"
 #include "report/advice.h"
 #include "tasks/context.h"
@@ -87,6 +88,17 @@ uint64_t query_interval_ns(const Query *query)
     return up_to_tick(query->recording, args_given(args, "interval")
                                             ? args_integer(args, "interval")
                                             : query->recording->session->interval_ns);
+}
+
+bool query_is_narrowed_by(const Query *query, const char *option)
+{
+    return args_kind(query->args) == ARGS_OF_REPORT && args_given(query->args, option);
+}
+
+bool query_takes(const Query *query, const char *option, int number)
+{
+    return !query_is_narrowed_by(query, option) ||
+           number_list_contains(args_numbers(query->args, option), number);
 }
 
 Report *task_answer(const Task *task, const Query *query, const char *title, GError **error)

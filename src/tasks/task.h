@@ -29,6 +29,11 @@ typedef struct {
 // The time between sub-reports, or 0.
 uint64_t query_interval_ns(const Query *query);
 
+// For an option such as --pid, which sets the target of a recording and only narrows a later report: whether
+// it narrows this one, and whether that leaves `number` in.
+bool query_is_narrowed_by(const Query *query, const char *option);
+bool query_takes(const Query *query, const char *option, int number);
+
 // Opens the files of a task, which share the start of their names. A file lasts until the next is opened.
 typedef struct FileMaker {
     FILE *(*open)(const struct FileMaker *maker, const char *suffix, GError **error);

@@ -38,7 +38,7 @@ CountersView *counters_view_new(const Query *query, GError **error)
         view->choice = (Choice){ g_ptr_array_new(), g_ptr_array_new(), .is_implied = true };
 
     view->panel = panel_new(query->recording, g_steal_pointer(&catalogue));
-    if (is_later && args_given(args, "cpu") && !panel_keep_cpus(view->panel, args_numbers(args, "cpu"))) {
+    if (query_is_narrowed_by(query, "cpu") && !panel_keep_cpus(view->panel, args_numbers(args, "cpu"))) {
         fail_usage(error, "the recording has no counts of CPU %s", args_text(args, "cpu"));
         return NULL;
     }

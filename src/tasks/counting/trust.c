@@ -57,10 +57,8 @@ void counting_add_counts_table(const Readings *readings, Report *report)
         const SeriesRecord *series = recording_series(recording, id);
         if (!series_is_counter(recording, series))
             continue;
-        uint64_t key = int_map_pair(series->name, series->group);
-        if (!int_map_get(&rows, key))
-            int_map_set(&rows, key, g_array_append_vals(totals, &(Total){ series, NAN }, 1)->len);
-        Total *total = &g_array_index(totals, Total, int_map_get(&rows, key) - 1);
+        Total *total = int_map_element(&rows, int_map_pair(series->name, series->group), totals,
+                                       &(Total){ series, NAN });
         double value = readings_value(readings, id);
         total->count = isnan(total->count) ? value : total->count + (isnan(value) ? 0 : value);
         total->enabled_ns += (double)readings->sums[id].enabled_ns;

@@ -102,12 +102,10 @@ static HotFunction *intern(HotFunctions *functions, const char *name, const char
 static void add_time(Rank *rank, HotFunction *function, double time_s, bool is_serial, IntMap *indexes)
 {
     spread_add(&function->time_s, rank->number, time_s);
-    uint64_t known = int_map_get(indexes, (uintptr_t)function);
-    if (!known)
-        int_map_set(indexes, (uintptr_t)function,
-                    known = g_array_append_vals(rank->functions, &(FunctionTime){ function }, 1)->len);
-    g_array_index(rank->functions, FunctionTime, known - 1).time_s += (float)time_s;
-    g_array_index(rank->functions, FunctionTime, known - 1).serial_s += is_serial ? (float)time_s : 0;
+    FunctionTime *own =
+        int_map_element(indexes, (uintptr_t)function, rank->functions, &(FunctionTime){ function });
+    own->time_s += (float)time_s;
+    own->serial_s += is_serial ? (float)time_s : 0;
 }
 
 // `stacks` are the rank's own among the profile's.

@@ -16,13 +16,10 @@ typedef struct {
 
 static void pairs_add(Pairs *pairs, Pair pair)
 {
-    uint64_t key = int_map_pair(pair.source, pair.target), known = int_map_get(&pairs->indexes, key);
-    if (!known) {
-        int_map_set(&pairs->indexes, key, g_array_append_val(pairs->all, pair)->len);
-        return;
-    }
-    g_array_index(pairs->all, Pair, known - 1).messages += pair.messages;
-    g_array_index(pairs->all, Pair, known - 1).bytes += pair.bytes;
+    Pair *sum = int_map_element(&pairs->indexes, int_map_pair(pair.source, pair.target), pairs->all,
+                                &(Pair){ pair.source, pair.target });
+    sum->messages += pair.messages;
+    sum->bytes += pair.bytes;
 }
 
 static int more_bytes_first(const void *a, const void *b)

@@ -23,11 +23,7 @@ static void keep_process(const void *record, void *context)
 {
     Reader *reader = context;
     const RankRecord *process = record;
-    uint64_t known = int_map_get(&reader->by_pid, process->pid);
-    if (!known)
-        int_map_set(&reader->by_pid, process->pid,
-                    known = g_array_set_size(reader->processes, reader->processes->len + 1)->len);
-    g_array_index(reader->processes, RankRecord, known - 1) = *process;
+    *(RankRecord *)int_map_element(&reader->by_pid, process->pid, reader->processes, process) = *process;
 }
 
 static void add_rank(Reader *reader, const RankRecord *process, guint number)
@@ -176,12 +172,9 @@ static void add_pair(const void *record, void *context)
         return;
     bool is_inward = pair->way == WAY_GOT;
     uint64_t key = int_map_pair(2 * rank->number + is_inward, pair->peer);
-    uint64_t known = int_map_get(&pairs->indexes, key);
-    if (!known)
-        int_map_set(&pairs->indexes, key,
-                    known = g_array_append_vals(rank->peers, &(PeerSum){ pair->peer, is_inward }, 1)->len);
-    g_array_index(rank->peers, PeerSum, known - 1).messages += pair->messages;
-    g_array_index(rank->peers, PeerSum, known - 1).bytes += pair->bytes;
+    PeerSum *sum = int_map_element(&pairs->indexes, key, rank->peers, &(PeerSum){ pair->peer, is_inward });
+    sum->messages += pair->messages;
+    sum->bytes += pair->bytes;
 }
 
 static void add_to_site(Site *site, const Rank *rank, const Use *use)

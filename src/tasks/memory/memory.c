@@ -232,8 +232,7 @@ static bool memory_report(const Query *query, Report *report, GError **error)
     if (document_string(details, "cpus"))
         report_add_note(report, "--cpu chose the cores, and the L3 and controllers that serve them: totals "
                                 "and shares are of those. The kernel's figures are of all CPUs.");
-    if (args_kind(query->args) == ARGS_OF_REPORT &&
-        (args_given(query->args, "pid") || args_given(query->args, "cpu")))
+    if (query_is_narrowed_by(query, "pid") || query_is_narrowed_by(query, "cpu"))
         report_add_note(report, "--pid and --cpu choose only the rows of processes and of CPUs. The rest is "
                                 "of all that was recorded.");
     return true;

@@ -157,7 +157,8 @@ static Subjects *chosen_processes(const Study *study, Family family)
     Subjects *subjects = subjects_find(study->query->recording, family);
     guint kept = 0;
     ARRAY_FOR_EACH(const Subject, subject, subjects)
-        if (subject_is_present(study->readings, subject) && study_wants(study, "pid", (int)subject->pid))
+        if (subject_is_present(study->readings, subject) &&
+            query_takes(study->query, "pid", (int)subject->pid))
             g_array_index(subjects, Subject, kept++) = *subject;
     return g_array_set_size(subjects, kept);
 }

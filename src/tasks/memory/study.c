@@ -22,13 +22,6 @@ double study_total(const Study *study, const Metric *metric)
     return metric ? trusted(panel_read_total(study->panel, metric, study->readings)) : NAN;
 }
 
-bool study_wants(const Study *study, const char *option, int number)
-{
-    const Args *args = study->query->args;
-    return args_kind(args) != ARGS_OF_REPORT || !args_given(args, option) ||
-           number_list_contains(args_numbers(args, option), number);
-}
-
 void study_add_fact(const Study *study, Column column, double value)
 {
     if (!isnan(value))
@@ -113,7 +106,7 @@ void spots_add(Spots *spots, const Study *study, const Metric *metric, Grouping 
         return;
     ARRAY_FOR_EACH(const Gauge, gauge, gauges) {
         if (g_str_has_prefix(gauge->scope, grouping_name(BY_CPU)) &&
-            !study_wants(study, "cpu", gauge->place.cpu))
+            !query_takes(study->query, "cpu", gauge->place.cpu))
             continue;
         Spot wanted = spot_of(study, gauge);
         wanted.controller = by == BY_CPU ? controller_of(study, gauge) : NULL;

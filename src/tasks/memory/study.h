@@ -18,8 +18,7 @@ typedef struct {
 const Metric *study_metric(const Study *study, const char *prefix, const char *suffix);
 // For the whole machine or workload. NaN if it is undefined, missing or impossible.
 double study_total(const Study *study, const Metric *metric);
-// Whether a later report's --pid or --cpu, if it has that option, names this number.
-bool study_wants(const Study *study, const char *option, int number);
+
 // Left out if the value is NaN.
 void study_add_fact(const Study *study, Column column, double value);
 
@@ -43,11 +42,6 @@ Spots *spots_new(void);
 void spots_add(Spots *spots, const Study *study, const Metric *metric, Grouping by, int slot);
 // NaN if it is missing or impossible. `coverage` is lowered to that of the counters.
 double spot_read(const Spot *spot, int slot, const Readings *readings, double *coverage);
-
-static inline Cell cell_place(int number)
-{
-    return number < 0 ? cell_missing() : cell_number(number);
-}
 
 #define SOCKET_COLUMN                            \
     {                                            \

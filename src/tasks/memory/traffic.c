@@ -49,12 +49,8 @@ static void count_sample(const SampleRecord *sample, void *context)
 {
     Tally *tally = context;
     const ThreadRecord *thread = recording_thread(tally->recording, sample->thread);
-    if (!int_map_get(&tally->numbers, thread->pid)) {
-        g_array_append_val(tally->processes, (Process){ thread->pid });
-        int_map_set(&tally->numbers, thread->pid, tally->processes->len);
-    }
     Process *process =
-        &g_array_index(tally->processes, Process, int_map_get(&tally->numbers, thread->pid) - 1);
+        int_map_element(&tally->numbers, thread->pid, tally->processes, &(Process){ thread->pid });
     if (!process->name || thread->tid == thread->pid)
         process->name = recording_text(tally->recording, thread->name);
     process->misses += sample->weight;
@@ -101,7 +97,7 @@ bool memory_add_traffic(const Study *study, GError **error)
     g_array_sort(processes, compare_misses);
     ARRAY_FOR_EACH(const Process, process, processes) {
         double share = (double)process->misses / (double)tally.misses;
-        if (study_wants(study, "pid", (int)process->pid))
+        if (query_takes(study->query, "pid", (int)process->pid))
             TABLE_ADD_ROW(table, cell_number(share), cell_number(share * total), cell_count(process->samples),
                           cell_count(process->pid), cell_text(process->name));
     }

@@ -41,13 +41,12 @@ static uint64_t area_key(uint32_t pid, uint64_t address, uint64_t areas_below)
 // Later faults there are the kernel's probes and copies, unless the memory has become another object's.
 static void take_fault(Search *search, const AccessRecord *fault, const ThreadRecord *thread)
 {
-    uint64_t key = area_key(thread->pid, fault->address, 0), known = int_map_get(&search->by_area, key);
     Touch touch = { fault->sample.stack, fault->object, thread->tid,
                     numa_of_cpu(search->flows->numa, fault->sample.cpu) };
-    if (!known)
-        int_map_set(&search->by_area, key, g_array_append_val(search->touches, touch)->len);
-    else if (g_array_index(search->touches, Touch, known - 1).object != touch.object)
-        g_array_index(search->touches, Touch, known - 1) = touch;
+    Touch *first =
+        int_map_element(&search->by_area, area_key(thread->pid, fault->address, 0), search->touches, &touch);
+    if (first->object != touch.object)
+        *first = touch;
 }
 
 static bool is_other_block(const Recording *recording, Id touched, Id used)

@@ -114,10 +114,10 @@ void add_nodes_table(const Flows *flows, Report *report)
                       cell_number(reach_remote_share(&made)), SHARE_CELL(flows, &served));
         double free_bytes = subject_value(flows->readings, &uses[index].memory, NODE_FREE);
         g_autofree char *cpus = number_list_to_text(node->cpus);
-        TABLE_ADD_ROW(
-            use, cell_number(node->number), cell_number(1 - uses[index].idle_share),
-            cell_number(1 - free_bytes / (double)node->memory_bytes), cell_number(free_bytes),
-            node->memory_bytes || flows->node_count > 1 ? cell_count(node->memory_bytes) : cell_missing(),
-            node->package < 0 ? cell_missing() : cell_number(node->package), cell_text(*cpus ? cpus : NULL));
+        TABLE_ADD_ROW(use, cell_number(node->number), cell_number(1 - uses[index].idle_share),
+                      cell_number(1 - free_bytes / (double)node->memory_bytes), cell_number(free_bytes),
+                      node->memory_bytes || flows->node_count > 1 ? cell_count(node->memory_bytes)
+                                                                  : cell_missing(),
+                      cell_place(node->package), cell_text(*cpus ? cpus : NULL));
     }
 }

@@ -27,11 +27,8 @@ static void add_calls(const void *record, void *context)
     Sums *sums = context;
     if (!filter_takes(&sums->filter, &(SampleRecord){ .thread = calls->thread }))
         return;
-    if (!int_map_get(&sums->places, calls->name))
-        int_map_set(&sums->places, calls->name,
-                    g_array_append_vals(sums->calls, &(SyscallsRecord){ .name = calls->name }, 1)->len);
     SyscallsRecord *sum =
-        &g_array_index(sums->calls, SyscallsRecord, int_map_get(&sums->places, calls->name) - 1);
+        int_map_element(&sums->places, calls->name, sums->calls, &(SyscallsRecord){ .name = calls->name });
     sum->calls += calls->calls;
     sum->errors += calls->errors;
     sum->total_ns += calls->total_ns;

@@ -186,11 +186,8 @@ static void add_names_table(const Schedule *schedule, const GPtrArray *threads, 
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(Namesakes));
     g_auto(IntMap) places = { 0 }; // equal texts of a recording have one address
     POINTERS_FOR_EACH(const Thread, thread, threads) {
-        if (!int_map_get(&places, (uintptr_t)thread->name))
-            int_map_set(&places, (uintptr_t)thread->name,
-                        g_array_append_vals(groups, &(Namesakes){ thread->name }, 1)->len);
         Namesakes *group =
-            &g_array_index(groups, Namesakes, int_map_get(&places, (uintptr_t)thread->name) - 1);
+            int_map_element(&places, (uintptr_t)thread->name, groups, &(Namesakes){ thread->name });
         group->count++;
         times_add(&group->times, &thread->times);
     }

@@ -128,7 +128,7 @@ static double witnessed_cpu_s(const Survey *survey)
     const Query *query = survey->query;
     const char *online = document_string(query->recording->session->machine, "cpus");
     g_autoptr(GArray) cpus = online ? parse_number_list(online) : NULL;
-    if (args_kind(query->args) == ARGS_OF_REPORT && args_given(query->args, "pid"))
+    if (query_is_narrowed_by(query, "pid"))
         return NAN;
     if (!survey->is_whole_system)
         return subject_value(survey->readings, &survey->cgroup, CGROUP_CPU);

@@ -2,12 +2,6 @@
 
 #include "base/parse.h"
 
-static bool is_chosen(const Args *args, const char *option, int number)
-{
-    return args_kind(args) != ARGS_OF_REPORT || !args_given(args, option) ||
-           number_list_contains(args_numbers(args, option), number);
-}
-
 static bool is_wanted(const Survey *survey, const Subject *subject)
 {
     const Readings *readings = survey->readings;
@@ -15,7 +9,7 @@ static bool is_wanted(const Survey *survey, const Subject *subject)
         return false;
     switch (subject->family) {
     case FAMILY_CPUS:
-        return is_chosen(survey->query->args, "cpu", subject->cpu);
+        return query_takes(survey->query, "cpu", subject->cpu);
     case FAMILY_DISKS:
         return subject_value(readings, subject, DISK_READS) + subject_value(readings, subject, DISK_WRITES) +
                        subject_value(readings, subject, DISK_BUSY) >
@@ -24,7 +18,7 @@ static bool is_wanted(const Survey *survey, const Subject *subject)
     case FAMILY_LINKS:
         return link_bytes_per_s(readings, subject, 0) + with_next(readings, subject, LINK_ERRORS) > 0;
     default:
-        return is_chosen(survey->query->args, "pid", (int)subject->pid);
+        return query_takes(survey->query, "pid", (int)subject->pid);
     }
 }
 

@@ -143,8 +143,7 @@ static Tree *kept_tree(const Query *query, Panel *panel, GError **error)
 
 static bool top_down_report(const Query *query, Report *report, GError **error)
 {
-    if (args_kind(query->args) == ARGS_OF_REPORT &&
-        (args_given(query->args, "pid") || args_given(query->args, "cpu")))
+    if (query_is_narrowed_by(query, "pid") || query_is_narrowed_by(query, "cpu"))
         return fail_usage(error, "a tree is of the whole target: give --pid or --cpu when recording");
     Panel *panel = counting_kept_panel(query, error);
     Tree *tree = panel ? kept_tree(query, panel, error) : NULL;

@@ -19,11 +19,6 @@ static Cell measured(Table *table, const char *column_id, Measure measure)
     return cell_number(measure.value / (column->unit == UNIT_MEGAHERTZ ? MEGA : 1));
 }
 
-static Cell cell_place(int number)
-{
-    return number < 0 ? cell_missing() : cell_number(number);
-}
-
 static Measure read_of(const Scene *scene, const char *quantity, int owner)
 {
     return meters_read(scene->meters, scene->readings, quantity, owner);
