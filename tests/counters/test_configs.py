@@ -214,3 +214,8 @@ def test_sondes_own_configs_pass_as_a_users(sonde):
 @pytest.mark.parametrize("event", ["tsc:u", "context-switches:u", "task-clock:k"])
 def test_a_mode_that_cannot_be_told_is_refused(sonde, event):
     sonde.run("-m", f"os/X={event}", "true", status=125)
+
+
+def test_a_report_refuses_to_pick_a_process_out_of_the_counts(sonde):
+    (sonde.folder / "counts.csv").write_text(COUNTS)
+    assert "give --pid when recording" in sonde.run("report", "-i", "counts.csv", "-p", "1", status=2).stderr

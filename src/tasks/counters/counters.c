@@ -189,6 +189,8 @@ static void add_notes_on_import(const CountersView *view, Report *report)
 
 static bool counters_report(const Query *query, Report *report, GError **error)
 {
+    if (query_is_narrowed_by(query, "pid"))
+        return fail_usage(error, "counts are of the whole target: give --pid when recording");
     g_autoptr(CountersView) view = counters_view_new(query, error);
     if (!view)
         return false;
