@@ -5,6 +5,7 @@ import re
 import pytest
 
 import servers
+from guest import devices
 from harness import Report
 from servers import CPUS
 
@@ -72,3 +73,16 @@ def test_cppc_goes_before_cpufreq_if_the_firmware_counts(server, sensors, counte
     machine.write({f"{CPUS}/cpu{cpu}/{name}": text for cpu in machine.cpus for name, text in files.items()})
     assert sensors(machine) == {f"devices/system/cpu/cpu{cpu}/{file}": ("cpu_frequency", cpu)
                                 for cpu in machine.cpus}
+
+
+def test_a_plan_does_not_miss_the_counters_of_other_vendors(server, sonde):
+    machine = server(servers.KUNPENG_920)
+    machine.add_pmus(devices.arm_core(machine.cpus))
+    plan = Report(sonde.run("turbostat", "--dry-run", "--machine", machine.root, "--format", "json").stdout)
+    assert [row["event"] for row in plan.rows("events")] == ["cycles"]
+    assert plan.notes == []
+
+
+def test_nothing_tells_whether_an_arm_machine_is_virtual(server, sonde):
+    words = ("counters", "--system-info", "--machine", server(servers.KUNPENG_920).root, "--format", "json")
+    assert Report(sonde.run(*words).stdout).facts["virtual"] is None

@@ -34,7 +34,12 @@ static bool plan_counters(const Args *args, const Machine *machine, bool has_ape
     if (has_aperf || !machine_has_core_pmu(machine) || idle_threads_count_cycles(machine))
         g_ptr_array_remove(metrics, (void *)catalogue_metric(catalogue, "turbostat", "cycle_rate"));
     guint measurable;
-    return counting_plan(args, machine, catalogue, metrics, plan, &measurable, error);
+    if (!counting_plan(args, machine, catalogue, metrics, plan, &measurable, error))
+        return false;
+    // These are the counters of several vendors, so every machine lacks some. The report says what no source
+    // gave.
+    json_object_clear(json_object_get(plan->details, "missing"));
+    return true;
 }
 
 static bool has_any_counter(const Machine *machine)
