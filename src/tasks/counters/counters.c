@@ -183,8 +183,8 @@ static void add_notes_on_import(const CountersView *view, Report *report)
         report_add_note(report, "For a CPU's own metrics, name it with --cpu-model.");
     const Metric *cpu_time = catalogue_metric(catalogue, "os", "cpu_time");
     if (cpu_time && panel_was_asked_for(view->panel, cpu_time))
-        report_add_note(report, "CPU time is perf's task-clock. If perf watched whole CPUs, which its output "
-                                "does not say, that includes their idle time.");
+        report_add_note(report, "CPU time is perf's task-clock. If perf ran with -a or -C, which its totals "
+                                "do not say, that includes idle time: add -A, and Sonde can tell.");
 }
 
 static bool counters_report(const Query *query, Report *report, GError **error)
