@@ -28,6 +28,7 @@ struct Census {
     int64_t pages_budget_ns;
     bool has_noted_orphan;
     uint64_t largest_bytes;        // the most that any process was seen to have resident
+    uint64_t forked_bytes;         // what a workload had of Sonde's memory before it became the program
     uint64_t workload_switches[2]; // those told so far: voluntary and forced
 };
 
@@ -62,6 +63,7 @@ Census *census_new(const SourceParts *parts, unsigned details)
     // the first tick has little to do.
     for (int round = 0; round < 2; round++)
         census_take(census, &(Tick){ .is_first = true }, NULL, NULL);
+    census->forked_bytes = census->largest_bytes;
     return census;
 }
 
@@ -167,7 +169,9 @@ static void settle_workload(Census *census, Member *member)
         return;
     Account *account = member->status.children.minor_faults ? &member->ended_children : &member->own;
     uint64_t peak_bytes = (uint64_t)workload->usage.ru_maxrss * KIB;
-    if (account == &member->own || peak_bytes > census->largest_bytes + census->largest_bytes / 10)
+    // The kernel's peak outlives exec, on the way to which the fork touches a little more.
+    if (peak_bytes > census->forked_bytes + 2 * MIB &&
+        (account == &member->own || peak_bytes > census->largest_bytes + census->largest_bytes / 10))
         account->figures[TASK_PEAK_RESIDENT] = peak_bytes;
     uint64_t totals[] = { (uint64_t)workload->usage.ru_nvcsw, (uint64_t)workload->usage.ru_nivcsw }, rest[2];
     tell_growth(census->workload_switches, totals, rest, 2);
