@@ -39,6 +39,7 @@ Session *session_from_plan(const char *task, const Plan *plan, const Machine *ma
     session->poll_ns = plan->poll_ns;
     session->delay_ns = plan->delay_ns;
     json_object_update(session->details, plan->details);
+    json_object_set_new(session->details, SONDE_PID_KEY, json_integer(getpid()));
     session->stacks = plan->stacks;
     session->timer_signals = plan->source == SOURCE_TIMER_SIGNALS;
     session->is_program = plan_follows_program(plan) && plan->cpus->len == machine->cpus->len;

@@ -8,6 +8,9 @@ enum { SESSION_FORMAT = 1 };
 #define SESSION_SUFFIX ".ses"
 #define SESSION_BYTES_MAX (64 * MIB)
 
+// In the details: the process that recorded, which is a part of the whole system.
+#define SONDE_PID_KEY "sonde_pid"
+
 typedef struct {
     char *name;
     EventMeasure measure;

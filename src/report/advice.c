@@ -74,7 +74,9 @@ static bool apply_rule(Report *report, const json_t *rule, GError **error)
     AdviceSubject subject = { report, table_id ? report_find_table(report, table_id) : NULL };
     guint row_count = subject.table ? table_row_count(subject.table) : !table_id;
     for (; subject.row < row_count; subject.row++) {
-        if (formula_evaluate(condition, look_up, &subject) > 0) {
+        bool is_own = report->sonde_pid && subject.table &&
+                      table_cell(subject.table, subject.row, "pid").number == report->sonde_pid;
+        if (!is_own && formula_evaluate(condition, look_up, &subject) > 0) {
             add_finding(report, rule, &subject);
             break;
         }

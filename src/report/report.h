@@ -123,6 +123,7 @@ struct Report {
     GPtrArray *tables;        // of Table *
     GPtrArray *intervals;     // of Report *: a sub-report for each interval
     GHashTable *texts;        // owns every string
+    uint32_t sonde_pid;       // that recorded, or 0. No finding is drawn from a row with this `pid`
 };
 
 Report *report_new(const char *task, const char *title);

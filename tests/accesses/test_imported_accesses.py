@@ -1,5 +1,6 @@
 """`report --task numafast` and `--task miss` on perf.data files whose samples are known."""
 
+import json
 import subprocess
 
 import pytest
@@ -42,6 +43,24 @@ def test_the_score_and_the_matrix(imported):
     assert traffic == pytest.approx(3000 * PERIOD * 64 / report.facts["elapsed_s"])
     assert (report.facts["source"], report.facts["skipped_records"]) == ("Arm SPE", 0)
     assert any("taken to be 12" in note for note in report.notes)
+
+
+def test_text_leaves_out_the_pairs_of_nodes_with_no_access(imported, sonde):
+    report = imported(spe_file([process(7, "app"), trace(2, loads(60, 3, context=7))]))
+    text = sonde.run("report", "-i", "perf.data", "--task", "numafast").stdout
+    _, _, *rows = text[text.index("From node to node"):].partition("\n\n")[0].splitlines()
+    assert [row.split()[:2] for row in rows if "%" in row] == [["1", "3"]]
+    assert len(report.rows("matrix")) == 16
+
+
+def test_sonde_itself_is_never_blamed(imported, sonde):
+    data = spe_file([process(7, "app"), trace(2, loads(60, 3, context=7))])
+    assert imported(data, "numafast", "--output", "kept").findings
+    file = next((sonde.folder / "kept").glob("*.ses"))
+    session = json.loads(file.read_text())
+    session["details"]["sonde_pid"] = 7
+    file.write_text(json.dumps(session))
+    assert not sonde.report("kept").findings
 
 
 def test_sparse_nodes_and_one_with_no_memory(imported):

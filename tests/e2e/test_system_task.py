@@ -161,8 +161,20 @@ def test_a_program_shorter_than_a_tick_is_whole(sonde):
     report = sonde.as_ordinary_user().record("system", "--tick", "1h", "/usr/bin/python3", "-c", script)
     process = report.row("processes", command="python3")
     assert 0.08 < process["cpu_s"] < 0.2
-    assert process["peak_resident_bytes"] > 1 << 20
     assert process["written_bytes"] == 0
+
+
+def test_the_peak_of_a_short_program_is_never_that_of_sondes_fork(sonde, program):
+    def peak(*command):
+        return sonde.record("system", "--tick", "1h", *command).facts["peak_resident_bytes"]
+    assert 128 << 20 <= peak(program("touch_pages.c"), 128, 0) < 140 << 20
+    assert peak("true") is None
+
+
+def test_a_recording_knows_which_process_was_sonde(sonde):
+    report = sonde.record("system", "sh", "-c", "echo $PPID")
+    details = json.loads(next(report.recording.glob("*.ses")).read_text())["details"]
+    assert details["sonde_pid"] == int(report.process.stdout)
 
 
 def test_an_orphan_that_was_never_seen_is_named(sonde):

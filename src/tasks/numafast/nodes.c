@@ -24,6 +24,23 @@ static double bytes_per_s(const Flows *flows, const Reach *reach)
                : NAN;
 }
 
+// Those that had accesses, or else those that could have had some.
+static void add_pairs(const Flows *flows, bool used, Table *table)
+{
+    for (guint source = 0; source < flows->node_count; source++) {
+        for (guint target = 0; target < flows->node_count; target++) {
+            const NumaNode *from = numa_node(flows->numa, source), *to = numa_node(flows->numa, target);
+            const Reach *reach = &flows->cells[source * flows->node_count + target];
+            bool is_possible = from->cpus->len && (to->memory_bytes || flows->node_count == 1);
+            if (reach->all > 0 ? used : !used && is_possible)
+                TABLE_ADD_ROW(table, cell_number(from->number), cell_number(to->number),
+                              SHARE_CELL(flows, reach), cell_number(bytes_per_s(flows, reach)),
+                              cell_number(numa_distance(flows->numa, source, target)),
+                              flows->method == METHOD_SAMPLED ? cell_count(reach->samples) : cell_missing());
+        }
+    }
+}
+
 void add_matrix_table(const Flows *flows, Report *report)
 {
     // clang-format off
@@ -39,19 +56,9 @@ void add_matrix_table(const Flows *flows, Report *report)
     };
     // clang-format on
     Table *table = flows_add_table(flows, report, "matrix", "From node to node", VIEW_MATRIX, columns);
-    for (guint source = 0; source < flows->node_count; source++) {
-        for (guint target = 0; target < flows->node_count; target++) {
-            const NumaNode *from = numa_node(flows->numa, source), *to = numa_node(flows->numa, target);
-            const Reach *reach = &flows->cells[source * flows->node_count + target];
-            if (!(reach->all > 0) && (!from->cpus->len || (!to->memory_bytes && flows->node_count > 1)))
-                continue;
-            TABLE_ADD_ROW(table, cell_number(from->number), cell_number(to->number), SHARE_CELL(flows, reach),
-                          cell_number(bytes_per_s(flows, reach)),
-                          cell_number(numa_distance(flows->numa, source, target)),
-                          flows->method == METHOD_SAMPLED ? cell_count(reach->samples) : cell_missing());
-        }
-    }
+    add_pairs(flows, true, table);
     table->text_rows = table_row_count(table);
+    add_pairs(flows, false, table);
 }
 
 NodeUse *node_uses(const Flows *flows)
