@@ -212,6 +212,8 @@ static double settle(const Sum *sum, const Step *step, Figure *figure)
         return kind == TERM_SOURCE_COUNT ? sum->sources : sum->enabled_ns / NS_PER_S;
     if (sum->is_level)
         return sum->value / sum->sources;
+    figure->rests_on_zero |=
+        sum->value == 0 && sum->running_ns > 0 && !event_spec_is_software(step->term->event);
     return sum->unseen_ns > 0 ? sum->value * sum->enabled_ns / (sum->enabled_ns - sum->unseen_ns)
                               : sum->value;
 }
@@ -272,5 +274,6 @@ Figure circuit_run(const Circuit *circuit, const GArray *inputs, const Readings 
         return (Figure){ NAN, figure.missing ? NAN : figure.coverage,
                          .missing = figure.missing ? figure.missing : "its formula divides by 0" };
     return (Figure){ figure.value, figure.coverage,
-                     figure.value < circuit->least || figure.value > circuit->most };
+                     figure.value < circuit->least || figure.value > circuit->most,
+                     .rests_on_zero = figure.rests_on_zero };
 }

@@ -1,6 +1,7 @@
 #include "metrics/event_spec.h"
 
 #include "base/parse.h"
+#include "recording/plan.h"
 
 #include <inttypes.h>
 
@@ -199,6 +200,11 @@ bool event_spec_is_for(const EventSpec *spec, const Catalogue *catalogue, const 
         return pmu->is_core;
     const char *rest = pmu->name + strlen(name);
     return g_str_has_prefix(pmu->name, name) && (!*rest || (*rest == '_' && g_ascii_isdigit(rest[1])));
+}
+
+bool event_spec_is_software(const EventSpec *spec)
+{
+    return g_str_has_prefix(spec->identity, KIND_KERNEL "/type=1,") || g_str_equal(spec->code, CPU_TIME_CODE);
 }
 
 char *event_spec_generic_name(const EventSpec *spec)

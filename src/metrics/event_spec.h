@@ -31,5 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSpec, event_spec_free)
 
 // Whether a PMU of this name is of the spec's kind.
 bool event_spec_is_for(const EventSpec *spec, const Catalogue *catalogue, const Pmu *pmu);
+// Whether the kernel counts it, with no PMU.
+bool event_spec_is_software(const EventSpec *spec);
+
 // The usual name of a generic event; NULL for any other.
 char *event_spec_generic_name(const EventSpec *spec);

@@ -20,11 +20,11 @@ typedef struct {
 } Gauge;
 
 typedef struct {
-    double value;    // NaN if missing
-    double coverage; // the least share of the time that any of its counters ran
-    bool
-        is_impossible; // outside the metric's `least` and `most`: show it flagged, and draw no advice from it
+    double value;        // NaN if missing
+    double coverage;     // the least share of the time that any of its counters ran
+    bool is_impossible;  // outside the metric's `least` and `most`: show it flagged, and advise nothing by it
     const char *missing; // why, as a clause in lower case that lives as long as the panel; or NULL
+    bool rests_on_zero;  // one of its hardware events counted nothing
 } Figure;
 
 // The recording must outlive it. It takes over the catalogue.

@@ -83,7 +83,7 @@ static void note_kind_of_counter(Tapes *tapes, const EventSpec *event)
     // perf's own, such as duration_time, look like aliases of the core PMU.
     if (is_clock(event) || g_str_has_suffix(event->terms, "_time"))
         return;
-    tapes->has_hardware |= !g_str_has_prefix(event->identity, KIND_KERNEL "/type=1,");
+    tapes->has_hardware |= !event_spec_is_software(event);
     if (!g_str_equal(event->kind, KIND_KERNEL) && !g_str_equal(event->kind, KIND_CORE))
         return;
     tapes->has_user_mode |= *event->modes == 'u';

@@ -219,3 +219,12 @@ def test_a_mode_that_cannot_be_told_is_refused(sonde, event):
 def test_a_report_refuses_to_pick_a_process_out_of_the_counts(sonde):
     (sonde.folder / "counts.csv").write_text(COUNTS)
     assert "give --pid when recording" in sonde.run("report", "-i", "counts.csv", "-p", "1", status=2).stderr
+
+
+def test_in_a_virtual_machine_a_hardware_event_at_zero_may_be_blocked(sonde, report):
+    counts = "0,,rc2,100,100.00\n7,,rc4,100,100.00\n0,,page-faults,100,100.00\n"
+    metrics = ("-m", "Sum=0x4300C2+0x4300C4,Taken=0x4300C4,page_faults")
+    assert not any("hypervisor" in note for note in report(*metrics, "--output", "kept", counts=counts).notes)
+    file = next((sonde.folder / "kept").glob("*.ses"))
+    file.write_text(json.dumps({**json.loads(file.read_text()), "machine": {"virtual": True}}))
+    assert any("stayed at 0 for: Sum. " in note for note in sonde.report("kept", *metrics).notes)

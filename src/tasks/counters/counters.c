@@ -198,6 +198,7 @@ static bool counters_report(const Query *query, Report *report, GError **error)
     POINTERS_FOR_EACH(const char, note, view->choice.notes)
         report_add_note(report, "%s", note);
     counting_note_missing(view->panel, view->choice.metrics, view->readings, report);
+    counting_note_zeros(view->panel, view->choice.metrics, view->readings, report);
     if (query->recording->session->is_imported)
         add_notes_on_import(view, report);
     return counters_add_tables(view, report, error);

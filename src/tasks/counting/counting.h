@@ -45,3 +45,5 @@ void counting_add_facts(const Panel *panel, Report *report);
 void counting_add_counts_table(const Readings *readings, Report *report);
 // Adds one note for each reason why some of `metrics` are missing.
 void counting_note_missing(Panel *panel, const GPtrArray *metrics, const Readings *readings, Report *report);
+// In a virtual machine, names those that rest on an event which read 0, as one that is blocked does.
+void counting_note_zeros(Panel *panel, const GPtrArray *metrics, const Readings *readings, Report *report);

@@ -75,9 +75,35 @@ void counting_add_counts_table(const Readings *readings, Report *report)
                                     : recording_text(recording, total->series->instance)));
 }
 
-void counting_note_missing(Panel *panel, const GPtrArray *metrics, const Readings *readings, Report *report)
+static const char *list_names(const json_t *names, Report *report)
 {
     enum { NAMED_MAX = 6 };
+    size_t count = json_array_size(names), named = count > NAMED_MAX ? NAMED_MAX - 1 : count;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < named; i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", json_string_value(json_array_get(names, i)));
+    if (named < count)
+        g_string_append_printf(list, " and %zu more", count - named);
+    return report_intern(report, list->str);
+}
+
+void counting_note_zeros(Panel *panel, const GPtrArray *metrics, const Readings *readings, Report *report)
+{
+    if (!json_is_true(json_object_get(readings->recording->session->machine, "virtual")))
+        return;
+    g_autoptr(json_t) names = json_array();
+    POINTERS_FOR_EACH(const Metric, metric, metrics)
+        if (panel_read_total(panel, metric, readings).rests_on_zero)
+            json_array_append_new(names, json_string(metric->name));
+    if (json_array_size(names))
+        report_add_note(report,
+                        "An event stayed at 0 for: %s. It may not have happened, or the hypervisor may block "
+                        "it: try 'sonde doctor --verify'.",
+                        list_names(names, report));
+}
+
+void counting_note_missing(Panel *panel, const GPtrArray *metrics, const Readings *readings, Report *report)
+{
     g_autoptr(json_t) by_reason = json_object();
     POINTERS_FOR_EACH(const Metric, metric, metrics) {
         const char *reason = panel_read_total(panel, metric, readings).missing;
@@ -88,14 +114,7 @@ void counting_note_missing(Panel *panel, const GPtrArray *metrics, const Reading
             json_object_set_new(by_reason, reason, json_array());
         json_array_append_new(json_object_get(by_reason, reason), json_string(metric->name));
     }
-    DOCUMENT_FOR_EACH(reason, names, by_reason) {
-        size_t count = json_array_size(names), named = count > NAMED_MAX ? NAMED_MAX - 1 : count;
-        g_autoptr(GString) list = g_string_new(NULL);
-        for (size_t i = 0; i < named; i++)
-            g_string_append_printf(list, "%s%s", i ? ", " : "", json_string_value(json_array_get(names, i)));
-        if (named < count)
-            g_string_append_printf(list, " and %zu more", count - named);
-        report_add_note(report, "Not measured: %s. Cause: %s%s", list->str, reason,
+    DOCUMENT_FOR_EACH(reason, names, by_reason)
+        report_add_note(report, "Not measured: %s. Cause: %s%s", list_names(names, report), reason,
                         strstr(reason, ": sudo") || strstr(reason, ". ") ? "" : ".");
-    }
 }

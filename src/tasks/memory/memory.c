@@ -227,6 +227,7 @@ static bool memory_report(const Query *query, Report *report, GError **error)
     }
     if (!is_uncounted) {
         counting_note_missing(panel, metrics, readings, report);
+        counting_note_zeros(panel, metrics, readings, report);
         note_impossible(&study, metrics);
     }
     if (document_string(details, "cpus"))

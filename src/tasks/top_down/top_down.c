@@ -76,8 +76,9 @@ static void add_notes(const Tree *tree, Panel *panel, const Readings *readings, 
         report_add_note(report,
                         "Impossible values come from counters that took turns while the work changed, "
                         "or from a wrong --cpu-model. Count fewer events with -L, or run for longer.");
-    g_autoptr(GPtrArray) metrics = metrics_to_explain(tree);
-    counting_note_missing(panel, metrics, readings, report);
+    g_autoptr(GPtrArray) missing = metrics_to_explain(tree), all = tree_metrics(tree, panel_catalogue(panel));
+    counting_note_missing(panel, missing, readings, report);
+    counting_note_zeros(panel, all, readings, report);
 }
 
 // `no_counters` is a cause, which may go on to its remedy in a second sentence.
