@@ -214,7 +214,7 @@ static inline Cell cell_count(uint64_t count)
 }
 
 // The number of a CPU, a node or the like, which is below 0 if it is unknown.
-static inline Cell cell_place(int number)
+static inline Cell cell_id(int number)
 {
     return number < 0 ? cell_missing() : cell_number(number);
 }

@@ -129,10 +129,10 @@ static void fill_nodes(Table *table, const Readings *readings, const void *data)
     ARRAY_FOR_EACH(const Spot, node, all->nodes) {
         Flow flow = flow_at(node, readings);
         double most = all->used_most * used_in(all, node);
-        STUDY_ADD_ROW(table, readings, cell_place(node->package), cell_place(node->node),
-                      cell_number(flow.both), cell_number(flow.read), cell_number(flow.write),
-                      cell_number(flow.both / total), cell_number(share_of_maximum(flow.both, most)),
-                      cell_number(most), cell_number(flow.coverage));
+        STUDY_ADD_ROW(table, readings, cell_id(node->package), cell_id(node->node), cell_number(flow.both),
+                      cell_number(flow.read), cell_number(flow.write), cell_number(flow.both / total),
+                      cell_number(share_of_maximum(flow.both, most)), cell_number(most),
+                      cell_number(flow.coverage));
     }
 }
 
@@ -144,7 +144,7 @@ static void fill_controllers(Table *table, const Readings *readings, const void 
         const Spot *spot = &g_array_index(all->controllers, Spot, i);
         Flow flow = flow_at(spot, readings);
         double most = g_array_index(all->is_used, bool, i) ? all->used_most : NAN;
-        STUDY_ADD_ROW(table, readings, cell_place(spot->package), cell_place(spot->node),
+        STUDY_ADD_ROW(table, readings, cell_id(spot->package), cell_id(spot->node),
                       cell_text(spot->controller ? spot->controller : "all"), cell_number(flow.both),
                       cell_number(flow.read), cell_number(flow.write), cell_number(flow.both / total),
                       cell_number(share_of_maximum(flow.both, most)), cell_number(most),

@@ -39,7 +39,7 @@ static void fill_locality(Table *table, const Readings *readings, const void *da
     ARRAY_FOR_EACH(const Spot, spot, locality->spots) {
         for (int kind = ALL; kind < (locality->tells_kinds ? KIND_COUNT : READS); kind++) {
             Accesses found = accesses_at(locality, spot, kind, readings);
-            STUDY_ADD_ROW(table, readings, cell_place(spot->package), cell_place(spot->node),
+            STUDY_ADD_ROW(table, readings, cell_id(spot->package), cell_id(spot->node),
                           cell_text(kind_names[kind]), cell_number(found.total),
                           cell_number(found.from[LOCAL]), cell_number(found.from[CROSS_DIE]),
                           cell_number(found.from[CROSS_CHIP]), cell_number(found.from[LOCAL] / found.total),

@@ -65,8 +65,8 @@ static void fill_nodes(Table *table, const Readings *readings, const void *data)
         const Subject *own = &node->subject;
         double local = subject_rate(readings, own, NODE_LOCAL),
                remote = subject_rate(readings, own, NODE_REMOTE);
-        STUDY_ADD_ROW(table, readings, cell_place(node->number), cell_place(node->package),
-                      cell_text(node->cpus), cell_number(subject_value(readings, own, NODE_TOTAL)),
+        STUDY_ADD_ROW(table, readings, cell_id(node->number), cell_id(node->package), cell_text(node->cpus),
+                      cell_number(subject_value(readings, own, NODE_TOTAL)),
                       cell_number(subject_value(readings, own, NODE_FREE)),
                       cell_number(subject_value(readings, own, NODE_ANONYMOUS_HUGE)),
                       cell_number(local + remote), cell_number(remote / (local + remote)),
@@ -232,7 +232,7 @@ static void add_placement(const Study *study)
     ARRAY_FOR_EACH(const Subject, part, parts)
         if (subject_most(readings, part, PLACEMENT_RESIDENT) > 0)
             TABLE_ADD_ROW(table, cell_number(subject_most(readings, part, PLACEMENT_RESIDENT)),
-                          cell_place(subject_node(part)), cell_count(part->pid), cell_text(part->name));
+                          cell_id(subject_node(part)), cell_count(part->pid), cell_text(part->name));
 }
 
 bool memory_add_pages(const Study *study, GError **error)

@@ -125,6 +125,6 @@ void add_nodes_table(const Flows *flows, Report *report)
                       cell_number(1 - free_bytes / (double)node->memory_bytes), cell_number(free_bytes),
                       node->memory_bytes || flows->node_count > 1 ? cell_count(node->memory_bytes)
                                                                   : cell_missing(),
-                      cell_place(node->package), cell_text(*cpus ? cpus : NULL));
+                      cell_id(node->package), cell_text(*cpus ? cpus : NULL));
     }
 }

@@ -100,7 +100,7 @@ void schedule_add_cpus_table(const Schedule *schedule, const Readings *readings,
     table->text_rows = schedule->cpus->len > 1 ? TOP_CPUS : 0;
     g_autoptr(Subjects) subjects = subjects_find(readings->recording, FAMILY_CPUS);
     POINTERS_FOR_EACH(const Cpu, cpu, schedule->cpus)
-        TABLE_ADD_ROW(table, cell_number(cpu->cpu), cell_place(cpu->node),
+        TABLE_ADD_ROW(table, cell_number(cpu->cpu), cell_id(cpu->node),
                       cell_number((double)cpu->running_ns / elapsed_ns(schedule)),
                       cell_number((double)cpu->runnable_ns / elapsed_ns(schedule)), cell_count(cpu->switches),
                       cell_number(stolen_share_of(readings, subjects, cpu->cpu)));

@@ -107,7 +107,7 @@ void scene_add_nodes(const Scene *scene, Report *report)
     ARRAY_FOR_EACH(const int, node, nodes) {
         CpuState cpus = cpu_states_mean(scene->states, offsetof(CpuPlace, node), *node);
         if (cpus.place.cpu >= 0)
-            TABLE_ADD_ROW(table, cell_number(*node), cell_place(cpus.place.package),
+            TABLE_ADD_ROW(table, cell_number(*node), cell_id(cpus.place.package),
                           cell_text(cpus_of_node(scene, *node, report)), measured(table, "mhz", cpus.hertz),
                           measured(table, "busy_share", cpus.busy),
                           measured(table, "uncore_mhz", uncore_of_node(scene, cpus.place)));
@@ -161,8 +161,8 @@ void scene_add_cpus(const Scene *scene, Report *report)
         CpuPlace place = state->place;
         const json_t *policy = policy_of(scene, place.cpu);
         const char *governor = document_string(policy, "governor");
-        TABLE_ADD_ROW(table, cell_number(place.cpu), cell_place(place.core), cell_place(place.node),
-                      cell_place(place.package), measured(table, "mhz", state->hertz),
+        TABLE_ADD_ROW(table, cell_number(place.cpu), cell_id(place.core), cell_id(place.node),
+                      cell_id(place.package), measured(table, "mhz", state->hertz),
                       measured(table, "busy_share", state->busy), cell_text(state->hertz.source),
                       cell_number(place.core < 0 ? NAN : read_of(scene, CORE_TEMPERATURE, place.core).value),
                       cell_number(state->stolen), cell_text(governor), cell_setting(policy, "preference"),
@@ -186,8 +186,8 @@ void scene_add_uncore(const Scene *scene, Report *report)
     table->text_rows = CPU_ROWS;
     ARRAY_FOR_EACH(const Meter, meter, scene->meters->all)
         if (g_str_equal(meter->quantity, UNCORE_FREQUENCY))
-            TABLE_ADD_ROW(table, cell_text(meter->name), cell_place(meter->place.package),
-                          cell_place(meter->is_of_node ? meter->place.node : -1),
+            TABLE_ADD_ROW(table, cell_text(meter->name), cell_id(meter->place.package),
+                          cell_id(meter->is_of_node ? meter->place.node : -1),
                           measured(table, "mhz", meter_read(meter, scene->readings)),
                           cell_text(meter->source));
 }
@@ -263,9 +263,8 @@ void scene_add_sensors(const Scene *scene, Report *report)
                           ? (double)scene->readings->sums[meter->series].most *
                                 recording_series(scene->readings->recording, meter->series)->scale
                           : NAN;
-        TABLE_ADD_ROW(table, cell_text(meter->name), cell_text(meter->source),
-                      cell_place(meter->place.package), cell_text(meter->quantity),
-                      cell_text(unit_name(is_power ? UNIT_WATTS : UNIT_CELSIUS)),
+        TABLE_ADD_ROW(table, cell_text(meter->name), cell_text(meter->source), cell_id(meter->place.package),
+                      cell_text(meter->quantity), cell_text(unit_name(is_power ? UNIT_WATTS : UNIT_CELSIUS)),
                       measured(table, "value", mean), cell_number(most));
     }
 }
