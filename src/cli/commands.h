@@ -1,52 +1,51 @@
-// The commands. Each takes the words after its name, ending with NULL, and returns the exit status.
-// One that sets `error` leaves the status to the caller.
+// Sonde's commands as data. How a line is read, the help, the manual and the completions all follow from it.
 #pragma once
 
-#include "cli/help.h"
 #include "tasks/task.h"
 
 typedef struct {
+    const Task *task; // that is to be recorded, or NULL
+    const Args *args;
+    char **words;             // after the command's name
+    const char *command_line; // Sonde's own
+    bool lists;               // `sonde TASK list`
+} Request;
+
+typedef struct {
     const char *name;
-    const char *summary;
-    int (*run)(char **words, GError **error);
-    Help *(*help)(void);
+    const char *summary;     // in the list of commands
+    const char *description; // on its own page, if that is not the summary
+    const char *usage;       // what follows the name
+    const char *examples;    // or NULL
+
+    ArgsKind kind;
+    const Task *task;         // that it records, or NULL
+    bool reads_recordings;    // and so has the options of their task
+    bool lists_tasks_options; // in its help, though it has no task of its own
+    bool takes_only_options;
+    const ParamGroup *own;       // these go before the task's,
+    const ParamGroup *shared[4]; // and these after, until NULL
+    const ParamGroup *hidden;    // what one Sonde gives another, and the help leaves out; or NULL
+    const char *implied;         // an option that goes without saying, or NULL
+
+    // Returns the exit status, unless it sets `error`.
+    int (*run)(const Request *request, GError **error);
 } Command;
 
-// Ends with one that has no name.
-extern const Command commands[];
+extern const Command report_command, diff_command, serve_command, obfuscate_command, node_command,
+    doctor_command, snapshot_command, help_command;
 
-// `command_line` is Sonde's own, for the recording.
-int run_task(const Task *task, char **words, const char *command_line, GError **error);
-int run_report(char **words, GError **error);
-int run_diff(char **words, GError **error);
-int run_serve(char **words, GError **error);
-int run_doctor(char **words, GError **error);
-int run_node(char **words, GError **error);
-int run_obfuscate(char **words, GError **error);
-int print_version(void);
-int run_snapshot(char **words, GError **error);
-int run_help(char **words, GError **error);
+// In record.c.
+Command command_of_task(const Task *task);
 
-Help *help_of_task(const Task *task);
-Help *help_of_report(void);
-Help *help_of_diff(void);
-Help *help_of_serve(void);
-Help *help_of_doctor(void);
-Help *help_of_node(void);
-Help *help_of_obfuscate(void);
-Help *help_of_snapshot(void);
-Help *help_of_help(void);
+// Of Command: the tasks', and then the others.
+GArray *commands_list(void);
+// NULL if there is none of that name.
+const Command *commands_find(const GArray *commands, const char *name);
 
-// The options of a command, as ParamGroup *: its own, those of `task`, and those that all have. Either may be
-// NULL.
-GPtrArray *command_params(const ParamGroup *own, const Task *task, ArgsKind kind);
+// Of ParamGroup *, without the hidden ones. `task` may be NULL.
+GPtrArray *command_params(const Command *command, const Task *task);
 
-// A later command has the options of its recording's task, which only the options can name. So it first reads
-// them for any task that takes them.
-Args *parse_for_any_task(Args *(*parse_for)(const Task *, char **words, GError **), char **words,
-                         GError **error);
-const Task *task_of_recording(const Recording *recording, GError **error);
-
-// What `--dry-run` and `TASK list` show.
-Report *plan_report(const Task *task, const Plan *plan, const Machine *machine);
-Report *event_list_report(const Machine *machine);
+// With no `task`, a command that reads recordings reads the words for any task that takes them, since only
+// they can name the recording.
+Args *command_parse(const Command *command, const Task *task, char **words, GError **error);

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "cli/share.h"
 #include "cli/terminal.h"
 #include "recording/redact.h"
 #include "report/compare.h"
@@ -12,7 +11,7 @@
 static const ParamGroup diff_params = { "Comparison", (const Param[]){
     { "fail-if-slower", 0, PARAM_TEXT, "PERCENT",
       "Exit with 1 if AFTER took more than this much longer, and with 125 if that cannot be judged" },
-    { "task", 0, PARAM_TEXT, "NAME", "What to make of perf's files, as in 'sonde report'" },
+    { "task", 0, PARAM_TEXT, "NAME", "Compare them as this task: one that both runs hold, or what to make of perf's files" },
     { "redact", 0, PARAM_FLAG, NULL, "Leave source text, arguments and the hosts' names out of the report" },
     { 0 },
 } };
@@ -22,23 +21,10 @@ static const char examples[] = "  sonde diff before after\n"
                                "  sonde diff before.tar after.tar --fail-if-slower 5%\n"
                                "  sonde diff before after --format html --output-file change.html\n";
 
-static GPtrArray *params_for(const Task *task)
+static Report *report_of(Recording *recording, const Request *request, GError **error)
 {
-    GPtrArray *groups = command_params(&diff_params, task, ARGS_OF_REPORT);
-    g_ptr_array_remove(groups, (void *)&share_params);
-    return groups;
-}
-
-static Args *parse_for(const Task *task, char **words, GError **error)
-{
-    g_autoptr(GPtrArray) groups = params_for(task);
-    return args_parse(groups, ARGS_OF_REPORT, words, error);
-}
-
-static Report *report_of(Recording *recording, char **words, GError **error)
-{
-    const Task *task = task_of_recording(recording, error);
-    g_autoptr(Args) args = task ? parse_for(task, words, error) : NULL;
+    const Task *task = input_task(recording, request->args, error);
+    g_autoptr(Args) args = task ? command_parse(&diff_command, task, request->words, error) : NULL;
     if (!args)
         return NULL;
     if (args_given(args, "redact"))
@@ -46,10 +32,10 @@ static Report *report_of(Recording *recording, char **words, GError **error)
     return task_report(task, recording, args, output_wants_all(args), error);
 }
 
-static Report *report_at(const char *path, const Args *args, char **words, GError **error)
+static Report *report_at(const char *path, const Request *request, GError **error)
 {
-    g_autoptr(Recording) recording = input_open(path, args, error);
-    Report *report = recording ? report_of(recording, words, error) : NULL;
+    g_autoptr(Recording) recording = input_open(path, request->args, error);
+    Report *report = recording ? report_of(recording, request, error) : NULL;
     if (recording && !report)
         g_prefix_error(error, "%s: ", path);
     return report;
@@ -71,35 +57,36 @@ static bool check_usage(const Args *args, double *allowed, GError **error)
 {
     if (g_strv_length(args_rest(args)) != 2)
         return fail_usage(error, "name two recordings, as in: sonde diff BEFORE AFTER");
-    const char *task = args_text(args, "task");
-    if (task && !task_find(task))
-        return fail_usage(error, "there is no task '%s'; 'sonde help' lists them", task);
     const char *limit = args_text(args, "fail-if-slower");
     if (limit && !parse_percent(limit, allowed))
         return fail_usage(error, "--fail-if-slower takes a percentage such as 5%%, not '%s'", limit);
     return output_check(args, error);
 }
 
-Help *help_of_diff(void)
+static int run_diff(const Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) groups = params_for(NULL);
-    return help_new("sonde diff BEFORE AFTER [OPTIONS]",
-                    "Compare two recordings. Their task's options, such as --function, apply to both", groups,
-                    ARGS_OF_REPORT, examples);
-}
-
-int run_diff(char **words, GError **error)
-{
-    g_autoptr(Args) args = parse_for_any_task(parse_for, words, error);
-    if (args && args_given(args, "help"))
-        return help_show(help_of_diff());
+    const Args *args = request->args;
     double allowed = NAN;
-    if (!args || !check_usage(args, &allowed, error))
+    if (!check_usage(args, &allowed, error))
         return 0;
-    g_autoptr(Report) before = report_at(args_rest(args)[0], args, words, error);
-    g_autoptr(Report) after = before ? report_at(args_rest(args)[1], args, words, error) : NULL;
+    g_autoptr(Report) before = report_at(args_rest(args)[0], request, error);
+    g_autoptr(Report) after = before ? report_at(args_rest(args)[1], request, error) : NULL;
     g_autoptr(Report) report = after ? compare_reports(before, after, error) : NULL;
     if (!report || !output_write(report, args, (Destination){ 0 }, error))
         return 0;
     return isnan(allowed) ? 0 : judge(before, after, allowed, args, error);
 }
+
+const Command diff_command = {
+    .name = "diff",
+    .summary = "Compare two recordings: before and after a change",
+    .description = "Compare two recordings. Their task's options, such as --function, apply to both:\n"
+                   "'sonde help report' lists those",
+    .usage = "BEFORE AFTER [OPTIONS]",
+    .examples = examples,
+    .kind = ARGS_OF_REPORT,
+    .reads_recordings = true,
+    .own = &diff_params,
+    .shared = { &output_params },
+    .run = run_diff,
+};

@@ -1,3 +1,4 @@
+// `sonde doctor`.
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/verify.h"
@@ -143,28 +144,23 @@ static int examine(const Args *args, const Machine *machine, GError **error)
     return has_wrong;
 }
 
-Help *help_of_doctor(void)
+static int run_doctor(const Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) groups = command_params(&doctor_params, NULL, ARGS_OF_REPORT);
-    return help_new("sonde doctor [OPTIONS]",
-                    "Say what this machine and user can measure. It changes no setting", groups,
-                    ARGS_OF_REPORT, NULL);
-}
-
-int run_doctor(char **words, GError **error)
-{
-    g_autoptr(GPtrArray) groups = command_params(&doctor_params, NULL, ARGS_OF_REPORT);
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
-    if (!args)
-        return 0;
-    if (args_given(args, "help"))
-        return help_show(help_of_doctor());
-    if (*args_rest(args))
-        return fail_usage(error, "doctor takes only options, and '%s' is none", *args_rest(args));
-
-    g_autoptr(Machine) machine = output_check(args, error) ? machine_read(NULL, error) : NULL;
+    g_autoptr(Machine) machine = output_check(request->args, error) ? machine_read(NULL, error) : NULL;
     if (!machine)
         return 0;
     probe_machine(machine);
-    return examine(args, machine, error);
+    return examine(request->args, machine, error);
 }
+
+const Command doctor_command = {
+    .name = "doctor",
+    .summary = "Say what this machine and user can measure, and how to get the rest",
+    .description = "Say what this machine and user can measure. It changes no setting",
+    .usage = "[OPTIONS]",
+    .kind = ARGS_OF_REPORT,
+    .takes_only_options = true,
+    .own = &doctor_params,
+    .shared = { &output_params },
+    .run = run_doctor,
+};

@@ -1,9 +1,7 @@
-#include "cli/commands.h"
+#include "cli/help.h"
+
 #include "cli/completion.h"
 #include "cli/manual.h"
-#include "cli/output.h"
-
-#include <string.h>
 
 enum { SUMMARY_COLUMN = 13, HELP_COLUMN = 30, HELP_WIDTH = 80 };
 
@@ -14,33 +12,69 @@ static const ParamGroup help_params = { "Files", (const Param[]){
 } };
 // clang-format on
 
-Help *help_new(const char *usage, const char *summary, const GPtrArray *groups, ArgsKind kind,
-               const char *examples)
+// As args_parse() has it, an earlier option keeps its name and its letter from a later one.
+static GArray *options_for(const Command *command, const Task *task)
 {
-    Help *help = g_new(Help, 1);
-    *help = (Help){ g_strdup(usage), summary, g_array_new(false, false, sizeof(HelpOption)), kind, examples };
+    GArray *options = g_array_new(false, false, sizeof(HelpOption));
+    g_autoptr(GPtrArray) groups = command_params(command, task);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     bool is_taken[UCHAR_MAX + 1] = { 0 };
     POINTERS_FOR_EACH(const ParamGroup, group, groups) {
         for (const Param *param = group->params; param->name; param++) {
-            if (!g_hash_table_add(names, (void *)param->name) ||
-                (kind == ARGS_OF_REPORT && param->only_recording))
+            if (!g_hash_table_add(names, (void *)param->name))
                 continue;
-            HelpOption option = { group, param };
+            HelpOption option = { g_intern_string(group->title), param };
             if (!is_taken[(guchar)param->letter])
                 option.letter = param->letter;
             is_taken[(guchar)param->letter] = true;
-            g_array_append_val(help->options, option);
+            if (command->kind == ARGS_OF_RECORDING || !param->only_recording)
+                g_array_append_val(options, option);
         }
     }
-    return help;
+    return options;
 }
 
-void help_free(Help *help)
+static bool has_option(const GArray *options, const Param *param)
 {
-    g_free(help->usage);
-    g_array_unref(help->options);
-    g_free(help);
+    ARRAY_FOR_EACH(const HelpOption, option, options)
+        if (option->param == param)
+            return true;
+    return false;
+}
+
+// `by_task` has the options of each of `tasks`.
+static const char *heading_of_takers(const GPtrArray *by_task, const Param *param)
+{
+    g_autoptr(GString) heading = g_string_new("For a recording of");
+    guint count = 0;
+    for (guint i = 0; i < by_task->len; i++)
+        if (has_option(by_task->pdata[i], param))
+            g_string_append_printf(heading, "%s %s", count++ ? "," : "", tasks[i]->name);
+    return g_intern_string(2 * count > by_task->len ? "For most recordings" : heading->str);
+}
+
+static void add_under_heading(GArray *options, HelpOption option)
+{
+    guint place = options->len;
+    while (place && g_array_index(options, HelpOption, place - 1).heading != option.heading)
+        place--;
+    g_array_insert_val(options, place ? place : options->len, option);
+}
+
+GArray *help_options(const Command *command, const Task *task)
+{
+    if (!command->lists_tasks_options || task)
+        return options_for(command, command->lists_tasks_options ? task : command->task);
+    g_autoptr(GPtrArray) by_task = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (const Task *const *each = tasks; *each; each++)
+        g_ptr_array_add(by_task, options_for(command, *each));
+    GArray *options = options_for(command, NULL);
+    POINTERS_FOR_EACH(const GArray, theirs, by_task)
+        ARRAY_FOR_EACH(const HelpOption, option, theirs)
+            if (!has_option(options, option->param))
+                add_under_heading(options, (HelpOption){ heading_of_takers(by_task, option->param),
+                                                         option->param, option->letter });
+    return options;
 }
 
 char *help_describe(const Param *param)
@@ -77,51 +111,28 @@ static void print_option(const HelpOption *option)
     print_entry(name->str, text, HELP_COLUMN);
 }
 
-int help_show(Help *help)
+void help_show(const Command *command, const Task *task)
 {
-    printf("Usage: %s\n\n%s.\n", help->usage, help->summary);
-    if (help->examples)
-        printf("\n%s", help->examples);
-    const ParamGroup *group = NULL;
-    ARRAY_FOR_EACH(const HelpOption, option, help->options) {
-        if (option->group != group)
-            printf("\n%s:\n", option->group->title);
-        group = option->group;
+    printf("Usage: sonde %s %s\n\n%s.\n", command->name, command->usage,
+           command->description ? command->description : command->summary);
+    if (command->examples)
+        printf("\n%s", command->examples);
+    g_autoptr(GArray) options = help_options(command, task);
+    const char *heading = NULL;
+    ARRAY_FOR_EACH(const HelpOption, option, options) {
+        if (option->heading != heading)
+            printf("\n%s:\n", heading = option->heading);
         print_option(option);
     }
-    help_free(help);
-    return 0;
 }
 
-static GPtrArray *params_of_help(void)
+void help_show_commands(void)
 {
-    GPtrArray *groups = g_ptr_array_new();
-    g_ptr_array_add(groups, (void *)&help_params);
-    g_ptr_array_add(groups, (void *)&general_params);
-    return groups;
-}
-
-Help *help_of_help(void)
-{
-    g_autoptr(GPtrArray) groups = params_of_help();
-    return help_new("sonde help [COMMAND]", "List the commands, or show the options of one", groups,
-                    ARGS_OF_REPORT, NULL);
-}
-
-static void topic_clear(void *topic)
-{
-    g_clear_pointer(&((Topic *)topic)->help, help_free);
-}
-
-static GArray *list_topics(void)
-{
-    GArray *topics = g_array_new(false, false, sizeof(Topic));
-    g_array_set_clear_func(topics, topic_clear);
-    for (const Task *const *task = tasks; *task; task++)
-        g_array_append_vals(topics, &(Topic){ (*task)->name, (*task)->summary, help_of_task(*task) }, 1);
-    for (const Command *command = commands; command->name; command++)
-        g_array_append_vals(topics, &(Topic){ command->name, command->summary, command->help() }, 1);
-    return topics;
+    printf("Usage: sonde COMMAND [OPTIONS]\n\nSonde finds where a program or a machine loses time.\n\n");
+    g_autoptr(GArray) commands = commands_list();
+    ARRAY_FOR_EACH(const Command, command, commands)
+        print_entry(command->name, command->summary, SUMMARY_COLUMN);
+    printf("\nStart with: sonde run ./app\n");
 }
 
 // Frees `text`.
@@ -134,46 +145,41 @@ static bool save_file(const char *folder, const char *name, char *text, GError *
     return g_file_set_contents(path, owned, -1, error);
 }
 
-static bool save_all(const GArray *topics, const char *folder, GError **error)
+static bool save_all(const GArray *commands, const char *folder, GError **error)
 {
-    ARRAY_FOR_EACH(const Topic, topic, topics) {
-        g_autofree char *name = g_strdup_printf("man1/sonde-%s.1", topic->name);
-        if (!save_file(folder, name, manual_of_topic(topic), error))
+    ARRAY_FOR_EACH(const Command, command, commands) {
+        g_autofree char *name = g_strdup_printf("man1/sonde-%s.1", command->name);
+        if (!save_file(folder, name, manual_of_command(command), error))
             return false;
     }
-    return save_file(folder, "man1/sonde.1", manual_of_sonde(topics), error) &&
-           save_file(folder, "sonde.bash", completion_for_bash(topics), error) &&
-           save_file(folder, "_sonde", completion_for_zsh(topics), error);
+    return save_file(folder, "man1/sonde.1", manual_of_sonde(commands), error) &&
+           save_file(folder, "sonde.bash", completion_for_bash(commands), error) &&
+           save_file(folder, "_sonde", completion_for_zsh(commands), error);
 }
 
-int run_help(char **words, GError **error)
+static int run_help(const Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) groups = params_of_help();
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words, error);
-    if (!args)
-        return 0;
-    g_autoptr(GArray) topics = list_topics();
-    if (args_given(args, "save"))
-        return !save_all(topics, args_text(args, "save"), error);
+    g_autoptr(GArray) commands = commands_list();
+    if (args_given(request->args, "save"))
+        return !save_all(commands, args_text(request->args, "save"), error);
 
-    char **rest = args_rest(args);
+    char **rest = args_rest(request->args);
     const char *name = rest[g_strcmp0(*rest, "tuner") == 0];
-    ARRAY_FOR_EACH(Topic, topic, topics) {
-        if (g_strcmp0(topic->name, name) == 0)
-            return help_show(g_steal_pointer(&topic->help));
-    }
-    if (name)
+    const Command *command = name ? commands_find(commands, name) : NULL;
+    if (name && !command)
         return fail_usage(error, "there is no command '%s'; 'sonde help' lists them", name);
-
-    printf("Usage: sonde COMMAND [OPTIONS]\n\nSonde finds where a program or a machine loses time.\n\n");
-    ARRAY_FOR_EACH(const Topic, topic, topics) {
-        print_entry(topic->name, topic->summary, SUMMARY_COLUMN);
-    }
-    printf("\nStart with: sonde run ./app\n");
+    if (command)
+        help_show(command, NULL);
+    else
+        help_show_commands();
     return 0;
 }
 
-int print_version(void)
-{
-    return printf("sonde " SONDE_VERSION "\n") < 0;
-}
+const Command help_command = {
+    .name = "help",
+    .summary = "List the commands, or show the options of one",
+    .usage = "[COMMAND]",
+    .kind = ARGS_OF_RECORDING,
+    .own = &help_params,
+    .run = run_help,
+};

@@ -1,36 +1,20 @@
-// What a command says of itself. Its --help, its manual page and its completions all follow from that.
+// A command's options as its --help, its manual page and its completions list them.
 #pragma once
 
-#include "tasks/args.h"
+#include "cli/commands.h"
 
 typedef struct {
-    const ParamGroup *group;
+    const char *heading; // equal ones have the same pointer
     const Param *param;
     char letter; // 0 also where an earlier option has taken the Param's
 } HelpOption;
 
-typedef struct {
-    char *usage;
-    const char *summary;
-    GArray *options; // of HelpOption: those that a user can give, group by group
-    ArgsKind kind;
-    const char *examples; // or NULL
-} Help;
+// Of HelpOption: those that a user can give, heading by heading. Of a command that lists the options of
+// tasks, only those of `task`, unless that is NULL.
+GArray *help_options(const Command *command, const Task *task);
 
-// `groups` is of ParamGroup *.
-Help *help_new(const char *usage, const char *summary, const GPtrArray *groups, ArgsKind kind,
-               const char *examples);
-void help_free(Help *help);
-
-// Frees it too, and returns the exit status.
-int help_show(Help *help);
+void help_show(const Command *command, const Task *task);
+void help_show_commands(void);
 
 // The Param's help, with its default and its other name.
 char *help_describe(const Param *param);
-
-// A task or another command, as `sonde help` lists it.
-typedef struct {
-    const char *name;
-    const char *summary;
-    Help *help;
-} Topic;

@@ -137,13 +137,13 @@ static Recording *import_for_now(const Foreign *file, ImportOptions options, GEr
 // --output may name a package instead, which is written from the open recording.
 static bool is_to_be_kept(const Args *args)
 {
-    g_autofree char *folder = args ? share_folder(args) : NULL;
+    g_autofree char *folder = share_folder(args);
     return folder && args_is(args, "output", folder);
 }
 
 static const char *given(const Args *args, const char *name)
 {
-    return args && args_given(args, name) ? args_text(args, name) : NULL;
+    return args_given(args, name) ? args_text(args, name) : NULL;
 }
 
 static Recording *open_own(const char *path, const Args *args, GError **error)
@@ -165,6 +165,11 @@ static Recording *open_own(const char *path, const Args *args, GError **error)
 
 Recording *input_open(const char *path, const Args *args, GError **error)
 {
+    // An import can take long, and a pipe can be read only once.
+    if (given(args, "task") && !task_find(given(args, "task"))) {
+        fail_usage(error, "there is no task '%s'; 'sonde help' lists them", given(args, "task"));
+        return NULL;
+    }
     g_autofree char *foreign_path = find_foreign(path);
     if (!foreign_path)
         return open_own(path, args, error);
@@ -178,4 +183,17 @@ Recording *input_open(const char *path, const Args *args, GError **error)
                                                : import_for_now(&file, options, error);
     scratch_outlast_interrupt(false);
     return recording;
+}
+
+const Task *input_task(Recording *recording, const Args *args, GError **error)
+{
+    const char *own = recording->session->task, *asked = given(args, "task");
+    const Task *task = task_find(asked ? asked : own);
+    if (!task)
+        fail(error, "the recording is of the task '%s', which this Sonde lacks: use a newer one", own);
+    else if (asked && !task_is_held(task, recording))
+        fail_usage(error, "the recording is of the task %s, and not of %s", own, asked);
+    else
+        return task;
+    return NULL;
 }

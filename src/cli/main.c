@@ -1,32 +1,9 @@
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/help.h"
 #include "cli/terminal.h"
 #include "tasks/counters/counters.h"
 
 #include <fcntl.h>
-
-static int run_collect(char **words, GError **error);
-
-static Help *help_of_collect(void)
-{
-    return help_of_task(&counters_task);
-}
-
-const Command commands[] = {
-    { "report", "Report a recording again, whole or in part", run_report, help_of_report },
-    { "diff", "Compare two recordings: before and after a change", run_diff, help_of_diff },
-    { "serve", "Create, watch and compare analyses in a browser", run_serve, help_of_serve },
-    { "collect", "Only record counters, as 'sonde counters --no-report' does", run_collect, help_of_collect },
-    { "obfuscate", "Make a config that collects without telling names or formulas", run_obfuscate,
-      help_of_obfuscate },
-    { "node", "Run one of these commands on another machine, through ssh", run_node, help_of_node },
-    { "doctor", "Say what this machine and user can measure, and how to get the rest", run_doctor,
-      help_of_doctor },
-    { "snapshot", "Save a description of this machine, for --machine and for bug reports", run_snapshot,
-      help_of_snapshot },
-    { "help", "Show a command's options", run_help, help_of_help },
-    { 0 },
-};
 
 // Otherwise a file that Sonde opens would take a closed stream's place. The workload still finds it closed.
 static void hold_closed_streams(void)
@@ -42,22 +19,6 @@ static void give_up(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFla
 {
     fprintf(stderr, "sonde: cannot go on: %s. See 'ulimit -u' and 'ulimit -v'\n", message);
     _exit(125);
-}
-
-static char *command_line_of(const char *start, char **words)
-{
-    g_autofree char *arguments = text_command_line((const char *const *)words);
-    return g_strconcat(start, arguments, NULL);
-}
-
-static int run_collect(char **words, GError **error)
-{
-    g_autofree char *command_line = command_line_of("sonde collect ", words);
-    guint count = g_strv_length(words);
-    g_autofree char **all = g_new(char *, count + 2);
-    all[0] = "--no-report";
-    memcpy(all + 1, words, (count + 1) * sizeof *words);
-    return run_task(&counters_task, all, command_line, error);
 }
 
 static int fail_unknown(const char *word, GError **error)
@@ -79,32 +40,56 @@ static int fail_unknown(const char *word, GError **error)
     return fail_usage(error, "there is no command '%s'; 'sonde help' lists them", word);
 }
 
+static int print_version(void)
+{
+    return puts("sonde " SONDE_VERSION) < 0;
+}
+
+static int run(const Command *command, char **words, const char *command_line, GError **error)
+{
+    bool lists = command->task && g_strcmp0(*words, "list") == 0;
+    g_autoptr(Args) args = command_parse(command, command->task, words + lists, error);
+    if (!args)
+        return 0;
+    if (args_given(args, "version"))
+        return print_version();
+    if (args_given(args, "help") || args_given(args, "help-all")) {
+        help_show(command, args_given(args, "task") ? task_find(args_text(args, "task")) : NULL);
+        return 0;
+    }
+    if (command->takes_only_options && *args_rest(args))
+        return fail_usage(error, "%s takes only options, and '%s' is none. See 'sonde help %s'",
+                          command->name, *args_rest(args), command->name);
+    return command->run(&(Request){ command->task, args, words, command_line, lists }, error);
+}
+
 static int dispatch(char **words, GError **error)
 {
-    g_autofree char *command_line = command_line_of("sonde ", words);
+    g_autofree char *arguments = text_command_line((const char *const *)words),
+                    *command_line = g_strconcat("sonde ", arguments, NULL);
     // As in `devkit tuner hotspot`.
     if (g_strcmp0(*words, "tuner") == 0)
         words++;
     if (!*words) {
-        run_help(words, error);
+        help_show_commands();
         return fail_usage(error, "name a command");
     }
     if (g_str_equal(*words, "--help") || g_str_equal(*words, "-h"))
-        return run_help(words + 1, error);
+        return run(&help_command, words + 1, command_line, error);
     if (g_strv_contains((const char *const[]){ "--version", "-v", "version", NULL }, *words) ||
         (g_str_equal(*words, "-V") && !words[1]))
         return print_version();
+
+    g_autoptr(GArray) commands = commands_list();
     // As in `AMDuProfSys --config core -a`.
     if (**words == '-')
-        return run_task(&counters_task, words, command_line, error);
-
-    const Task *task = task_find(*words);
-    if (task)
-        return run_task(task, words + 1, command_line, error);
-    for (const Command *command = commands; command->name; command++)
-        if (g_str_equal(command->name, *words))
-            return command->run(words + 1, error);
-    return fail_unknown(*words, error);
+        return run(commands_find(commands, counters_task.name), words, command_line, error);
+    const Command *command = commands_find(commands, *words);
+    if (!command)
+        return fail_unknown(*words, error);
+    if (command->implied)
+        *words = (char *)command->implied;
+    return run(command, words + !command->implied, command_line, error);
 }
 
 int main(int argc, char **argv)

@@ -52,35 +52,36 @@ static void append_option(GString *page, const HelpOption *option)
     append_marked(page, "\n", text, ".\n");
 }
 
-char *manual_of_topic(const Topic *topic)
+char *manual_of_command(const Command *command)
 {
-    const Help *help = topic->help;
-    g_autofree char *name = g_strconcat("sonde-", topic->name, NULL);
-    GString *page = start_page(name, topic->summary, help->usage);
-    append_marked(page, ".SH DESCRIPTION\n", help->summary, ".\n.SH OPTIONS\n");
-    const ParamGroup *group = NULL;
-    ARRAY_FOR_EACH(const HelpOption, option, help->options) {
-        if (option->group != group)
-            append_marked(page, ".SS ", option->group->title, "\n");
-        group = option->group;
+    g_autofree char *name = g_strconcat("sonde-", command->name, NULL),
+                    *usage = g_strjoin(" ", "sonde", command->name, command->usage, NULL);
+    GString *page = start_page(name, command->summary, usage);
+    append_marked(page, ".SH DESCRIPTION\n", command->description ? command->description : command->summary,
+                  ".\n.SH OPTIONS\n");
+    g_autoptr(GArray) options = help_options(command, NULL);
+    const char *heading = NULL;
+    ARRAY_FOR_EACH(const HelpOption, option, options) {
+        if (option->heading != heading)
+            append_marked(page, ".SS ", heading = option->heading, "\n");
         append_option(page, option);
     }
-    if (help->examples)
-        append_marked(page, ".SH EXAMPLES\n.nf\n", help->examples, ".fi\n");
+    if (command->examples)
+        append_marked(page, ".SH EXAMPLES\n.nf\n", command->examples, ".fi\n");
     g_string_append(page, ".SH SEE ALSO\n.BR sonde (1)\n");
     return g_string_free(page, false);
 }
 
-char *manual_of_sonde(const GArray *topics)
+char *manual_of_sonde(const GArray *commands)
 {
     GString *page =
         start_page("sonde", "Find where a program or a machine loses time", "sonde COMMAND [OPTIONS]");
     const char *prose = resource_find("cli/manual.man")->text,
                *after_commands = strstr(prose, ".SH EXIT STATUS");
     g_string_append_len(page, prose, after_commands - prose);
-    ARRAY_FOR_EACH(const Topic, topic, topics) {
-        append_marked(page, ".TP\n.BR sonde\\-", topic->name, " (1)\n");
-        append_marked(page, "", topic->summary, ".\n");
+    ARRAY_FOR_EACH(const Command, command, commands) {
+        append_marked(page, ".TP\n.BR sonde\\-", command->name, " (1)\n");
+        append_marked(page, "", command->summary, ".\n");
     }
     return g_string_free(g_string_append(page, after_commands), false);
 }

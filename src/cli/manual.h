@@ -3,7 +3,7 @@
 
 #include "cli/help.h"
 
-// sonde(1). `topics` is of Topic.
-char *manual_of_sonde(const GArray *topics);
+// sonde(1). `commands` is of Command.
+char *manual_of_sonde(const GArray *commands);
 // sonde-NAME(1).
-char *manual_of_topic(const Topic *topic);
+char *manual_of_command(const Command *command);

@@ -1,5 +1,6 @@
 program_sources = files(
   'bmc_login.c',
+  'commands.c',
   'completion.c',
   'diff.c',
   'doctor.c',
@@ -11,7 +12,6 @@ program_sources = files(
   'manual.c',
   'obfuscate.c',
   'output.c',
-  'params.c',
   'plan_report.c',
   'progress.c',
   'record.c',

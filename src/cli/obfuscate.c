@@ -1,6 +1,5 @@
 // `sonde obfuscate`.
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "tasks/counters/counters.h"
 
 // clang-format off
@@ -27,35 +26,25 @@ static bool write_config(const json_t *config, const char *path, GError **error)
            fail_errno(error, "cannot write %s", path ? path : "the config");
 }
 
-static GPtrArray *params_of_obfuscate(void)
+static int run_obfuscate(const Request *request, GError **error)
 {
-    GPtrArray *groups = g_ptr_array_new();
-    g_ptr_array_add(groups, (void *)&obfuscate_params);
-    g_ptr_array_add(groups, (void *)&general_params);
-    return groups;
-}
-
-Help *help_of_obfuscate(void)
-{
-    g_autoptr(GPtrArray) groups = params_of_obfuscate();
-    return help_new("sonde obfuscate --config FULL [-o RAW]",
-                    "Make a raw config: one with encodings, but no names or formulas", groups, ARGS_OF_REPORT,
-                    examples);
-}
-
-int run_obfuscate(char **words, GError **error)
-{
-    g_autoptr(GPtrArray) groups = params_of_obfuscate();
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
-    if (args && args_given(args, "help"))
-        return help_show(help_of_obfuscate());
-    if (args && *args_rest(args))
-        return fail_usage(error, "obfuscate takes only options: name the config with --config %s",
-                          *args_rest(args));
-    g_autoptr(Machine) machine = args ? machine_read(NULL, error) : NULL;
+    const Args *args = request->args;
+    g_autoptr(Machine) machine = machine_read(NULL, error);
     g_autoptr(json_t) config = machine ? counters_raw_config(args, machine, error) : NULL;
     if (config)
         write_config(config, args_is(args, "output-file", "-") ? NULL : args_text(args, "output-file"),
                      error);
     return 0;
 }
+
+const Command obfuscate_command = {
+    .name = "obfuscate",
+    .summary = "Make a config that collects without telling names or formulas",
+    .description = "Make a raw config: one with encodings, but no names or formulas",
+    .usage = "--config FULL [-o RAW]",
+    .examples = examples,
+    .kind = ARGS_OF_REPORT,
+    .takes_only_options = true,
+    .own = &obfuscate_params,
+    .run = run_obfuscate,
+};

@@ -1,6 +1,6 @@
-// What would be recorded, and what could be.
+#include "cli/plan_report.h"
+
 #include "base/parse.h"
-#include "cli/commands.h"
 #include "collect/probe.h"
 #include "machine/sensors.h"
 #include "recording/perf_command.h"

@@ -3,12 +3,12 @@
 
 #include "base/text.h"
 #include "cli/bmc_login.h"
-#include "cli/commands.h"
 #include "cli/export.h"
 #include "cli/inherited.h"
 #include "cli/job/job.h"
 #include "cli/job/nodes/nodes.h"
 #include "cli/job/rank.h"
+#include "cli/plan_report.h"
 #include "cli/progress.h"
 #include "cli/share.h"
 #include "cli/task_files.h"
@@ -36,8 +36,7 @@ static const ParamGroup recording_params = { "Recording", (const Param[]){
 
 typedef struct {
     const Request *request;
-    const Task *task;
-    const Args *args;
+    const Args *args; // the request's
     const Plan *plan;
     const char *folder;
     bool is_part;      // of a recording that is reported as a whole
@@ -54,7 +53,7 @@ static bool show_next_interval(Run *run, GError **error)
                     : !(run->so_far = recording_open(run->folder, error)))
         return false;
     g_autoptr(Report) report =
-        task_report_interval(run->task, run->so_far, run->args, run->intervals_shown, error);
+        task_report_interval(run->request->task, run->so_far, run->args, run->intervals_shown, error);
     if (!report)
         return false;
     run->intervals_shown++;
@@ -211,7 +210,7 @@ static char *make_folder(const Run *run, bool *is_new, GError **error)
         return g_strdup(rank_folder(run->rank));
     g_autofree char *asked =
         run->is_part ? g_strdup(args_text(run->args, "as-node-in")) : share_folder(run->args);
-    return folder_make(asked, run->task->name, is_new, error);
+    return folder_make(asked, run->request->task->name, is_new, error);
 }
 
 static int record(Run *run, const Machine *machine, const GArray *inherited, GError **error)
@@ -222,7 +221,7 @@ static int record(Run *run, const Machine *machine, const GArray *inherited, GEr
         return 0;
     run->folder = folder;
     auto_close int hold = run->rank ? -1 : folder_hold(folder);
-    g_autoptr(Session) session = session_from_plan(run->task->name, run->plan, machine);
+    g_autoptr(Session) session = session_from_plan(run->request->task->name, run->plan, machine);
     session->command_line = g_strdup(run->request->command_line);
 
     bool is_in_order =
@@ -259,7 +258,7 @@ static int record_here(const Request *request, Plan *plan, const Machine *machin
     g_autoptr(Rank) rank = is_rank ? rank_join(request, &placement, plan, error) : NULL;
     if (is_rank && !rank)
         return 0;
-    Run run = { request, request->task, args, plan, .is_part = is_node || is_rank, .rank = rank };
+    Run run = { request, args, plan, .is_part = is_node || is_rank, .rank = rank };
     return record(&run, machine, inherited, error);
 }
 
@@ -314,15 +313,20 @@ static Plan *make_plan(const Task *task, const Args *args, Machine *machine, GEr
     return task->plan(args, machine, error);
 }
 
-static int run_here(const Request *request, bool lists, GError **error)
+static bool only_asks(const Request *request)
+{
+    return request->lists || args_given(request->args, "dry-run") || args_given(request->args, "system-info");
+}
+
+static int run_here(const Request *request, GError **error)
 {
     const Task *task = request->task;
     const Args *args = request->args;
     bool is_dry = args_given(args, "dry-run");
-    g_autoptr(Machine) machine = machine_of(args, lists || is_dry || args_given(args, "system-info"), error);
+    g_autoptr(Machine) machine = machine_of(args, only_asks(request), error);
     if (!machine)
         return 0;
-    if (lists)
+    if (request->lists)
         return show(task->list ? task->list(args, machine, error) : event_list_report(machine), args, error);
     if (args_given(args, "system-info"))
         return show(counters_system_info(args, machine, error), args, error);
@@ -347,37 +351,28 @@ static int run_here(const Request *request, bool lists, GError **error)
     return record_here(request, plan, machine, error);
 }
 
-static GPtrArray *params_of_task(const Task *task)
+static int run_task(const Request *request, GError **error)
 {
-    GPtrArray *groups = command_params(&recording_params, task, ARGS_OF_RECORDING);
-    g_ptr_array_insert(groups, (int)groups->len - 1, (void *)&cluster_params);
-    return groups;
-}
-
-Help *help_of_task(const Task *task)
-{
-    g_autofree char *usage = g_strdup_printf("sonde %s [OPTIONS] [[--] COMMAND [ARGUMENTS]]", task->name);
-    g_autoptr(GPtrArray) groups = params_of_task(task);
-    return help_new(usage, task->summary, groups, ARGS_OF_RECORDING, task->examples);
-}
-
-int run_task(const Task *task, char **words, const char *command_line, GError **error)
-{
-    bool lists = g_strcmp0(*words, "list") == 0;
-    g_autoptr(GPtrArray) groups = params_of_task(task);
-    g_ptr_array_add(groups, (void *)&part_params);
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words + lists, error);
-    if (!args)
-        return 0;
-    if (args_given(args, "version"))
-        return print_version();
-    if (args_given(args, "help") || args_given(args, "help-all"))
-        return help_show(help_of_task(task));
-    Request request = { task, args, words, command_line };
-    if (!args_given(args, "nodes") || args_given(args, "as-node-in"))
-        return run_here(&request, lists, error);
-    if (lists || args_given(args, "dry-run") || args_given(args, "system-info"))
+    if (!args_given(request->args, "nodes") || args_given(request->args, "as-node-in"))
+        return run_here(request, error);
+    if (only_asks(request))
         return fail_usage(error, "--nodes is for a recording. To ask a node, write: sonde node NAME %s ...",
-                          task->name);
-    return nodes_record(&request, error);
+                          request->task->name);
+    return nodes_record(request, error);
+}
+
+Command command_of_task(const Task *task)
+{
+    return (Command){
+        .name = task->name,
+        .summary = task->summary,
+        .usage = "[OPTIONS] [[--] COMMAND [ARGUMENTS]]",
+        .examples = task->examples,
+        .kind = ARGS_OF_RECORDING,
+        .task = task,
+        .own = &recording_params,
+        .shared = { &output_params, &share_params, &cluster_params },
+        .hidden = &part_params,
+        .run = run_task,
+    };
 }

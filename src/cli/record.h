@@ -1,15 +1,8 @@
 // What the ways of recording share: on this machine, as a job, and on nodes.
 #pragma once
 
+#include "cli/commands.h"
 #include "cli/output.h"
-#include "tasks/task.h"
-
-typedef struct {
-    const Task *task;
-    const Args *args;
-    char **words;             // that `args` were read from
-    const char *command_line; // Sonde's own
-} Request;
 
 // Writes the package and, if it `reports`, the report and the task's files, as the options ask.
 void record_deliver(const Request *request, Recording *recording, bool reports, Destination destination,

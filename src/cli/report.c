@@ -11,9 +11,9 @@
 
 // clang-format off
 static const ParamGroup input_params = { "Input", (const Param[]){
-    { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder, .ses or .tar), a perf.data, or the output of perf stat -x; - is standard input" },
-    { "input-file", 0, PARAM_TEXT, "PATH", "The same" },
-    { "task", 0, PARAM_TEXT, "NAME", "What to make of perf's files. By default hotspot, or counters of perf stat's output" },
+    { "input", 'i', PARAM_TEXT, "PATH", "A recording (its folder, .ses or .tar), a perf.data, or the output of perf stat -x; - is standard input",
+      .alias = "input-file" },
+    { "task", 0, PARAM_TEXT, "NAME", "Report it as this task: one that a 'sonde run' holds, or what to make of perf's files" },
     { "output", 'o', PARAM_TEXT, "DIR", "Keep a perf.data or a package as a recording, in this folder. NAME.tar names a package" },
     { "part", 0, PARAM_TEXT, "NAME", "Of a recording of several nodes or ranks, report only this one" },
     { 0 },
@@ -26,28 +26,13 @@ static const char examples[] =
     "  sonde report -i perf.data              what perf recorded\n"
     "  sonde report -i REC --format html --output-file report.html\n";
 
-static Args *parse_for(const Task *task, char **words, GError **error)
-{
-    g_autoptr(GPtrArray) groups = command_params(&input_params, task, ARGS_OF_REPORT);
-    return args_parse(groups, ARGS_OF_REPORT, words, error);
-}
-
 static const char *input_of(const Args *args, GError **error)
 {
     char **rest = args_rest(args);
-    if (args_given(args, "input") + args_given(args, "input-file") + g_strv_length(rest) == 1)
-        return *rest ? *rest : args_text(args, args_given(args, "input") ? "input" : "input-file");
+    if (args_given(args, "input") + g_strv_length(rest) == 1)
+        return *rest ? *rest : args_text(args, "input");
     fail_usage(error, "name one recording, as in: sonde report -i PATH");
     return NULL;
-}
-
-// An import can take long, and a pipe can be read only once.
-static bool check_options(const Args *args, GError **error)
-{
-    const char *task = args_text(args, "task");
-    if (task && !task_find(task))
-        return fail_usage(error, "there is no task '%s'; 'sonde help' lists them", task);
-    return output_check(args, error);
 }
 
 static void mention_idle_options(const Task *task, const Args *args)
@@ -58,16 +43,12 @@ static void mention_idle_options(const Task *task, const Args *args)
                 say(args, LEVEL_WARNING, "--%s has no effect on a report", param->name);
 }
 
-static bool report_recording(Recording *recording, const char *input, const char *asked, char **words,
-                             GError **error)
+static bool report_recording(Recording *recording, const char *input, const Request *request, GError **error)
 {
-    const Task *task = asked ? task_find(asked) : task_of_recording(recording, error);
-    g_autoptr(Args) args = task ? parse_for(task, words, error) : NULL;
+    const Task *task = input_task(recording, request->args, error);
+    g_autoptr(Args) args = task ? command_parse(&report_command, task, request->words, error) : NULL;
     if (!args || !output_check(args, error))
         return false;
-    if (asked && !task_is_held(task, recording))
-        return fail_usage(error, "the recording is of the task %s, and not of %s", recording->session->task,
-                          asked);
     if (args_given(args, "output") && !recording->session->is_imported && !share_wants_package(args) &&
         !tar_is_archive(input))
         say(args, LEVEL_WARNING,
@@ -101,42 +82,38 @@ static Recording *choose_part(Recording *recording, const Args *args, GError **e
 }
 
 // A letter means what the task makes it mean, and an import must know that before it starts.
-static Args *parse_before_opening(char **words, GError **error)
+static Args *parse_before_opening(const Request *request, GError **error)
 {
-    g_autoptr(Args) args = parse_for_any_task(parse_for, words, error);
-    const char *input = args ? input_of(args, NULL) : NULL;
-    const char *name = args && args_given(args, "task") ? args_text(args, "task")
-                       : input && input_is_text(input)  ? "counters"
-                                                        : "";
-    return task_find(name) ? parse_for(task_find(name), words, error) : g_steal_pointer(&args);
+    const char *input = input_of(request->args, NULL);
+    const char *name = args_given(request->args, "task") ? args_text(request->args, "task")
+                       : input && input_is_text(input)   ? "counters"
+                                                         : "";
+    return command_parse(&report_command, task_find(name), request->words, error);
 }
 
-// `task` may be NULL.
-static Help *help_for(const Task *task)
+static int run_report(const Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) groups =
-        command_params(&input_params, task ? task : task_find("hotspot"), ARGS_OF_REPORT);
-    return help_new("sonde report -i PATH [OPTIONS]",
-                    "Report a recording again. It takes the options of the recording's task; these are "
-                    "hotspot's, or those of --task",
-                    groups, ARGS_OF_REPORT, examples);
-}
-
-Help *help_of_report(void)
-{
-    return help_for(NULL);
-}
-
-int run_report(char **words, GError **error)
-{
-    g_autoptr(Args) args = parse_before_opening(words, error);
-    if (args && (args_given(args, "help") || args_given(args, "help-all")))
-        return help_show(help_for(args_given(args, "task") ? task_find(args_text(args, "task")) : NULL));
-    const char *input = args && check_options(args, error) ? input_of(args, error) : NULL;
+    g_autoptr(Args) args = parse_before_opening(request, error);
+    const char *input = args && output_check(args, error) ? input_of(args, error) : NULL;
     g_autoptr(Recording) recording =
         input && share_check(args, input, error) ? input_open(input, args, error) : NULL;
     g_autoptr(Recording) chosen = recording ? choose_part(recording, args, error) : NULL;
     if (chosen)
-        report_recording(chosen, input, args_text(args, "task"), words, error);
+        report_recording(chosen, input, request, error);
     return 0;
 }
+
+const Command report_command = {
+    .name = "report",
+    .summary = "Report a recording again, whole or in part",
+    .description = "Report a recording again. It takes the options of the recording's task, and\n"
+                   "'sonde report --task NAME --help' shows only those",
+    .usage = "-i PATH [OPTIONS]",
+    .examples = examples,
+    .kind = ARGS_OF_REPORT,
+    .reads_recordings = true,
+    .lists_tasks_options = true,
+    .own = &input_params,
+    .shared = { &output_params, &share_params },
+    .run = run_report,
+};

@@ -1,7 +1,6 @@
 // `sonde serve`.
 #include "base/files.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/terminal.h"
 #include "collect/signals.h"
 #include "server/server.h"
@@ -26,8 +25,9 @@ static bool write_token(const char *path, const char *token, GError **error)
     return false;
 }
 
-static bool serve(const Args *args, GError **error)
+static int run_serve(const Request *request, GError **error)
 {
+    const Args *args = request->args;
     // Otherwise each client's thread would keep a heap as large as its largest answer.
     mallopt(M_ARENA_MAX, 2);
     sigset_t signals;
@@ -35,7 +35,7 @@ static bool serve(const Args *args, GError **error)
     const char *token_file = args_text(args, "token-file");
     g_autoptr(Server) server = server_start(args, error);
     if (!server || (token_file && !write_token(token_file, server_token(server), error)))
-        return false;
+        return 0;
     g_autofree char *url = server_url(server, !token_file);
     if (puts(url) < 0 || fflush(stdout) != 0)
         return fail_errno(error, "cannot print the URL");
@@ -44,36 +44,17 @@ static bool serve(const Args *args, GError **error)
 
     for (int number = 0; !number || number == SIGCHLD; number = signals_wait(&signals, NS_PER_S))
         server_tick(server);
-    return true;
-}
-
-static GPtrArray *params_of_serve(void)
-{
-    GPtrArray *groups = g_ptr_array_new();
-    g_ptr_array_add(groups, (void *)&server_params);
-    g_ptr_array_add(groups, (void *)&general_params);
-    return groups;
-}
-
-Help *help_of_serve(void)
-{
-    g_autoptr(GPtrArray) groups = params_of_serve();
-    return help_new("sonde serve [OPTIONS]",
-                    "Create, watch and compare analyses in a browser. It prints its URL", groups,
-                    ARGS_OF_REPORT, examples);
-}
-
-int run_serve(char **words, GError **error)
-{
-    g_autoptr(GPtrArray) groups = params_of_serve();
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
-    if (!args)
-        return 0;
-    if (args_given(args, "help"))
-        return help_show(help_of_serve());
-    if (*args_rest(args))
-        fail_usage(error, "serve takes only options, and '%s' is none", *args_rest(args));
-    else
-        serve(args, error);
     return 0;
 }
+
+const Command serve_command = {
+    .name = "serve",
+    .summary = "Create, watch and compare analyses in a browser",
+    .description = "Create, watch and compare analyses in a browser. It prints its URL",
+    .usage = "[OPTIONS]",
+    .examples = examples,
+    .kind = ARGS_OF_REPORT,
+    .takes_only_options = true,
+    .own = &server_params,
+    .run = run_serve,
+};

@@ -2,7 +2,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/terminal.h"
 
 #include <fcntl.h>
@@ -142,30 +141,9 @@ static bool take_snapshot(const char *root, const char *folder, GError **error)
            keep_matches(&copier, names_only, keep_name, error);
 }
 
-static GPtrArray *params_of_snapshot(void)
+static int run_snapshot(const Request *request, GError **error)
 {
-    GPtrArray *groups = g_ptr_array_new();
-    g_ptr_array_add(groups, (void *)&snapshot_params);
-    g_ptr_array_add(groups, (void *)&general_params);
-    return groups;
-}
-
-Help *help_of_snapshot(void)
-{
-    g_autoptr(GPtrArray) groups = params_of_snapshot();
-    return help_new("sonde snapshot [OPTIONS] [DIR]",
-                    "Save this machine's description, with no host name, address or serial number", groups,
-                    ARGS_OF_REPORT, NULL);
-}
-
-int run_snapshot(char **words, GError **error)
-{
-    g_autoptr(GPtrArray) groups = params_of_snapshot();
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_REPORT, words, error);
-    if (!args)
-        return 0;
-    if (args_given(args, "help"))
-        return help_show(help_of_snapshot());
+    const Args *args = request->args;
     char **rest = args_rest(args);
     if (g_strv_length(rest) + args_given(args, "output") > 1)
         return fail_usage(error, "name one folder for the snapshot");
@@ -181,3 +159,13 @@ int run_snapshot(char **words, GError **error)
         quoted);
     return 0;
 }
+
+const Command snapshot_command = {
+    .name = "snapshot",
+    .summary = "Save a description of this machine, for --machine and for bug reports",
+    .description = "Save this machine's description, with no host name, address or serial number",
+    .usage = "[OPTIONS] [DIR]",
+    .kind = ARGS_OF_REPORT,
+    .own = &snapshot_params,
+    .run = run_snapshot,
+};

@@ -44,11 +44,7 @@ static bool is_offered(const Param *param, ArgsKind kind)
 
 static GPtrArray *groups_of(const Task *task, ArgsKind kind)
 {
-    GPtrArray *groups = g_ptr_array_new();
-    if (task->vendor_params[kind])
-        g_ptr_array_add(groups, (void *)task->vendor_params[kind]);
-    for (const ParamGroup *const *group = task->groups; *group; group++)
-        g_ptr_array_add(groups, (void *)*group);
+    GPtrArray *groups = task_params(task, kind, NULL);
     if (kind == ARGS_OF_RECORDING)
         g_ptr_array_add(groups, (void *)&cluster_params);
     return groups;

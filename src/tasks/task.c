@@ -49,6 +49,18 @@ const Task *task_find(const char *name)
     return NULL;
 }
 
+GPtrArray *task_params(const Task *task, ArgsKind kind, const ParamGroup *own)
+{
+    GPtrArray *groups = g_ptr_array_new();
+    if (task && task->vendor_params[kind])
+        g_ptr_array_add(groups, (void *)task->vendor_params[kind]);
+    if (own)
+        g_ptr_array_add(groups, (void *)own);
+    for (size_t i = 0; task && task->groups[i]; i++)
+        g_ptr_array_add(groups, (void *)task->groups[i]);
+    return groups;
+}
+
 bool task_is_held(const Task *task, Recording *recording)
 {
     g_autoptr(Recording) part = NULL;

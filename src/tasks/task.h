@@ -65,6 +65,9 @@ extern const Task *const tasks[];
 
 const Task *task_find(const char *name);
 
+// Of ParamGroup *: the task's options, with `own` (or NULL) behind only the vendor's. `task` may be NULL.
+GPtrArray *task_params(const Task *task, ArgsKind kind, const ParamGroup *own);
+
 // Whether a recording is of that task, or has all that it needs.
 bool task_is_held(const Task *task, Recording *recording);
 

@@ -65,6 +65,12 @@ def test_runs_of_unlike_length_go_by_shares(sonde):
     assert "unlike-lengths" not in change.findings
 
 
+def test_a_run_is_compared_as_a_task_that_it_holds(sonde):
+    run, profile = (sonde.record(task, "true").recording for task in ("run", "hotspot"))
+    assert "time" not in diff(sonde, run, profile, "--task", "hotspot")[0].json["tables"]
+    assert "not of locks" in sonde.run("diff", profile, profile, "--task", "locks", status=2).stderr
+
+
 @pytest.mark.parametrize("task, table, figure", [
     ("sched", "threads", "running_s"),
     ("locks", "locks", "wait_s"),

@@ -118,3 +118,12 @@ def test_doctor_names_the_setting_and_changes_nothing(user_sonde):
     (whole_system,) = (row for row in rows if row["task"] == "hotspot" and "whole system" in row["feature"])
     assert whole_system["available"] == (level <= 0)
     assert level <= 0 or whole_system["fix"].endswith("sudo sysctl kernel.perf_event_paranoid=0")
+
+
+@pytest.mark.parametrize("words, complaint", [
+    (["--group-by", "rack"], "--group-by takes system|"),
+    (["--group-by", "cpu"], "for a recording of hotspot: unknown or ambiguous option '--group-by'"),
+    (["--fucntion", "main"], "option '--fucntion'. See 'sonde help report'"),
+])
+def test_report_says_whose_option_is_wrong(sonde, recording, words, complaint):
+    assert complaint in sonde.run("report", recording, *words, status=2).stderr

@@ -17,6 +17,8 @@ CASES = [
     ("sonde --config core --group-by pa", "package"),
     ("sonde hotspot --output ma", "man1"),
     ("sonde report -i sonde.b", "sonde.bash"),
+    ("sonde report rec --time-s", "--time-series"),
+    ("sonde report rec --format prom", "prometheus"),
     ("sonde run -d 5 sha224s", "sha224sum"),
     ("sonde run -- sha224s", "sha224sum"),
     ("sonde run cat sonde.b", "sonde.bash"),
@@ -41,7 +43,7 @@ def test_each_command_has_a_clean_page_with_all_of_its_help(sonde, saved):
     lint = subprocess.run(["mandoc", "-Tlint", "-Wwarning", *pages], capture_output=True, text=True).stdout
     assert [line for line in lint.splitlines() if "missing date" not in line] == []
 
-    for name in ["run", "counters", "diff", "node"]:
+    for name in ["run", "counters", "report", "diff", "node"]:
         file = saved / f"man1/sonde-{name}.1"
         page = subprocess.check_output(["mandoc", "-Tascii", "-Owidth=999", file], text=True)
         helped = {word.rstrip(".:") for word in words_of(sonde.run(name, "--help").stdout)}

@@ -1,5 +1,4 @@
 // `sonde node`.
-#include "base/parse.h"
 #include "cli/commands.h"
 #include "cli/job/nodes/bundle.h"
 #include "cli/job/nodes/fleet.h"
@@ -8,9 +7,8 @@
 #include "tasks/parts/params.h"
 
 // clang-format off
-static const ParamGroup node_params = { "Options", (const Param[]){
+static const ParamGroup node_params = { "Connection", (const Param[]){
     NODE_TIMEOUT_PARAM,
-    { "help", 'h', PARAM_FLAG, NULL, "Show this help" },
     { 0 },
 } };
 
@@ -51,28 +49,25 @@ static int run_there(const Args *args, GError **error)
     return fleet_node(fleet, 0)->status;
 }
 
-Help *help_of_node(void)
+static int run_node(const Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
-    g_ptr_array_add(groups, (void *)&node_params);
-    return help_new(
-        "sonde node [OPTIONS] NODE COMMAND [OPTIONS]",
-        "Run one of Sonde's commands on an OpenSSH destination, and keep no file there. To keep a "
-        "recording, use --nodes",
-        groups, ARGS_OF_RECORDING, examples);
-}
-
-int run_node(char **words, GError **error)
-{
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
-    g_ptr_array_add(groups, (void *)&node_params);
-    g_ptr_array_add(groups, (void *)&relay_params);
-    g_autoptr(Args) args = args_parse(groups, ARGS_OF_RECORDING, words, error);
-    if (!args)
-        return 0;
+    const Args *args = request->args;
     if (args_given(args, "speaks"))
         return puts(BUNDLE_VERSION) < 0;
     if (args_given(args, "relay") && *args_rest(args))
         return relay_run(args_rest(args), args_integer(args, "relay"), error);
-    return args_given(args, "help") ? help_show(help_of_node()) : run_there(args, error);
+    return run_there(args, error);
 }
+
+const Command node_command = {
+    .name = "node",
+    .summary = "Run one of these commands on another machine, through ssh",
+    .description = "Run one of Sonde's commands on an OpenSSH destination, and keep no file there.\n"
+                   "To keep a recording, give the task --nodes instead",
+    .usage = "[OPTIONS] NODE COMMAND [OPTIONS]",
+    .examples = examples,
+    .kind = ARGS_OF_RECORDING,
+    .own = &node_params,
+    .hidden = &relay_params,
+    .run = run_node,
+};
