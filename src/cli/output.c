@@ -11,8 +11,7 @@
 
 // clang-format off
 const ParamGroup output_params = { "Output", (const Param[]){
-    { "format", 0, PARAM_CHOICE, "text|json|csv|html|xlsx|xls|prometheus|folded|pprof",
-      "The report's format. xls is xlsx, prometheus is of metrics, and the last two are a profile's stacks", "text" },
+    { "format", 0, PARAM_CHOICE, REPORT_FORMATS, "The report's format. xls is xlsx", "text" },
     { "output-file", 0, PARAM_TEXT, "FILE", "Write the report here; - is standard output" },
     { "top", 't', PARAM_INTEGER, "N", "Rows of each table in text. Other formats have every row",
       .least = 1, .most = G_MAXINT },
@@ -120,6 +119,16 @@ bool output_check(const Args *args, GError **error)
     return access(exists ? path : folder, W_OK) == 0 || fail_errno(error, "cannot write %s", path);
 }
 
+bool output_check_summary(const Args *args, GError **error)
+{
+    const Format *format = format_of(args);
+    return (!format->is_stacks && format->render != render_prometheus) ||
+           fail_usage(error,
+                      "--format %s is for one node or rank: record without it, and then give it to "
+                      "'sonde report' with --part",
+                      format->name);
+}
+
 bool output_wants_all(const Args *args)
 {
     return format_of(args)->wants_all || args_given(args, "call-graph") || args_given(args, "table");
@@ -157,7 +166,7 @@ static bool write_new_file(const Report *report, const Format *format, const cha
     return true;
 }
 
-// For a file that another program may read at any moment.  A link stays a link.
+// For a file that another program may read at any moment. A link stays a link.
 static bool replace_file(const Report *report, const Format *format, const char *path, GError **error)
 {
     g_autofree char *target = realpath(path, NULL);
@@ -196,7 +205,8 @@ static bool write_report(const Report *report, const Args *args, Destination des
         return fail_usage(error, "--format %s is for the stacks of one profile, which this report lacks",
                           format->name);
     if (format->render == render_prometheus && !prometheus_has_metrics(report))
-        return fail_usage(error, "--format prometheus is for metrics, which this report lacks");
+        return fail_usage(error,
+                          "--format prometheus is for the metrics of one recording, which this report lacks");
     bool is_text = output_is(args, "text");
     bool avoids_stdout = destination.shares_stdout || (format->is_binary && isatty(STDOUT_FILENO));
     if (!is_text && avoids_stdout && !args_given(args, "output-file")) {

@@ -10,6 +10,9 @@ extern const ParamGroup general_params;
 // Fails early if the report would have nowhere to go.
 bool output_check(const Args *args, GError **error);
 
+// The same for what a summary of several nodes or ranks cannot give.
+bool output_check_summary(const Args *args, GError **error);
+
 bool output_is(const Args *args, const char *format);
 
 // Whether the output needs all that a report can hold.

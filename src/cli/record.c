@@ -286,7 +286,8 @@ static int show(Report *report, const Args *args, GError **error)
 {
     if (!report)
         return 0;
-    output_write(report, args, (Destination){ 0 }, error);
+    if (output_check(args, error))
+        output_write(report, args, (Destination){ 0 }, error);
     report_free(report);
     return 0;
 }

@@ -3,6 +3,9 @@
 
 #include "report/report.h"
 
+// Those that any report has, as the choices of an option.
+#define REPORT_FORMATS "text|json|csv|html|xlsx|xls"
+
 typedef struct {
     int width; // of the terminal, in columns
     bool colour;

@@ -91,8 +91,8 @@ const Task hotspot_task = {
                 "  sonde hotspot -p 1234 -d 10         attach to a process for 10 seconds\n"
                 "  sonde hotspot -g -d 30              the whole system, with a flame graph\n"
                 "  sonde hotspot list                  the events that can be sampled here\n",
-    .groups =
-        (const ParamGroup *const[]){ &target_params, &time_params, &sampling_params, &hotspot_params, NULL },
+    .groups = (const ParamGroup *const[]){ &target_params, &time_params, &sampling_params, &hotspot_params,
+                                           &stack_format_params, NULL },
     .features =
         (const Feature[]){
             { "Programs, with stacks and lines", NEED_PERF_EVENTS,

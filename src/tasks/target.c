@@ -1,6 +1,7 @@
 #include "tasks/target.h"
 
 #include "base/parse.h"
+#include "report/render.h"
 
 // clang-format off
 const ParamGroup target_params = { "Target (default: COMMAND, or else the whole system)", (const Param[]){
@@ -21,6 +22,12 @@ const ParamGroup time_params = { "Time (seconds, or with a unit: 500ms, 2m)", (c
     { "to", 0, PARAM_TIME, "TIME", "Report up to this time", .most = TIME_MAX_NS },
     { "max-size", 0, PARAM_SIZE, "SIZE", "Stop when the recording is this large", "2GiB",
       .least = 4 * KIB, .only_recording = true },
+    { 0 },
+} };
+
+const ParamGroup stack_format_params = { "Output", (const Param[]){
+    { "format", 0, PARAM_CHOICE, REPORT_FORMATS "|folded|pprof",
+      "The report's format. xls is xlsx, and the last two give only the stacks", "text" },
     { 0 },
 } };
 // clang-format on

@@ -1,4 +1,4 @@
-// The options that every task shares: what to watch, and for how long.
+// The options that tasks share: above all what to watch, and for how long.
 #pragma once
 
 #include "tasks/task.h"
@@ -7,6 +7,8 @@
 
 extern const ParamGroup target_params;
 extern const ParamGroup time_params;
+// The last group of each task whose report has the table `stacks`.
+extern const ParamGroup stack_format_params;
 
 // A plan with its target and limits, and no events yet.
 Plan *target_plan(const Args *args, const Machine *machine, GError **error);

@@ -99,6 +99,24 @@ def test_stack_formats_need_one_whole_profile(sonde, recording):
     sonde.run("diff", recording, recording, "--format", "pprof", status=2)
 
 
+@pytest.mark.parametrize("task, format, options", [
+    ("hotspot", "prometheus", []),
+    ("locks", "folded", []),
+    ("system", "pprof", []),
+    ("hotspot", "folded", ["--nodes", "."]),
+    ("counters", "prometheus", ["--nodes", "."]),
+])
+def test_a_format_that_will_not_come_is_refused_before_the_run(sonde, folder, task, format, options):
+    assert format in sonde.run(task, "--format", format, *options, "touch", "ran", status=2).stderr
+    assert not list(folder.iterdir())
+    assert (format in sonde.run(task, "--help").stdout) == bool(options)
+
+
+def test_a_plan_overwrites_no_recording(sonde, recording):
+    refusal = sonde.run("hotspot", "--dry-run", "--output-file", recording / "records", "true", status=2)
+    assert "never overwritten" in refusal.stderr
+
+
 def test_a_package_reports_as_its_folder_does(sonde, folder, recording):
     expected = sonde.report(recording, "--package").json
     with tarfile.open(folder / "run.tar") as archive:

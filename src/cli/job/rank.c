@@ -155,8 +155,7 @@ Rank *rank_join(const Request *request, const Placement *placement, Plan *plan, 
     session_hold_ranks(rank->whole->session, placement->count, placement->job);
     if (!join(rank, error))
         return NULL;
-    if ((may_report(rank) && !(output_check(args, error) && share_check(args, rank->whole->folder, error))) ||
-        !fit_plan(rank, plan, error)) {
+    if ((may_report(rank) && !whole_check(rank->whole, request, error)) || !fit_plan(rank, plan, error)) {
         folder_discard(rank->folder, false, true);
         rank_withdraw(rank);
         return NULL;

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "cli/output.h"
 #include "cli/share.h"
 #include "recording/folder.h"
 
@@ -39,16 +38,22 @@ void whole_set_folder(Whole *whole, const char *folder)
     whole->session_path = folder_session_path(folder);
 }
 
-bool whole_begin(Whole *whole, const Request *request, GError **error)
+bool whole_check(const Whole *whole, const Request *request, GError **error)
 {
     const Args *args = request->args;
-    g_autofree char *asked = share_folder(args),
+    bool is_summary = !session_job(whole->session) || !request->task->reports_jobs;
+    return (!is_summary || args_given(args, "no-report") || output_check_summary(args, error)) &&
+           output_check(args, error) && share_check(args, whole->folder, error);
+}
+
+bool whole_begin(Whole *whole, const Request *request, GError **error)
+{
+    g_autofree char *asked = share_folder(request->args),
                     *folder = folder_make(asked, request->task->name, &whole->is_new, error);
     if (!folder)
         return false;
     whole_set_folder(whole, folder);
-    if (!output_check(args, error) || !share_check(args, folder, error) ||
-        !session_create(whole->session, whole->session_path, error)) {
+    if (!whole_check(whole, request, error) || !session_create(whole->session, whole->session_path, error)) {
         folder_discard(folder, false, whole->is_new);
         return false;
     }

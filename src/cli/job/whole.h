@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Whole, whole_free)
 
 void whole_set_folder(Whole *whole, const char *folder);
 
+// Fails early if its report or its package could not be written.
+bool whole_check(const Whole *whole, const Request *request, GError **error);
+
 // For the one Sonde that starts all others: makes and holds the folder that the options ask for.
 bool whole_begin(Whole *whole, const Request *request, GError **error);
 // Removes one that has no parts; false if it has any.

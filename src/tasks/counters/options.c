@@ -1,9 +1,10 @@
 #include "tasks/counters/options.h"
 
+#include "report/render.h"
 #include "tasks/target.h"
 
 // clang-format off
-#define FORMAT_PARAM { "format", 'f', PARAM_CHOICE, "text|json|csv|html|xls|xlsx|prometheus", \
+#define FORMAT_PARAM { "format", 'f', PARAM_CHOICE, REPORT_FORMATS "|prometheus", \
     "The report's format. By default that of --output-file's ending, or else text" }
 #define CONFIG_PARAM { "config", 's', PARAM_TEXT_LIST, "LIST", \
     "Sets of metrics (core, l3, df, umc, hsmp, os) and files that define some: Sonde's, perf's, Intel's or Arm's" }

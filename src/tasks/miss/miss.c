@@ -59,8 +59,8 @@ const Task miss_task = {
                 "  sonde miss -m 2 -p 1234 -d 10       TLB misses of a process, for 10 seconds\n"
                 "  sonde miss -m 4 -L 200 ./app        loads that take 200 cycles or more\n"
                 "  sonde miss --source timer ./app     only time by line and data, at full speed\n",
-    .groups =
-        (const ParamGroup *const[]){ &target_params, &time_params, &miss_params, &sampling_params, NULL },
+    .groups = (const ParamGroup *const[]){ &target_params, &time_params, &miss_params, &sampling_params,
+                                           &stack_format_params, NULL },
     .features =
         (const Feature[]){
             { "Misses as the hardware sees them", NEED_HARDWARE_COUNTERS,

@@ -146,7 +146,8 @@ const Task overall_task = {
                 "  sonde run mpirun -n 4 ./app         an MPI job\n"
                 "  sonde run -p 1234 -d 10             attach to a process for 10 seconds\n"
                 "  sonde run -d 10                     the whole system\n",
-    .groups = (const ParamGroup *const[]){ &target_params, &time_params, &run_params, NULL },
+    .groups =
+        (const ParamGroup *const[]){ &target_params, &time_params, &run_params, &stack_format_params, NULL },
     .reports_jobs = true,
     .features =
         (const Feature[]){

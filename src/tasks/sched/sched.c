@@ -125,7 +125,8 @@ const Task sched_task = {
     .examples = "  sonde sched ./app --its-option    launch a program\n"
                 "  sonde sched -g -p 1234 -d 10      attach for 10 seconds, with flame graphs and timelines\n"
                 "  sonde sched -d 5                  the whole system\n",
-    .groups = (const ParamGroup *const[]){ &target_params, &time_params, &sched_params, NULL },
+    .groups = (const ParamGroup *const[]){ &target_params, &time_params, &sched_params, &stack_format_params,
+                                           NULL },
     .features =
         (const Feature[]){
             { "Threads' times and timelines", NEED_PERF_EVENTS },
