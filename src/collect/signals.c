@@ -21,6 +21,15 @@ void signals_take_over(sigset_t *taken)
     pthread_sigmask(SIG_BLOCK, taken, NULL);
 }
 
+void signals_reset(void)
+{
+    for (int number = 1; number < SIGRTMIN; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 int signals_wait(const sigset_t *taken, uint64_t timeout_ns)
 {
     struct timespec timeout = { (time_t)(timeout_ns / NS_PER_S), (long)(timeout_ns % NS_PER_S) };

@@ -6,6 +6,7 @@
 #include "recording/tar.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -120,6 +121,19 @@ void folder_discard(const char *folder, bool has_files, bool remove_folder)
     }
     if (remove_folder)
         rmdir(folder);
+}
+
+bool folder_remove(const char *path, GError **error)
+{
+    FTS *walk = fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    if (!walk)
+        return fail_errno(error, "cannot remove %s", path);
+    bool is_gone = true;
+    for (const FTSENT *file; (file = fts_read(walk));)
+        if (file->fts_info != FTS_D && remove(file->fts_path) != 0 && errno != ENOENT && is_gone)
+            is_gone = fail_errno(error, "cannot remove %s", file->fts_path);
+    fts_close(walk);
+    return is_gone;
 }
 
 bool folder_owns_file(const char *path)

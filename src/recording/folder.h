@@ -29,5 +29,8 @@ bool folder_is_held(const char *folder);
 // Removes a recording that never began. Unless `has_files`, any files there are another Sonde's.
 void folder_discard(const char *folder, bool has_files, bool remove_folder);
 
+// Removes a file, or a folder with all that it holds. It follows no link, and goes on past a failure.
+bool folder_remove(const char *path, GError **error);
+
 // Whether a file is one of a recording's own, or a package.
 bool folder_owns_file(const char *path);

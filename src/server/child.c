@@ -1,7 +1,8 @@
 #include "server/child.h"
 
+#include "collect/signals.h"
+
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -34,11 +35,7 @@ static GStrv command_of(const GPtrArray *words)
 
 static void reset_signals(G_GNUC_UNUSED void *context)
 {
-    for (int number = 1; number < SIGRTMIN; number++)
-        signal(number, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    signals_reset();
 }
 
 static bool fail_as_child(int status, int errors, GError **error)
@@ -72,7 +69,7 @@ int child_run(const GPtrArray *words, int input, GError **error)
 // descriptor of the file would drop it, so it is taken last.
 static void enter_own_session(void *log)
 {
-    reset_signals(NULL);
+    signals_reset();
     setsid();
     int fd = open(log, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, 0600);
     if (fd < 0 || dup2(fd, STDOUT_FILENO) < 0 || dup2(fd, STDERR_FILENO) < 0 || close(fd) != 0 ||

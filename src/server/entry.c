@@ -153,6 +153,6 @@ void entry_discard_recording(const Entry *entry)
     POINTERS_FOR_EACH(const char, name, names) {
         g_autofree char *path = g_build_filename(entry->path, name, NULL);
         if (!g_str_has_prefix(name, SERVER_FILE_PREFIX))
-            shelf_remove(path, NULL);
+            folder_remove(path, NULL);
     }
 }

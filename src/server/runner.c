@@ -253,7 +253,7 @@ bool runner_delete(Runner *runner, const char *id, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->lock);
     g_autoptr(Entry) entry = open_idle(runner, id, error);
-    if (!entry || !shelf_remove(entry->path, error))
+    if (!entry || !folder_remove(entry->path, error))
         return false;
     remove_project_if_empty(entry);
     return true;

@@ -153,7 +153,7 @@ Scratch *shelf_scratch(const char *shelf, GError **error)
 
 void scratch_free(Scratch *scratch)
 {
-    shelf_remove(scratch, NULL);
+    folder_remove(scratch, NULL);
     g_free(scratch);
 }
 
@@ -163,28 +163,15 @@ void shelf_sweep(const char *shelf)
     POINTERS_FOR_EACH(const char, name, names) {
         g_autofree char *path = g_build_filename(shelf, name, NULL);
         if (g_str_has_prefix(name, SCRATCH_PREFIX))
-            shelf_remove(path, NULL);
+            folder_remove(path, NULL);
     }
-}
-
-static FTS *walk_from(const char *path)
-{
-    return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-}
-
-bool shelf_remove(const char *path, GError **error)
-{
-    g_autoptr(FTS) walk = walk_from(path);
-    for (const FTSENT *file; walk && (file = fts_read(walk));)
-        if (file->fts_info != FTS_D && remove(file->fts_path) != 0 && errno != ENOENT)
-            return fail_errno(error, "cannot remove %s", file->fts_path);
-    return true;
 }
 
 Contents shelf_contents(const char *path)
 {
     Contents contents = { 0 };
-    g_autoptr(FTS) walk = walk_from(path);
+    g_autoptr(FTS) walk =
+        fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
     for (const FTSENT *file; walk && (file = fts_read(walk));) {
         contents.has_link |= file->fts_info == FTS_SL;
         if (file->fts_info != FTS_F)

@@ -35,9 +35,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 // Removes those that a dead server left.
 void shelf_sweep(const char *shelf);
 
-// Removes a file, or a folder with all that it holds.
-bool shelf_remove(const char *path, GError **error);
-
 typedef struct {
     uint64_t bytes;
     uint64_t changed_ns; // the latest of any file

@@ -134,3 +134,8 @@ def test_this_machine_needs_no_ssh(sonde, folder):
     assert json.loads(process.stdout)["facts"]["exit_status"] == 5
     assert "recorded in" not in process.stderr
     assert os.listdir(folder) == []
+
+
+def test_a_workload_on_this_node_ignores_no_signal(sonde):
+    output = sonde.run("system", "--nodes", ".", "--no-report", "grep", "Sig[BI]", "/proc/self/status").stdout
+    assert [int(line.split()[-1], 16) for line in output.splitlines()] == [0, 0]

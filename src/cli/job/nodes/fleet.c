@@ -114,9 +114,7 @@ static void fail_link(const Fleet *fleet, Link *link, const char *cause)
 // In a session of its own, Ctrl-C does not reach it, and so the node can be stopped in good order.
 static void prepare_ssh(void *is_remote)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    signals_reset();
     setsid();
     if (is_remote)
         prctl(PR_SET_PDEATHSIG, SIGTERM);

@@ -3,13 +3,12 @@
 #include "base/files.h"
 #include "collect/job/wire.h"
 #include "collect/proc.h"
+#include "collect/signals.h"
 #include "recording/folder.h"
 #include "recording/layout.h"
 #include "recording/session.h"
 
 #include <fcntl.h>
-#include <ftw.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -37,11 +36,7 @@ static const char *const stream_names[] = { "output", "errors" };
 
 static void prepare_child(G_GNUC_UNUSED void *context)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGINT, SIG_DFL);
+    signals_reset();
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
@@ -209,29 +204,11 @@ static bool serve(Relay *relay, uint64_t patience_ns, GError **error)
     return is_over;
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int type,
-                        G_GNUC_UNUSED struct FTW *walk)
-{
-    remove(path);
-    return 0;
-}
-
-static int take_signals(void)
-{
-    static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        sigaddset(&signals, numbers[i]);
-    signal(SIGPIPE, SIG_IGN);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
 int relay_run(char **sonde, uint64_t patience_ns, GError **error)
 {
-    enum { OPEN_FOLDERS_MAX = 8 };
-    auto_close int signals = take_signals();
+    sigset_t taken;
+    signals_take_over(&taken);
+    auto_close int signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
     g_autofree char *scratch = g_dir_make_tmp("sonde-node-XXXXXX", error);
     if (!scratch)
         return 0;
@@ -247,7 +224,7 @@ int relay_run(char **sonde, uint64_t patience_ns, GError **error)
                     .data = -1 };
     if (!serve(&relay, patience_ns, error))
         end_descendants(&relay);
-    nftw(scratch, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    folder_remove(scratch, NULL);
     wire_clear(&relay.wire);
     g_free(relay.session);
     return 0;
