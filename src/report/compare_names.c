@@ -5,8 +5,12 @@
 
 #include <string.h>
 
-// The kernel keeps this much of a program's name as its thread's.
-enum { THREAD_NAME_MAX = 15 };
+char *compare_program_name(const Report *run)
+{
+    const char *target = report_fact(run, "target").text;
+    g_auto(GStrv) words = NULL;
+    return g_strdup(target && g_shell_parse_argv(target, NULL, &words, NULL) ? text_basename(*words) : "");
+}
 
 static const char *text_at(const Table *table, guint row, const char *id)
 {
@@ -41,10 +45,7 @@ static Modules modules_of(const Table *functions, Report *scratch)
                                       { 0 } };
     Modules modules = { report_add_table(scratch, "modules", "Modules", VIEW_TABLE, columns),
                         g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref) };
-    const char *target = report_fact(functions->report, "target").text;
-    g_auto(GStrv) words = NULL;
-    const char *program =
-        target && g_shell_parse_argv(target, NULL, &words, NULL) ? text_basename(*words) : "";
+    g_autofree char *program = compare_program_name(functions->report);
 
     g_autoptr(GHashTable) sets = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint row = 0; row < table_row_count(functions); row++) {

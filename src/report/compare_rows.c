@@ -1,6 +1,7 @@
 #include "report/compare_rows.h"
 
 #include "base/text.h"
+#include "report/compare_names.h"
 
 static bool is_task_id(const Column *column)
 {
@@ -36,12 +37,10 @@ static void row_key(const Table *table, guint row, GString *key, const void *con
 // The processes and threads that bear the name of the launched program, which another build may not share.
 static void program_key(const Table *table, guint row, GString *key, G_GNUC_UNUSED const void *context)
 {
-    enum { NAME_BYTES_MAX = 15 };
-    const char *target = report_fact(table->report, "target").text;
+    g_autofree char *program = compare_program_name(table->report);
     const char *name =
         table_cell(table, row, table_find_column(table, "command") >= 0 ? "command" : "name").text;
-    g_autofree char *path = target ? g_strndup(target, strcspn(target, " ")) : NULL;
-    if (!path || !name || strncmp(name, text_basename(path), NAME_BYTES_MAX) != 0)
+    if (!name || strncmp(name, program, THREAD_NAME_MAX) != 0)
         return;
     for (guint i = 0; i < table->column_count; i++) {
         Cell cell = table_row(table, row)[i];

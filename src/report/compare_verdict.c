@@ -18,6 +18,8 @@ enum { NAME_WIDTH_MAX = 60 };
 // What went wrong with a run, as in "was interrupted"; NULL if nothing did.
 static char *mishap_of(const Report *run)
 {
+    static const char *const good_ends[] = { "workload exited", "process exited", "MPI finalised",
+                                             "time up",         "end of file",    NULL };
     const char *cause = report_fact(run, "end_cause").text;
     double status = report_fact(run, "exit_status").number;
     if (cause &&
@@ -25,8 +27,7 @@ static char *mishap_of(const Report *run)
         return g_strconcat("was ", cause, NULL);
     if (status > 0)
         return g_strdup_printf("failed with exit status %.0f", status);
-    if (cause && (g_str_equal(cause, "size limit") || g_str_equal(cause, "disk full") ||
-                  g_str_has_prefix(cause, "write")))
+    if (cause && !g_strv_contains(good_ends, cause))
         return g_strdup_printf("was not recorded to its end (%s)", cause);
     return NULL;
 }

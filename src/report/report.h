@@ -85,6 +85,7 @@ typedef struct {
     guint column_count;
     GArray *cells;   // of Cell, row by row
     guint text_rows; // how many rows the text report shows unless asked otherwise; 0 leaves the table out
+    double least_text_share; // the text report leaves out the rows whose `share` is less
 } Table;
 
 typedef enum {

@@ -130,7 +130,8 @@ static GArray *choose_rows(const Table *table, const TextStyle *style)
         count = MIN(count, style->top && table->text_rows ? style->top : table->text_rows);
     bool is_long_listing = table->view == VIEW_LISTING && count > SHORT_LISTING_ROWS;
     for (guint row = 0; row < count; row++) {
-        if (table->view == VIEW_TREE && is_in_bare_branch(table, row))
+        if ((table->view == VIEW_TREE && is_in_bare_branch(table, row)) ||
+            (table->least_text_share && table_cell(table, row, "share").number < table->least_text_share))
             continue;
         if (!is_long_listing || is_near_heat(table, row))
             g_array_append_val(rows, row);
@@ -316,7 +317,7 @@ static void print_title(const Grid *grid, FILE *out)
 {
     g_autoptr(GString) remarks = g_string_new(method_name(grid->method));
     guint count = table_row_count(grid->table);
-    if (grid->table->view != VIEW_LISTING && grid->rows->len < count)
+    if (grid->table->view != VIEW_LISTING && !grid->table->least_text_share && grid->rows->len < count)
         g_string_append_printf(remarks, "%s%s%u of %u", remarks->len ? ", " : "",
                                grid->table->view == VIEW_TREE ? "" : "first ", grid->rows->len, count);
     if (remarks->len)

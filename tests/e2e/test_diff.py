@@ -164,6 +164,7 @@ def test_fail_if_slower(sonde, runs):
     (lambda session: session["end"].update(cause="interrupted"), "was interrupted", True),
     (lambda session: session["end"].update(cause="size limit"), "size limit", True),
     (lambda session: session["end"].update(exit_status=139), "exit status 139", True),
+    (lambda session: session["end"].update(cause="a node failed"), "a node failed", True),
     (lambda session: session.pop("end"), "cut short", True),
 ])
 def test_no_speedup_unless_both_ran_to_a_good_end(sonde, folder, runs, edit, reason, is_called_out):

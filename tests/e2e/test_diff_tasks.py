@@ -71,6 +71,16 @@ def test_a_run_is_compared_as_a_task_that_it_holds(sonde):
     assert "not of locks" in sonde.run("diff", profile, profile, "--task", "locks", status=2).stderr
 
 
+def test_a_kind_of_time_that_one_run_lacks_was_none(sonde):
+    """Counting never blocks, and sleeping does little else."""
+    count = "i=0; while [ $i -lt 150000 ]; do i=$((i+1)); done"
+    runs = [sonde.record("run", "--no-page", "sh", "-c", script) for script in ("sleep 0.4", count)]
+    change, text = diff(sonde, *(run.recording for run in runs))
+    for state in ("Waiting for locks", "Blocked: input, output, sleeps, other programs"):
+        assert change.row("time", state=state)["change_s"] is not None
+    assert "Waiting for locks" not in sonde.run("report", runs[0].recording).stdout
+
+
 @pytest.mark.parametrize("task, table, figure", [
     ("sched", "threads", "running_s"),
     ("locks", "locks", "wait_s"),

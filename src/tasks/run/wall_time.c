@@ -27,9 +27,10 @@ static Table *add_table(const State *states, size_t count, double total_s, const
     };
     Table *table = report_add_table(report, "time", "Where the time went", VIEW_TABLE, columns);
     table->meaning = meaning;
+    table->least_text_share = SHARE_SHOWN;
     for (const State *state = states; state < states + count; state++) {
         double share = state->time_s / total_s;
-        if (share >= SHARE_SHOWN)
+        if (isfinite(share))
             TABLE_ADD_ROW(table, cell_number(share * report_fact(report, "elapsed_s").number),
                           cell_number(share), cell_text(state->name));
     }
