@@ -5,6 +5,7 @@
 #include "machine/sensors.h"
 #include "recording/perf_command.h"
 #include "tasks/context.h"
+#include "tasks/counting/counting.h"
 
 #include <inttypes.h>
 
@@ -55,6 +56,13 @@ static void add_sensors(const Plan *plan, Report *report)
                       sensor->cpu < 0 ? cell_missing() : cell_number(sensor->cpu));
 }
 
+// The others need more than counts, which is all that perf stat gives.
+static bool reports_perf_stat(const Task *task)
+{
+    g_autoptr(GPtrArray) groups = task_params(task, ARGS_OF_REPORT, NULL);
+    return g_ptr_array_find(groups, &counting_params, NULL);
+}
+
 Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
 {
     g_autofree char *target = plan_describe_target(plan, machine);
@@ -78,7 +86,7 @@ Report *plan_report(const Task *task, const Plan *plan, const Machine *machine)
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         report_add_fact(report, FACT_HEADLINE, facts[i].column, facts[i].value);
 
-    g_autofree char *perf_command = perf_command_line(plan);
+    g_autofree char *perf_command = reports_perf_stat(task) ? perf_command_line(plan) : NULL;
     if (perf_command)
         report_add_fact(
             report, FACT_CONTEXT,

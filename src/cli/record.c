@@ -296,11 +296,14 @@ static int show(Report *report, const Args *args, GError **error)
 static int show_plan(const Task *task, const Plan *plan, const Machine *machine, const Args *args,
                      GError **error)
 {
-    show(plan_report(task, plan, machine), args, error);
-    g_autofree char *command = output_is_live(args) && !*error ? perf_command_line(plan) : NULL;
-    g_autofree char *printable = command ? text_printable(command) : NULL;
-    if (printable)
-        printf("\nThe same with perf alone, for 'sonde report -i " PERF_COMMAND_OUTPUT "':\n%s\n", printable);
+    Report *report = plan_report(task, plan, machine);
+    const char *command = report_fact(report, "perf_command").text, *model = args_text(args, "cpu-model");
+    g_autofree char *printable = command && output_is_live(args) ? text_printable(command) : NULL;
+    show(report, args, error);
+    if (printable && !*error)
+        printf("\nThe same with perf alone, for 'sonde report -i " PERF_COMMAND_OUTPUT
+               " --task %s%s%s':\n%s\n",
+               task->name, model ? " --cpu-model " : "", model ? model : "", printable);
     return 0;
 }
 

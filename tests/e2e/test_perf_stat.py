@@ -88,6 +88,14 @@ def test_the_printed_command_runs_and_reads_back(sonde, folder, options):
     assert 0 < value(report, "cpu_time") <= 1.1 * report.facts["elapsed_s"]
 
 
+def test_only_a_task_that_can_report_counts_offers_the_command(sonde):
+    def plan(task):
+        return sonde.run(task, "--dry-run", "--cpu-model", "zen4", "--", "./app").stdout
+
+    assert "'sonde report -i counts.csv --task top-down --cpu-model zen4':\nperf stat " in plan("top-down")
+    assert "perf stat" not in plan("roofline")
+
+
 def test_the_command_for_a_model_assumes_nothing_of_this_machine(sonde):
     def command(model, metric):
         words = ("counters", "--dry-run", "-a", "-d", "2", "--cpu-model", model, "-m", metric)
