@@ -11,9 +11,9 @@ static const char *const type_names[] = {
 // What these do is the server's business, makes no sense away from a terminal, or comes with a first report,
 // which the server's tasks do not make.
 static const char *const withheld[] = {
-    "output",         "output-file", "format",     "input-file",  "help-all", "version",
-    "export-session", "package",     "call-graph", "system-info", "bmc",      "enable-irperf",
-    "time-series",    "nodes",       "otf2",       "no-page",     NULL,
+    "output",  "output-file", "format",      "help-all", "version",       "export-session",
+    "package", "call-graph",  "system-info", "bmc",      "enable-irperf", "time-series",
+    "nodes",   "otf2",        "no-page",     NULL,
 };
 
 // These choose a part of a recording, and the page asks for them with the report.
@@ -30,11 +30,7 @@ static const char *const harmless_texts[] = { "function",      "event",       "l
 
 static bool is_offered(const Param *param, ArgsKind kind)
 {
-    // A vendor's second name for an option, and one that is only tolerated.
-    bool is_twin =
-        g_str_has_prefix(param->help, "The same") && !g_str_has_prefix(param->help, "The same for");
-    if (is_twin || g_str_has_prefix(param->help, "Changes nothing") ||
-        g_str_has_prefix(param->help, "Accepted for") || g_strv_contains(withheld, param->name))
+    if (param->is_redundant || g_strv_contains(withheld, param->name))
         return false;
     if (kind == ARGS_OF_RECORDING)
         return !g_strv_contains(filters, param->name);

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t least, most; // of an integer, a time or a size; `most` is 0 for no limit
     bool in_ms;           // a bare time is in milliseconds
     bool only_recording;  // it has no effect on a report of an earlier recording
+    bool is_redundant;    // it is there for a vendor's command lines: it does nothing, or what another does
     const char *alias;    // a second long name, as a vendor's tool has it
 } Param;
 

@@ -97,6 +97,7 @@ def test_the_form_follows_from_the_options(server, sonde):
     for name in ("hotspot", "locks", "numafast"):
         text = sonde.run(name, "--help").stdout
         assert all(f"--{option['name']}" in text for option in analyses[name]["options"])
+    assert "dwarf" not in [option["name"] for option in analyses["hotspot"]["options"]]
     frequency, = (option for option in analyses["hotspot"]["options"] if option["name"] == "frequency")
     assert (frequency["type"], frequency["default"], frequency["least"]) == ("integer", "999", 1)
 

@@ -11,7 +11,7 @@ static const ParamGroup hpc_params = { "MPI and OpenMP", (const Param[]){
     { "profile-level", 'L', PARAM_CHOICE, "summary|detail|graphic",
       "Totals; also functions, call sites, pairs and regions; or also every call, for the timeline, wait states and "
       "the critical path", "summary", .only_recording = true },
-    { "critical-path", 0, PARAM_FLAG, NULL, "The same as -L graphic", .only_recording = true },
+    { "critical-path", 0, PARAM_FLAG, NULL, "The same as -L graphic", .only_recording = true, .is_redundant = true },
     { "mpi-only", 0, PARAM_FLAG, NULL, "Leave out OpenMP, counters and samples", .only_recording = true },
     { "call-stack", 0, PARAM_FLAG, NULL, "Tell call sites apart by their callers. It implies -L detail", .only_recording = true },
     { "rank", 0, PARAM_NUMBERS, "LIST", "List only these ranks, their calls and pairs, and draw only them" },
@@ -22,8 +22,8 @@ static const ParamGroup hpc_params = { "MPI and OpenMP", (const Param[]){
     { "collection-range", 'r', PARAM_CHOICE, "user|kernel|all", "The modes to sample and count", "all", .only_recording = true },
     { "rdma-collect", 0, PARAM_TIME, "TIME", "The time between readings of links and counters. By default 1 second",
       .least = 100 * NS_PER_MS, .most = 15 * NS_PER_S, .only_recording = true },
-    { "rank-fuzzy", 0, PARAM_INTEGER, "N", "Accepted for DevKit's sake: like ranks are grouped in any case" },
-    { "region-max", 0, PARAM_INTEGER, "N", "Accepted for DevKit's sake: the timeline is bounded in any case" },
+    { "rank-fuzzy", 0, PARAM_INTEGER, "N", "Accepted for DevKit's sake: like ranks are grouped in any case", .is_redundant = true },
+    { "region-max", 0, PARAM_INTEGER, "N", "Accepted for DevKit's sake: the timeline is bounded in any case", .is_redundant = true },
     { 0 },
 } };
 

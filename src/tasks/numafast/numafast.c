@@ -16,7 +16,7 @@ static const ParamGroup numafast_params = { "NUMA (by default for 30 seconds, wi
     { "num", 'n', PARAM_INTEGER, "N", "Processes to show in text", "10", .least = 1, .most = G_MAXINT },
     { "threads", 't', PARAM_INTEGER, "N", "Threads of each to show in text", "5", .least = 1, .most = G_MAXINT },
     { "file", 'f', PARAM_FLAG, NULL, "Accepted for DevKit's sake: the recording is always kept as a folder",
-      .only_recording = true },
+      .only_recording = true, .is_redundant = true },
     { 0 },
 } };
 // clang-format on

@@ -18,7 +18,7 @@ const ParamGroup sampling_params = { "Sampling", (const Param[]){
     { "collection-range", 'r', PARAM_CHOICE, "user|kernel|all", "The modes to sample, or to report", "all" },
     { "no-stacks", 0, PARAM_FLAG, NULL, "Record only where each sample fell", .only_recording = true },
     { "src-dir", 's', PARAM_TEXT, "DIR", "Where the source is, if not where it was built" },
-    { "dwarf", 0, PARAM_FLAG, NULL, "Accepted for DevKit's sake: debug information is always used" },
+    { "dwarf", 0, PARAM_FLAG, NULL, "Accepted for DevKit's sake: debug information is always used", .is_redundant = true },
     { 0 },
 } };
 // clang-format on

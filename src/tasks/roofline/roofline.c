@@ -23,7 +23,7 @@ static const ParamGroup roofline_params = { "Roofline", (const Param[]){
     { "config", 0, PARAM_TEXT_LIST, "LIST", "Files that add to the CPU's metrics, as for a CPU that Sonde does not know",
       .only_recording = true },
     { "cpu-model", 0, PARAM_TEXT, "NAME", "Use this CPU's counters, as in zen4", .only_recording = true },
-    { "hbm-mode", 0, PARAM_TEXT, "MODE", "Accepted for DevKit's sake", .only_recording = true },
+    { "hbm-mode", 0, PARAM_TEXT, "MODE", "Accepted for DevKit's sake", .only_recording = true, .is_redundant = true },
     { 0 },
 } };
 // clang-format on
