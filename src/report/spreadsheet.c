@@ -228,13 +228,14 @@ static void add_facts(Book *book, const Report *report)
 static void add_findings(Book *book, const Report *report)
 {
     if (!report->findings->len ||
-        !start_list(book, "findings", "id severity where evidence advice", 2 * NUMBER_WIDTH))
+        !start_list(book, "findings", "id severity where evidence advice gain_s", 2 * NUMBER_WIDTH))
         return;
     ARRAY_FOR_EACH(const Finding, finding, report->findings) {
         const char *words[] = { finding->id, severity_name(finding->severity), finding->where,
                                 finding->evidence, finding->advice };
         for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
             put_word(book, words[i]);
+        put(book, finding->gain_s ? cell_number(finding->gain_s) : cell_missing(), UNIT_SECONDS);
         end_row(book);
     }
 }

@@ -50,7 +50,8 @@ def test_spreadsheet_keeps_text_as_text_and_missing_empty(write):
     done = write("xlsx")
     assert (done.returncode, done.stderr) == (0, b"")
     book = openpyxl.load_workbook(io.BytesIO(done.stdout))
-    assert book.sheetnames == ["metrics", "metrics by interval", "facts", "notes", "columns"]
+    assert book.sheetnames == ["metrics", "metrics by interval", "facts", "findings", "notes", "columns"]
+    assert dict(zip(*book["findings"].values))["gain_s"] == 0.25
     headings, *rows = book["metrics"].rows
     assert [cell.value for cell in headings] == ["metric", "scope", "unit", "value", "coverage", "impossible"]
     assert [row[3].value for row in rows] == [1.5, 0.25, 0, 0, None, 7, 123456789012, 2500, 3, 4, 5, 0.75]

@@ -46,6 +46,8 @@ static Report *make_report(void)
     add_metrics(report, 1.5);
     g_autofree char *long_text = g_strnfill(40000, 'x');
     report_add_note(report, "%s", long_text);
+    report_add_finding(report,
+                       (Finding){ "slow", SEVERITY_HIGH, "here", "It is.", "Mend it.", .gain_s = 0.25 });
     for (int second = 0; second < 2; second++) {
         Report *interval = report_new("counters", "Interval");
         report_add_fact(interval, FACT_HEADLINE, (Column){ "from_s", "From", UNIT_SECONDS },
