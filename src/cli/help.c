@@ -132,7 +132,7 @@ void help_show_commands(void)
     g_autoptr(GArray) commands = commands_list();
     ARRAY_FOR_EACH(const Command, command, commands)
         print_entry(command->name, command->summary, SUMMARY_COLUMN);
-    printf("\nStart with: sonde run ./app\n");
+    printf("\nStart with: sonde run ./app\nFor a command's options: sonde help COMMAND\n");
 }
 
 // Frees `text`.

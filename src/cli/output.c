@@ -15,7 +15,7 @@ const ParamGroup output_params = { "Output", (const Param[]){
     { "output-file", 0, PARAM_TEXT, "FILE", "Write the report here; - is standard output" },
     { "top", 't', PARAM_INTEGER, "N", "Rows of each table in text. Other formats have every row",
       .least = 1, .most = G_MAXINT },
-    { "table", 0, PARAM_TEXT, "ID", "Give only this table" },
+    { "table", 0, PARAM_TEXT, "ID", "Give only this table, by its name in JSON, as in functions" },
     { "long-name", 0, PARAM_FLAG, NULL, "Shorten no name, however long the lines become" },
     { 0 },
 } };

@@ -29,7 +29,7 @@ static const ParamGroup recording_params = { "Recording", (const Param[]){
       .alias = "outpath" },
     { "no-report", 0, PARAM_FLAG, NULL, "Only record" },
     { "dry-run", 0, PARAM_FLAG, NULL, "Only show what would be recorded" },
-    { "machine", 0, PARAM_TEXT, "DIR", "With --dry-run: plan for a snapshot, a folder that holds sys/ and proc/" },
+    { "machine", 0, PARAM_TEXT, "DIR", "With --dry-run: plan for another machine, from its 'sonde snapshot'" },
     { 0 },
 } };
 // clang-format on

@@ -13,9 +13,9 @@ const ParamGroup target_params = { "Target (default: COMMAND, or else the whole 
 } };
 
 const ParamGroup time_params = { "Time (seconds, or with a unit: 500ms, 2m)", (const Param[]){
-    { "duration", 'd', PARAM_TIME, "TIME", "Collect for this long; otherwise until the target ends, or Ctrl-C",
+    { "duration", 'd', PARAM_TIME, "TIME", "Collect for this long; otherwise until the target ends, or Ctrl-C. In a report: only this much",
       .least = NS_PER_MS, .most = TIME_MAX_NS },
-    { "delay", 'D', PARAM_TIME, "TIME", "Wait this long before collecting", .most = TIME_MAX_NS },
+    { "delay", 'D', PARAM_TIME, "TIME", "Wait this long before collecting. In a report: as --from", .most = TIME_MAX_NS },
     { "interval", 'i', PARAM_TIME, "TIME", "Also give a sub-report for each such time",
       .least = 10 * NS_PER_MS, .most = TIME_MAX_NS },
     { "from", 0, PARAM_TIME, "TIME", "Report from this time of the recording", .most = TIME_MAX_NS },
@@ -83,7 +83,7 @@ bool time_range_check(const Args *args, GError **error)
 {
     const char *start = args_kind(args) == ARGS_OF_REPORT && args_given(args, "delay") ? "delay" : "from";
     return !args_given(args, "to") || args_integer(args, "to") > args_integer(args, start) ||
-           fail_usage(error, "the time range ends before it starts");
+           fail_usage(error, "the time range ends before it starts: --to must be later than --%s", start);
 }
 
 bool target_require_events(const Plan *plan, const Machine *machine, GError **error)
