@@ -70,6 +70,17 @@ def test_a_task_is_a_recording_and_a_recording_a_task(server, sonde, data):
         assert {report.facts["samples"] for report in reports} == {by_hand.facts["samples"]}
 
 
+def test_an_ordinary_user_serves_records_and_deletes(user_sonde, data):
+    with serving(user_sonde, data) as server:
+        task = server.create("run", command=COUNT, project="mine")
+        assert server.ended(task)["end_cause"] == "workload exited"
+        assert server.report(task).facts["samples"] > 0
+        assert server.fetch("GET", f"tasks/{task}/package")
+        assert (data / task).stat().st_uid != 0
+        server.call("DELETE", f"tasks/{task}")
+    assert os.listdir(data) == ["sonde-serve.log"]
+
+
 def test_packages_and_perf_data_go_out_and_come_in(server, sonde, folder, data):
     made = server.create(name="first", command=[*COUNT, "hunter2"])
     server.ended(made)
