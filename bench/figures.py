@@ -15,6 +15,14 @@ def size(value: float) -> str:
     return f"{value / 1e6:,.1f} MB" if value >= 1e6 else f"{value / 1e3:.1f} kB"
 
 
+def nanoseconds(value: float) -> str:
+    return f"{value:.1f} ns"
+
+
+def factor(value: float) -> str:
+    return f"{value:.2f}x"
+
+
 def percent(value: float) -> str:
     return f"{value:.2%}"
 
@@ -39,7 +47,7 @@ def ratio(title: str, unit: Unit, ours: Iterable[float], theirs: Iterable[float]
     result = median(ratios)
     return Figure(title, unit(median(our for our, _ in pairs)),
                   f"{peer} {unit(median(their for _, their in pairs))}",
-                  with_range(ratios, lambda value: f"{value:.2f}x"),
+                  with_range(ratios, factor),
                   f"at least {target:g}x" if target else "", result >= target if target else None)
 
 
@@ -53,6 +61,21 @@ def bounded(title: str, values: Iterable[float], *, at_least: float | None = Non
         assert at_most is not None
         target, met = f"at most {at_most * 100:g}%", median(shares) <= at_most
     return Figure(title, sonde, peer, with_range(shares, percent), target, met)
+
+
+def slowdown(title: str, ours_s: list[float], alone_s: list[float], at_most: float) -> Figure:
+    """The share by which a workload takes longer under Sonde."""
+    return bounded(title, (slow / fast - 1 for slow, fast in zip(ours_s, alone_s, strict=True)),
+                   at_most=at_most, sonde=seconds(median(ours_s)), peer=f"alone {seconds(median(alone_s))}")
+
+
+def limited(title: str, unit: Unit, values: Iterable[float], at_most: float | None, sonde: str = "",
+            peer: str = "") -> Figure:
+    """Any other figure with an upper bound, or with none. Its median over the rounds decides."""
+    results = list(values)
+    return Figure(title, sonde, peer, with_range(results, unit),
+                  f"at most {unit(at_most)}" if at_most else "",
+                  median(results) <= at_most if at_most else None)
 
 
 def with_range(values: list[float], unit: Unit) -> str:

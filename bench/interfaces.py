@@ -2,36 +2,36 @@
 
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
 
-from figures import Figure, seconds
-from measure import Command, Runner
-from mpi import MELT, MPIRUN
+from context import Bench
+from figures import Figure, factor, limited, seconds
+from measure import Command
+from mpi import TWO_RANKS, lammps
 from serving import serving
-from workloads import Workloads
 
 FORMATS = ("text", "json", "html")
 # Options that keep a task to its own workload, or that make its report the largest.
 TASKS: dict[str, Command] = {
     "run": ["--no-page"], "hotspot": [], "top-down": [], "miss": [], "roofline": [], "memory": [],
-    "numafast": [],
-    "hpc-perf": ["-L", "graphic"], "counters": [], "turbostat": [], "sched": ["--own-wakeups"], "locks": [],
-    "system": [],
+    "numafast": [], "hpc-perf": ["-L", "graphic"], "counters": [], "turbostat": [],
+    "sched": ["--own-wakeups"], "locks": [], "system": [],
 }
 
 
-def workload_of(task: str, runner: Runner, workloads: Workloads, size: int) -> Command:
+def workload_of(bench: Bench, task: str, size: int) -> Command:
     """About half a second for each `size`."""
     if task in ("hpc-perf", "roofline"):
-        (runner.folder / "melt").write_text(MELT.format(50 * size))
-        return [*([*MPIRUN, "--use-hwthread-cpus", "-n", "2"] if task == "hpc-perf" else []), "lmp", "-in",
-                "melt"]
+        return [*(TWO_RANKS if task == "hpc-perf" else []), *lammps(bench, 50 * size)]
     if task in ("locks", "sched", "run"):
         return ["sh", "-c", f"seq {1_000_000 * size} | zstd -T2 -9 | zstd -d | sort --parallel=2 | tail -1"]
-    return workloads.build(40 * size) if task in ("hotspot", "system") else workloads.python(rounds=25 * size)
+    if task in ("hotspot", "system"):
+        return bench.workloads.build(40 * size)
+    return bench.workloads.python(rounds=25 * size)
 
 
-def interface_figures(runner: Runner, sonde: Path, workloads: Workloads) -> Iterator[Figure]:
+def interfaces(bench: Bench) -> Iterator[Figure]:
+    """Report every task as text, JSON and HTML and through the server, at two sizes."""
+    runner, sonde = bench.runner, bench.sonde.binary
     data = runner.folder / "interfaces"
     data.mkdir()
     with serving(sonde, data) as server:
@@ -40,7 +40,7 @@ def interface_figures(runner: Runner, sonde: Path, workloads: Workloads) -> Iter
             for size in (1, 10):
                 name = f"{task}-{len(times)}"
                 runner.run([sonde, task, *options, "--no-report", "-o", data / name, "--",
-                            *workload_of(task, runner, workloads, size)])
+                            *workload_of(bench, task, size)])
                 direct = [runner.time([sonde, "report", "-i", data / name, "--format", form])
                           for form in FORMATS]
                 times.append([*(usage.elapsed_s for usage in direct),
@@ -48,6 +48,5 @@ def interface_figures(runner: Runner, sonde: Path, workloads: Workloads) -> Iter
                 shutil.rmtree(data / name)
             growth = max(large / small for small, large in zip(*times))
             small, large = ("; ".join(map(seconds, row)) for row in times)
-            yield Figure(f"{task}: text; JSON; HTML; the server", small, f"at ten times: {large}",
-                         f"{growth:.1f}x",
-                         "at most 10x", growth <= 10)
+            yield limited(f"{task}: text; JSON; HTML; the server", factor, [growth], 10, small,
+                          f"at ten times: {large}")

@@ -7,15 +7,42 @@ import signal
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import BENCHMARKS, Bench
+import sampling
+from context import Bench
+from counting import counters, day
 from figures import HEADER, Figure, table_row
+from hpc_report import hpc_report
+from interfaces import interfaces
+from locks import locks
 from measure import Failure, Runner
+from misses import miss
+from mpi import mpi
+from nodes import nodes
+from roofline import roofline, roofs
+from serving import serve
+from spe import spe
+from switching import sched
+from translating import translator
+from viewer import viewer
+from watching import system, watching
+
+# Each yields its figures, and its docstring is its help.
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    "report": sampling.report, "import": sampling.import_perf_data, "lines": sampling.lines,
+    "startup": sampling.startup, "recording": sampling.recording, "overhead": sampling.overhead,
+    "interruption": sampling.interruption, "lost": sampling.lost, "build": sampling.build,
+    "cgroup": sampling.cgroup, "run": sampling.run,
+    "counters": counters, "day": day, "watching": watching, "system": system, "sched": sched, "locks": locks,
+    "mpi": mpi, "hpc-report": hpc_report, "roofs": roofs, "roofline": roofline, "translator": translator,
+    "miss": miss, "spe": spe, "serve": serve, "nodes": nodes, "interfaces": interfaces, "viewer": viewer,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "\n".join(f"  {name:10} {benchmark.__doc__}" for name, benchmark in BENCHMARKS.items())
+    listing = "\n".join(f"  {name:13} {benchmark.__doc__}" for name, benchmark in BENCHMARKS.items())
     parser = argparse.ArgumentParser("bench/run", description=__doc__, epilog=f"benchmarks:\n{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK", help="default: all")

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -60,6 +61,11 @@ class Runner:
                             "OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
         self._stopwatch = folder / "stopwatch"
         self.run(["cc", "-O2", ROOT / "bench/stopwatch.c", "-o", self._stopwatch])
+
+    def vacant(self, name: str) -> Path:
+        """A path for a recording. Any earlier one is removed, since Sonde would not overwrite it."""
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+        return self.folder / name
 
     def start(self, command: Command) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,

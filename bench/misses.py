@@ -1,14 +1,14 @@
 """The model of the caches beside cachegrind, and what the sampled path of `sonde miss` costs a program."""
 
 import json
-import shutil
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from figures import Figure, bounded, percent, ratio, seconds
+from context import Bench
+from figures import Figure, bounded, percent, ratio, seconds, slowdown
 from measure import ROOT, Command, Runner, interleave
 
 INPUTS = ROOT / "bench/inputs"
@@ -48,16 +48,11 @@ def cachegrind(runner: Runner, workload: Command) -> Misses:
                   (totals["DLmr"] + totals["DLmw"]) / accesses, by_function)
 
 
-def profiler(runner: Runner, sonde: Path, *options: str) -> Command:
-    shutil.rmtree(runner.folder / "miss", ignore_errors=True)
-    return [sonde, "miss", "--output", runner.folder / "miss", *options]
-
-
-def model(runner: Runner, sonde: Path, workload: Command) -> Misses:
+def model(bench: Bench, workload: Command) -> Misses:
     caches = ",".join(f"{size}:{ways}" for size, ways in (L1, L2, LAST))
-    file = runner.folder / "miss.json"
-    usage = runner.time([*profiler(runner, sonde, "--caches", caches, "--no-inline", "--format", "json"),
-                         "--output-file", file, "--", *workload])
+    file = bench.runner.folder / "miss.json"
+    profiler = bench.sonde.recording_with("miss", "--caches", caches, "--no-inline", "--format", "json")
+    usage = bench.runner.time([*profiler, "--output-file", file, "--", *workload])
     report = json.loads(file.read_text())
     by_function: Counter[str] = Counter()
     for row in report["tables"]["functions"]["rows"]:
@@ -91,32 +86,32 @@ def workloads(runner: Runner, scale: float) -> dict[str, Command]:
             "numeric kernels": ["./kernels", str(max(1, round(10 * scale)))]}
 
 
-def with_avx512(runner: Runner, sonde: Path, workload: Command, plain: Misses) -> Iterator[Figure]:
+def with_avx512(bench: Bench, workload: Command, plain: Misses) -> Iterator[Figure]:
     """cachegrind cannot run it. It touches the same lines with fewer accesses, so its misses are compared."""
     if " avx512f " not in Path("/proc/cpuinfo").read_text():
         return
-    runner.run(["cc", "-O3", "-g", "-mavx512f", INPUTS / "kernels.c", "-o", "wide"])
-    ours = model(runner, sonde, ["./wide", *workload[1:]])
+    bench.runner.run(["cc", "-O3", "-g", "-mavx512f", INPUTS / "kernels.c", "-o", "wide"])
+    ours = model(bench, ["./wide", *workload[1:]])
     errors = [abs(ours.l1_by_function[name] / plain.l1_by_function[name] - 1) for name in ("triad", "smooth")]
     yield bounded("`miss`, AVX-512 kernels: L1 misses against cachegrind's of the plain build", [max(errors)],
                   at_most=0.02, sonde=seconds(ours.elapsed_s), peer="cachegrind cannot run it")
 
 
-def slowdown(runner: Runner, sonde: Path, name: str, workload: Command, rounds: int) -> Figure:
+def timer_slowdown(bench: Bench, name: str, workload: Command) -> Figure:
     def sampled_s() -> float:
-        return runner.profile(profiler(runner, sonde, "--source", "timer"), workload).workload.elapsed_s
+        profiler = bench.sonde.recording_with("miss", "--source", "timer")
+        return bench.runner.profile(profiler, workload).workload.elapsed_s
 
-    ours, alone = interleave(2 * rounds - 1, sampled_s, lambda: runner.time(workload).elapsed_s)
-    return bounded(f"`miss --source timer`, {name}: slowdown",
-                   (slow / fast - 1 for slow, fast in zip(ours, alone)), at_most=0.03,
-                   sonde=seconds(median(ours)), peer=f"alone {seconds(median(alone))}")
+    ours, alone = interleave(2 * bench.rounds - 1, sampled_s, lambda: bench.runner.time(workload).elapsed_s)
+    return slowdown(f"`miss --source timer`, {name}: slowdown", ours, alone, 0.03)
 
 
-def misses_figures(runner: Runner, sonde: Path, scale: float, rounds: int) -> Iterator[Figure]:
-    """cachegrind runs once: its counts do not vary, and it takes most of the time."""
-    for name, workload in workloads(runner, scale).items():
-        theirs = cachegrind(runner, workload)
-        yield from beside_cachegrind(name, [model(runner, sonde, workload) for _ in range(rounds)], theirs)
+def miss(bench: Bench) -> Iterator[Figure]:
+    """Model the caches beside cachegrind, and time the sampled path."""
+    for name, workload in workloads(bench.runner, bench.scale).items():
+        # It runs once: its counts do not vary, and it takes most of the time.
+        theirs = cachegrind(bench.runner, workload)
+        yield from beside_cachegrind(name, [model(bench, workload) for _ in range(bench.rounds)], theirs)
         if name == "numeric kernels":
-            yield from with_avx512(runner, sonde, workload, theirs)
-        yield slowdown(runner, sonde, name, workload, rounds)
+            yield from with_avx512(bench, workload, theirs)
+        yield timer_slowdown(bench, name, workload)

@@ -2,21 +2,20 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from statistics import median
 
-from figures import Figure, bounded, ratio, seconds, size
-from locks import factor, nanoseconds
-from measure import ROOT, Command, Runner, interleave
+from context import Bench
+from figures import Figure, factor, nanoseconds, ratio, size, slowdown
+from measure import ROOT, Command, Failure, interleave
 
 ROUNDS = 1_000_000
 CALLS_A_ROUND = 4
 STEPS = 200
 MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
           "--mca", "oob_tcp_if_include", "lo"]
+TWO_RANKS = [*MPIRUN, "--use-hwthread-cpus", "-n", "2"]
 MELT = """
 lattice fcc 0.8442
 region box block 0 20 0 20 0 20
@@ -33,43 +32,37 @@ run {}
 """
 
 
-class Jobs:
-    """Runs jobs alone, under eztrace, or under a level of Sonde's."""
-
-    def __init__(self, runner: Runner, sonde: Path) -> None:
-        self.runner = runner
-        self.sonde = sonde
-        self.recording = runner.folder / "job"
-        runner.run(["mpicc.openmpi", "-O2", "-g", ROOT / "bench/inputs/messages.c", "-o", "messages"])
-
-    def profiler(self, way: str) -> Command:
-        shutil.rmtree(self.recording, ignore_errors=True)
-        if way == "eztrace":
-            self.recording.mkdir()
-            return ["eztrace", "-t", "openmpi", "-o", self.recording]
-        own: Command = [self.sonde, "hpc-perf", "-L", way, "--no-report", "--output", self.recording, "--"]
-        return [] if way == "alone" else own
-
-    def number(self, pattern: str, command: Command) -> float:
-        found = re.search(pattern, self.runner.run(command).read_text())
-        assert found
-        return float(found[1])
-
-    def calls(self, way: str, rounds: int) -> tuple[float, int]:
-        """A call's time, and the bytes written. The profiler shares the rank's CPU, as on a full node."""
-        one_cpu = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
-        call_ns = self.number(r"([\d.]+) ns a call",
-                              [*MPIRUN, "-n", "1", *one_cpu, *self.profiler(way), "./messages", str(rounds)])
-        return call_ns, sum(file.stat().st_size for file in self.recording.rglob("*") if file.is_file())
-
-    def lammps_s(self, way: str) -> float:
-        job = [*MPIRUN, "--use-hwthread-cpus", "-n", "2", "lmp", "-in", "melt", "-log", "none"]
-        return self.number(r"Loop time of ([\d.]+)", [*self.profiler(way), *job])
+def lammps(bench: Bench, steps: int) -> Command:
+    (bench.runner.folder / "melt").write_text(MELT.format(steps))
+    return ["lmp", "-in", "melt", "-log", "none"]
 
 
-def call_figures(jobs: Jobs, count: int, rounds: int) -> Iterator[Figure]:
+def profiler(bench: Bench, way: str) -> Command:
+    """`way` is "alone", "eztrace" or a level of Sonde's. All write to the folder of Sonde's recording."""
+    own = [*bench.sonde.recording_with("hpc-perf", "-L", way, "--no-report"), "--"]
+    if way == "eztrace":
+        bench.sonde.recording.mkdir()
+        return ["eztrace", "-t", "openmpi", "-o", bench.sonde.recording]
+    return [] if way == "alone" else own
+
+
+def printed_number(bench: Bench, pattern: str, command: Command) -> float:
+    found = re.search(pattern, bench.runner.run(command).read_text())
+    if not found:
+        raise Failure(f"the job printed nothing like '{pattern}'")
+    return float(found[1])
+
+
+def calls(bench: Bench, way: str, count: int) -> tuple[float, int]:
+    """A call's time, and the bytes written. The profiler shares the rank's CPU, as on a full node."""
+    one_cpu = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+    command = [*MPIRUN, "-n", "1", *one_cpu, *profiler(bench, way), "./messages", str(count)]
+    return printed_number(bench, r"([\d.]+) ns a call", command), bench.sonde.recording_bytes()
+
+
+def call_figures(bench: Bench, count: int, rounds: int) -> Iterator[Figure]:
     ways = ["alone", "eztrace", "summary", "detail", "graphic"]
-    results = dict(zip(ways, interleave(rounds, *(partial(jobs.calls, way, count) for way in ways))))
+    results = dict(zip(ways, interleave(rounds, *(partial(calls, bench, way, count) for way in ways))))
     added = {way: [ours[0] - alone[0] for ours, alone in zip(results[way], results["alone"])] for way in ways}
     for level, target in ("summary", 3), ("detail", None), ("graphic", 2):
         yield ratio(f"`hpc-perf -L {level}`: added to an MPI call", nanoseconds, added[level],
@@ -78,19 +71,22 @@ def call_figures(jobs: Jobs, count: int, rounds: int) -> Iterator[Figure]:
                     for way in ("graphic", "eztrace"))
     yield ratio("`hpc-perf -L graphic`: written for a call", lambda value: f"{value:.2f} bytes", ours, theirs,
                 4, "eztrace")
-    few, many = median(written for _, written in results["summary"]), jobs.calls("summary", 10 * count)[1]
+    few, many = median(written for _, written in results["summary"]), calls(bench, "summary", 10 * count)[1]
     yield Figure("`hpc-perf -L summary`: size at ten times the calls", size(many), f"before {size(few)}",
                  factor(many / few))
 
 
-def mpi_figures(runner: Runner, sonde: Path, scale: float, rounds: int) -> Iterator[Figure]:
-    jobs = Jobs(runner, sonde)
-    yield from call_figures(jobs, int(ROUNDS * scale), 3 * rounds)
+def mpi(bench: Bench) -> Iterator[Figure]:
+    """Measure MPI calls beside eztrace, and LAMMPS beside itself alone."""
+    bench.runner.run(["mpicc.openmpi", "-O2", "-g", ROOT / "bench/inputs/messages.c", "-o", "messages"])
+    yield from call_figures(bench, int(ROUNDS * bench.scale), 3 * bench.rounds)
 
-    (runner.folder / "melt").write_text(MELT.format(int(STEPS * scale)))
+    job = [*TWO_RANKS, *lammps(bench, int(STEPS * bench.scale))]
+
+    def loop_s(way: str) -> float:
+        return printed_number(bench, r"Loop time of ([\d.]+)", [*profiler(bench, way), *job])
+
     ways = ["alone", "summary", "detail"]
-    alone, *levels = interleave(3 * rounds, *(partial(jobs.lammps_s, way) for way in ways))
+    alone, *levels = interleave(3 * bench.rounds, *(partial(loop_s, way) for way in ways))
     for level, ours, at_most in zip(ways[1:], levels, (0.01, 0.03)):
-        yield bounded(f"`hpc-perf -L {level}`: LAMMPS on two ranks slows by",
-                      (our / their - 1 for our, their in zip(ours, alone)), at_most=at_most,
-                      sonde=seconds(median(ours)), peer=f"alone {seconds(median(alone))}")
+        yield slowdown(f"`hpc-perf -L {level}`: LAMMPS on two ranks slows by", ours, alone, at_most)

@@ -5,11 +5,13 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
-from figures import Figure, seconds, with_range
-from measure import ROOT, Command, Failure, Runner, interleave
+from context import Bench
+from figures import Figure, factor, limited, seconds, with_range
+from measure import ROOT, Command, Failure, interleave
 
 NODES = 32
 NODES_MAX = 250
@@ -31,19 +33,21 @@ def cluster(folder: Path, names: list[str]) -> Iterator[Command]:
         yield ["env", path]
 
 
-def nodes_figures(runner: Runner, sonde: Path, scale: float, rounds: int) -> Iterator[Figure]:
-    names = [f"n{number}" for number in range(min(max(round(NODES * scale), 2), NODES_MAX))]
+def nodes(bench: Bench) -> Iterator[Figure]:
+    """Record on 32 nodes, against one."""
+    runner, sonde = bench.runner, bench.sonde.binary
+    names = [f"n{number}" for number in range(min(max(round(NODES * bench.scale), 2), NODES_MAX))]
     report = runner.folder / "nodes.json"
     spreads: list[float] = []
 
     with cluster(runner.folder / "cluster", names) as within:
-        def record(nodes: list[str], duration_s: float) -> float:
-            usage = runner.time([*within, sonde, "system", "--nodes", ",".join(nodes), "-d", str(duration_s),
+        def record(hosts: list[str], duration_s: float) -> float:
+            usage = runner.time([*within, sonde, "system", "--nodes", ",".join(hosts), "-d", str(duration_s),
                                  "--format", "json", "--output-file", report])
             rows = json.loads(report.read_text())["tables"]["nodes"]["rows"]
-            if [row["state"] for row in rows] != ["done"] * len(nodes):
+            if [row["state"] for row in rows] != ["done"] * len(hosts):
                 raise Failure("a node failed")
-            if len(nodes) > 1:
+            if len(hosts) > 1:
                 spreads.append(max(row["start_s"] for row in rows))
             return usage.elapsed_s
 
@@ -52,13 +56,11 @@ def nodes_figures(runner: Runner, sonde: Path, scale: float, rounds: int) -> Ite
             return runner.time([*within, "sh", "-c", script]).elapsed_s
 
         copying_s = record(names, 0.1) - 0.1
-        one, many, logins = interleave(min(rounds, ROUNDS_MAX), lambda: record(names[:1], DURATION_S),
+        one, many, logins = interleave(min(bench.rounds, ROUNDS_MAX), lambda: record(names[:1], DURATION_S),
                                        lambda: record(names, DURATION_S), log_in)
 
-    ratios = [of_many / of_one for of_many, of_one in zip(many, one, strict=True)]
-    yield Figure(f"`system -d {DURATION_S}` on {len(names)} nodes", seconds(median(many)),
-                 f"one node {seconds(median(one))}", with_range(ratios, lambda value: f"{value:.2f}x"),
-                 f"at most {TARGET}x", median(ratios) <= TARGET)
+    yield limited(f"`system -d {DURATION_S}` on {len(names)} nodes", factor, map(truediv, many, one), TARGET,
+                  seconds(median(many)), f"one node {seconds(median(one))}")
     yield Figure("Of that, beyond the duration", seconds(median(many) - DURATION_S),
                  f"`ssh true` to all {seconds(median(logins))}")
     yield Figure("The same when each needs a copy of Sonde", seconds(copying_s))

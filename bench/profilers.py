@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from measure import ROOT, Command, Cost, Failure, Runner
 
@@ -21,13 +22,12 @@ class Sonde:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._recording = runner.folder / "recording"
+        self.recording = runner.folder / "recording"
         # The ordinary user may not be able to reach the repository.
         self.binary = Path(shutil.copy(ROOT / "build/sonde", runner.folder))
 
     def recording_with(self, task: str, *options: str) -> Command:
-        shutil.rmtree(self._recording, ignore_errors=True)
-        return [self.binary, task, "--output", self._recording, *options]
+        return [self.binary, task, "--output", self._runner.vacant(self.recording.name), *options]
 
     def hotspot(self, *options: str) -> Command:
         return self.recording_with("hotspot", *options)
@@ -37,10 +37,13 @@ class Sonde:
         return self._runner.profile([*user, *self.hotspot(*options)], workload)
 
     def recording_bytes(self) -> int:
-        return sum(file.stat().st_size for file in self._recording.rglob("*") if file.is_file())
+        return sum(file.stat().st_size for file in self.recording.rglob("*") if file.is_file())
 
     def report(self, form: str) -> Path:
-        return self._runner.run([self.binary, "report", "-i", self._recording, "--format", form])
+        return self._runner.run([self.binary, "report", "-i", self.recording, "--format", form])
+
+    def rows(self, table: str) -> list[dict[str, Any]]:
+        return list(json.loads(self.report("json").read_bytes())["tables"][table]["rows"])
 
     def facts(self, *names: str) -> list[float]:
         facts = json.loads(self.report("json").read_bytes())["facts"]

@@ -13,15 +13,16 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
-from figures import Figure, seconds, size, with_range
-from measure import Command, Failure, Runner
+from context import Bench
+from figures import Figure, limited, seconds, size
+from measure import Command, Failure
 
 TASKS = 1000
 SAMPLES = 1_000_000
 CLIENTS = 50
+ENDLESS = 10**7
 FREQUENCY_HZ = 20_000
 
 
@@ -59,12 +60,6 @@ def serving(sonde: Path, data: Path) -> Iterator[Server]:
             process.terminate()
 
 
-def timed(title: str, times: list[float], limit_s: float | None) -> Figure:
-    return Figure(title, result=with_range(times, seconds), target=f"at most {seconds(limit_s)}"
-                  if limit_s else "",
-                  met=median(times) <= limit_s if limit_s else None)
-
-
 def list_figures(sonde: Path, data: Path, tasks: int, rounds: int) -> Iterator[Figure]:
     for number in range(1, tasks):
         shutil.copytree(data / "small", data / f"project-{number % 10}/task-{number}")
@@ -79,9 +74,9 @@ def list_figures(sonde: Path, data: Path, tasks: int, rounds: int) -> Iterator[F
             if len(json.loads(server.get("tasks"))["tasks"]) != tasks:
                 raise Failure("the list is not whole")
     limit_s = 0.1 if tasks == TASKS else None
-    yield timed(f"The server's start, which reads {tasks:,} tasks", starts, None)
-    yield timed(f"List of {tasks:,} tasks, the first time", first, limit_s)
-    yield timed(f"List of {tasks:,} tasks, again", later, limit_s)
+    yield limited(f"The server's start, which reads {tasks:,} tasks", seconds, starts, None)
+    yield limited(f"List of {tasks:,} tasks, the first time", seconds, first, limit_s)
+    yield limited(f"List of {tasks:,} tasks, again", seconds, later, limit_s)
 
 
 def crowd_figure(server: Server, visits: int) -> Figure:
@@ -118,23 +113,24 @@ def drill_figures(server: Server, rounds: int) -> Iterator[Figure]:
         "every page": [f"to={elapsed_s + 1 + n:.3f}" for n in range(rounds)],
     }
     for name, queries in questions.items():
-        yield timed(f"Into {samples:,} samples: {name}",
-                    [server.time(path, f"format=html&{query}") for query in queries],
-                    0.2 if name != "every page" and 0.9 < samples / SAMPLES < 2 else None)
+        yield limited(f"Into {samples:,} samples: {name}", seconds,
+                      [server.time(path, f"format=html&{query}") for query in queries],
+                      0.2 if name != "every page" and 0.9 < samples / SAMPLES < 2 else None)
 
 
-def serving_figures(runner: Runner, sonde: Path, endless: Command, scale: float,
-                    rounds: int) -> Iterator[Figure]:
+def serve(bench: Bench) -> Iterator[Figure]:
+    """The server's list of tasks, its drill-downs, and many clients at once."""
+    runner, sonde = bench.runner, bench.sonde.binary
     data, cpus = runner.folder / "tasks", len(os.sched_getaffinity(0))
-    program = shlex.join(map(str, endless))
+    program = shlex.join(map(str, bench.workloads.python(rounds=ENDLESS)))
     runner.run([sonde, "hotspot", "--no-report", "-o", data / "small", "--",
                 "sh", "-c", f"timeout 0.3 {program}; true"])
-    yield from list_figures(sonde, data, round(TASKS * scale), rounds)
+    yield from list_figures(sonde, data, round(TASKS * bench.scale), bench.rounds)
 
     # By CPU time, so that a busy machine gives as many samples.
-    cpu_s = math.ceil(SAMPLES * scale / FREQUENCY_HZ / cpus)
+    cpu_s = math.ceil(SAMPLES * bench.scale / FREQUENCY_HZ / cpus)
     runner.run([sonde, "hotspot", "--no-report", "-f", str(FREQUENCY_HZ), "-o", data / "large", "--",
                 "sh", "-c", f"prlimit --cpu={cpu_s} {program} & " * cpus + "wait"])
     with serving(sonde, data) as server:
-        yield crowd_figure(server, CLIENTS * math.ceil(5 * scale))
-        yield from drill_figures(server, rounds)
+        yield crowd_figure(server, CLIENTS * math.ceil(5 * bench.scale))
+        yield from drill_figures(server, bench.rounds)

@@ -1,15 +1,14 @@
 """What `sonde sched` adds to a context switch, beside perf's scheduler tracepoints."""
 
-import json
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from context import Bench
 from figures import Figure, ratio
-from measure import ROOT, Command, Failure, Runner, interleave
-from profilers import AS_NOBODY, Perf
+from measure import ROOT, Command, Failure, interleave
+from profilers import AS_NOBODY
 
 ROUNDS = 400_000
 # Those of `perf sched record`. Both profilers watch only the workload, which makes all its own wakeups.
@@ -29,12 +28,14 @@ def microseconds(value: float) -> str:
     return f"{value / 1000:.2f} µs"
 
 
-def switching_figures(runner: Runner, sonde: Path, perf: Perf, scale: float, rounds: int) -> Iterator[Figure]:
-    program, recording = runner.folder / "switches", runner.folder / "switching"
+def sched(bench: Bench) -> Iterator[Figure]:
+    """Trace a storm of context switches, beside perf's scheduler tracepoints."""
+    runner, perf = bench.runner, bench.perf
+    program = runner.folder / "switches"
     runner.run(["cc", "-O2", "-g", ROOT / "bench/inputs/switches.c", "-o", program])
 
     def measure(profiler: Command, stored: Path | None = None) -> Switch:
-        output = runner.run([*profiler, program, str(round(ROUNDS * scale))])
+        output = runner.run([*profiler, program, str(round(ROUNDS * bench.scale))])
         ns, count = map(float, output.read_text().split())
         return Switch(ns, stored.stat().st_size / count if stored else 0)
 
@@ -45,18 +46,16 @@ def switching_figures(runner: Runner, sonde: Path, perf: Perf, scale: float, rou
                         "-m", "1024", "-e", events, "--output", perf.data, "--"], perf.data)
 
     def with_sonde(user: Command, *options: str) -> Switch:
-        shutil.rmtree(recording, ignore_errors=True)
-        switch = measure([*user, sonde, "sched", "--own-wakeups", "--no-report", "--output", recording,
-                          *options, "--"], recording / "records")
-        report = runner.run([sonde, "report", "-i", recording, "--format", "json"])
-        if json.loads(report.read_bytes())["facts"]["lost_records"]:
+        profiler = bench.sonde.recording_with("sched", "--own-wakeups", "--no-report", *options)
+        switch = measure([*user, *profiler, "--"], bench.sonde.recording / "records")
+        if any(bench.sonde.facts("lost_records")):
             raise Failure("Sonde lost records")
         return switch
 
     ways = {"with wakers and stacks": partial(with_sonde, ()),
             "with wakers": partial(with_sonde, (), "--no-stacks"),
             "as an ordinary user": partial(with_sonde, AS_NOBODY)}
-    alone, theirs, *ours = interleave(rounds, partial(measure, ()), with_perf, *ways.values())
+    alone, theirs, *ours = interleave(bench.rounds, partial(measure, ()), with_perf, *ways.values())
     perf.data.unlink()
 
     def added(runs: list[Switch]) -> Iterator[float]:

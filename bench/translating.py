@@ -1,13 +1,13 @@
 """How much longer programs take under the translator, and whether they print the same."""
 
-import shutil
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from statistics import median
 
-from figures import Figure, seconds, with_range
+from context import Bench
+from figures import Figure, factor, limited, seconds
 from measure import ROOT, Command, Runner, Usage, interleave
+from roofline import with_translator
 
 INPUTS = ROOT / "bench/inputs"
 NUMERIC, CALL_HEAVY = 1.1, 2.0
@@ -15,12 +15,8 @@ KERNEL_ROUNDS = {"dense": 50, "triad": 140, "stencil": 70, "sparse": 45, "bodies
 ROUNDS_MOST = 3
 
 
-def factor(value: float) -> str:
-    return f"{value:.2f}x"
-
-
 def workloads(runner: Runner, scale: float) -> Iterator[tuple[str, Command, float]]:
-    """Most take about a second at scale 1, and comes with its target."""
+    """Each with its target. Most take about a second at scale 1."""
     def times(usual: int) -> str:
         return str(max(1, round(usual * scale)))
 
@@ -44,39 +40,37 @@ def workloads(runner: Runner, scale: float) -> Iterator[tuple[str, Command, floa
 class Trial:
     """Runs one workload in several ways, and keeps each distinct output."""
 
-    def __init__(self, runner: Runner, sonde: Path, workload: Command) -> None:
-        self.runner = runner
-        self.sonde = sonde
+    def __init__(self, bench: Bench, workload: Command) -> None:
+        self.bench = bench
         self.workload = workload
         self.outputs: set[bytes] = set()
 
     def _keep_output(self, usage: Usage) -> Usage:
-        self.outputs.add((self.runner.folder / "output").read_bytes())
+        self.outputs.add((self.bench.runner.folder / "output").read_bytes())
         return usage
 
     def alone(self) -> Usage:
-        return self._keep_output(self.runner.time(self.workload))
+        return self._keep_output(self.bench.runner.time(self.workload))
 
     def translated(self, *options: str) -> Usage:
-        shutil.rmtree(self.runner.folder / "counts", ignore_errors=True)
-        profiler: Command = [self.sonde, "roofline", "--method", "translator", "--roofs", "roofs",
-                             "--no-report", "--output", "counts", *options]
-        return self._keep_output(self.runner.profile(profiler, self.workload).workload)
+        profiler = with_translator(self.bench, *options)
+        return self._keep_output(self.bench.runner.profile(profiler, self.workload).workload)
 
 
-def translating_figures(runner: Runner, sonde: Path, scale: float, rounds: int) -> Iterator[Figure]:
-    runner.run([sonde, "roofline", "--roofs-only", "--output", "roofs"])
+def translator(bench: Bench) -> Iterator[Figure]:
+    """Run numeric kernels and real programs under the translator."""
     differing = []
-    for name, workload, at_most in workloads(runner, scale):
-        trial = Trial(runner, sonde, workload)
-        turns = 1 if name == "clang++" else min(rounds, ROUNDS_MOST)  # it takes as long as four others
+    for name, workload, at_most in workloads(bench.runner, bench.scale):
+        trial = Trial(bench, workload)
+        # clang++ takes as long as four others.
+        turns = 1 if name == "clang++" else min(bench.rounds, ROUNDS_MOST)
         counted, alone = interleave(turns, partial(trial.translated, "--no-cache-model"), trial.alone)
         ratios = [slow.elapsed_s / fast.elapsed_s for slow, fast in zip(counted, alone)]
         alone_s = median(usage.elapsed_s for usage in alone)
         ours = (f"{seconds(median(usage.elapsed_s for usage in counted))}; "
                 f"{seconds(trial.translated().elapsed_s)} with the cache model")
-        yield Figure(f"Run time under counting: {name}", ours, f"alone {seconds(alone_s)}",
-                     with_range(ratios, factor), f"at most {at_most:g}x", median(ratios) <= at_most)
+        yield limited(f"Run time under counting: {name}", factor, ratios, at_most, ours,
+                      f"alone {seconds(alone_s)}")
         differing += [name] * (len(trial.outputs) > 1)
     yield Figure("Programs whose output differs under the translator", result=", ".join(differing) or "none",
                  target="none", met=not differing)

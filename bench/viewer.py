@@ -3,11 +3,10 @@
 import json
 import subprocess
 from collections.abc import Iterator
-from statistics import median
 
-from figures import Figure, seconds, size, with_range
-from measure import ROOT, Command, Runner
-from profilers import Sonde
+from context import Bench
+from figures import Figure, limited, seconds, size
+from measure import ROOT
 
 STACKS = 100_000
 SIZE_LIMIT_BYTES = 1_000_000
@@ -22,23 +21,18 @@ STEPS = {
 }
 
 
-def speed_figures(runner: Runner, scale: float, rounds: int) -> Iterator[Figure]:
-    stacks = round(STACKS * scale)
+def viewer(bench: Bench) -> Iterator[Figure]:
+    """The HTML report: its speed with 100,000 distinct stacks, and its size for real programs."""
+    stacks = round(STACKS * bench.scale)
     subprocess.run([ROOT / "web/install"], stdout=subprocess.DEVNULL, check=True)
-    times = json.loads(runner.run(["node", ROOT / "bench/viewer.mjs", str(stacks), str(rounds)]).read_bytes())
+    output = bench.runner.run(["node", ROOT / "bench/viewer.mjs", str(stacks), str(bench.rounds)])
+    times = json.loads(output.read_bytes())
     for name, (action, limit_s) in STEPS.items():
-        figure = f"HTML report of {stacks:,} stacks: {action}"
-        result = with_range(times[name], seconds)
-        if limit_s and stacks <= STACKS:
-            yield Figure(figure, result=result, target=f"at most {seconds(limit_s)}",
-                         met=median(times[name]) <= limit_s)
-        else:
-            yield Figure(figure, result=result)
+        yield limited(f"HTML report of {stacks:,} stacks: {action}", seconds, times[name],
+                      limit_s if stacks <= STACKS else None)
 
-
-def size_figure(sonde: Sonde, name: str, workload: Command) -> Figure:
-    sonde.profile(workload)
-    samples, = sonde.facts("samples")
-    page_bytes = sonde.report("html").stat().st_size
-    return Figure(f"{name}: size of the HTML report", sonde=f"{samples:,} samples", result=size(page_bytes),
-                  target=f"at most {size(SIZE_LIMIT_BYTES)}", met=page_bytes <= SIZE_LIMIT_BYTES)
+    for name, workload in bench.workloads.programs().items():
+        bench.sonde.profile(workload)
+        samples, = bench.sonde.facts("samples")
+        yield limited(f"{name}: size of the HTML report", size, [bench.sonde.report("html").stat().st_size],
+                      SIZE_LIMIT_BYTES, f"{samples:,} samples")

@@ -1,4 +1,4 @@
-"""The benchmarks. Each yields its figures; the first line of its docstring is its help."""
+"""`sonde hotspot` and `sonde run`, beside perf and samply."""
 
 import os
 import time
@@ -8,41 +8,11 @@ from pathlib import Path
 from statistics import median
 
 from cgroup import busy_cgroup
-from counting import counting_figures, long_report_figures
-from figures import Figure, bounded, ratio, seconds, size
-from hpc_report import hpc_report_figures
-from interfaces import interface_figures
-from locks import locks_figures
-from measure import Command, Cost, Failure, Runner, interleave
-from misses import misses_figures
-from mpi import mpi_figures
-from nodes import nodes_figures
-from profilers import AS_NOBODY, Perf, Samply, Sonde
-from serving import serving_figures
-from spe import spe_figures
-from roofline import kernel_figures, roof_figures
-from switching import switching_figures
-from system import system_figures
-from translating import translating_figures
-from viewer import size_figure, speed_figures
-from watching import watching_figures
-from workloads import BUILD_FILES, Workloads
-
-
-class Bench:
-    """What the benchmarks share."""
-
-    def __init__(self, runner: Runner, scale: float, rounds: int, cgroup_s: int) -> None:
-        self.runner = runner
-        self.scale = scale
-        self.rounds = rounds
-        self.cgroup_s = cgroup_s
-        self.workloads = Workloads(runner, scale)
-        self.sonde = Sonde(runner)
-        self.perf = Perf(runner)
-        self.samply = Samply(runner)
-        # `report` leaves its recording here, as a new one would cost `import` minutes at the larger size.
-        self.python_perf_data = runner.folder / "python.perf.data"
+from context import Bench
+from figures import Figure, bounded, ratio, seconds, size, slowdown
+from measure import Command, Cost, Failure, interleave
+from profilers import AS_NOBODY, Perf
+from workloads import BUILD_FILES
 
 
 def costs(title: str, ours: list[Cost], theirs: list[Cost], faster: float | None,
@@ -133,8 +103,7 @@ def overhead(bench: Bench) -> Iterator[Figure]:
         ours, alone = interleave(2 * bench.rounds - 1, partial(bench.sonde.profile, workload),
                                  partial(unprofiled, workload))
         ours_s, alone_s = ([cost.workload.elapsed_s for cost in runs] for runs in (ours, alone))
-        yield bounded(f"{name}: slowdown", (slow / fast - 1 for slow, fast in zip(ours_s, alone_s)),
-                      at_most=0.02, sonde=seconds(median(ours_s)), peer=f"alone {seconds(median(alone_s))}")
+        yield slowdown(f"{name}: slowdown", ours_s, alone_s, 0.02)
         yield bounded(f"{name}: Sonde's CPU time against the workload's",
                       (cost.cpu_s / cost.workload.cpu_s for cost in ours), at_most=0.02,
                       sonde=seconds(median(cost.cpu_s for cost in ours)),
@@ -151,13 +120,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 
     for name, workload in {**bench.workloads.programs(), "make": bench.workloads.build()}.items():
         ours, alone = interleave(2 * bench.rounds - 1, partial(run_s, workload), partial(alone_s, workload))
-        yield bounded(f"{name}: slowdown under `run`", (slow / fast - 1 for slow, fast in zip(ours, alone)),
-                      at_most=0.03, sonde=seconds(median(ours)), peer=f"alone {seconds(median(alone))}")
-
-
-def interfaces(bench: Bench) -> Iterator[Figure]:
-    """Report every task as text, JSON and HTML and through the server, at two sizes."""
-    return interface_figures(bench.runner, bench.sonde.binary, bench.workloads)
+        yield slowdown(f"{name}: slowdown under `run`", ours, alone, 0.03)
 
 
 def interruption(bench: Bench) -> Iterator[Figure]:
@@ -221,100 +184,3 @@ def cgroup(bench: Bench) -> Iterator[Figure]:
     yield bounded(f"Busy cgroup, {bench.cgroup_s} s and {samples:,} samples: growth of memory",
                   [late / early - 1], at_most=0.1, sonde=f"{size(late)} in the last fifth",
                   peer=f"{size(early)} by the second fifth")
-
-
-def viewer(bench: Bench) -> Iterator[Figure]:
-    """The HTML report: its speed with 100,000 distinct stacks, and its size for real programs."""
-    yield from speed_figures(bench.runner, bench.scale, bench.rounds)
-    for name, workload in bench.workloads.programs().items():
-        yield size_figure(bench.sonde, name, workload)
-
-
-def counters(bench: Bench) -> Iterator[Figure]:
-    """Count software events beside perf stat: once, and every 10 ms."""
-    return counting_figures(bench.runner, bench.sonde, bench.perf, bench.rounds, bench.scale)
-
-
-def day(bench: Bench) -> Iterator[Figure]:
-    """Report a day of counts on 384 CPUs."""
-    return long_report_figures(bench.runner, bench.sonde)
-
-
-def system(bench: Bench) -> Iterator[Figure]:
-    """Watch the whole system once a second, also with thousands of threads."""
-    return system_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def watching(bench: Bench) -> Iterator[Figure]:
-    """turbostat, memory and top-down on the whole system, at intervals of a second."""
-    yield from watching_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def sched(bench: Bench) -> Iterator[Figure]:
-    """Trace a storm of context switches, beside perf's scheduler tracepoints."""
-    return switching_figures(bench.runner, bench.sonde.binary, bench.perf, bench.scale, bench.rounds)
-
-
-def locks(bench: Bench) -> Iterator[Figure]:
-    """Time locks that are free, and locks that are only contended."""
-    return locks_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def miss(bench: Bench) -> Iterator[Figure]:
-    """Model the caches beside cachegrind, and time the sampled path."""
-    return misses_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def spe(bench: Bench) -> Iterator[Figure]:
-    """Report an Arm SPE trace as `miss` and `numafast`."""
-    return spe_figures(bench.runner, bench.sonde.binary, bench.perf, bench.scale, bench.rounds)
-
-
-def hpc_report(bench: Bench) -> Iterator[Figure]:
-    """Report a generated MPI job of 4,096 ranks, at each level."""
-    return hpc_report_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def serve(bench: Bench) -> Iterator[Figure]:
-    """The server's list of tasks, its drill-downs, and many clients at once."""
-    return serving_figures(bench.runner, bench.sonde.binary, bench.workloads.python(rounds=10**7),
-                           bench.scale,
-                           bench.rounds)
-
-
-def mpi(bench: Bench) -> Iterator[Figure]:
-    """Measure MPI calls beside eztrace, and LAMMPS beside itself alone."""
-    return mpi_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def roofs(bench: Bench) -> Iterator[Figure]:
-    """Measure the roofs, beside likwid-bench."""
-    return roof_figures(bench.runner, bench.sonde.binary, bench.rounds)
-
-
-def roofline(bench: Bench) -> Iterator[Figure]:
-    """Count and time numeric kernels, beside their source and their speed alone."""
-    return kernel_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def translator(bench: Bench) -> Iterator[Figure]:
-    """Run numeric kernels and real programs under the translator."""
-    return translating_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-def nodes(bench: Bench) -> Iterator[Figure]:
-    """Record on 32 nodes, against one."""
-    return nodes_figures(bench.runner, bench.sonde.binary, bench.scale, bench.rounds)
-
-
-BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    "report": report, "import": import_perf_data, "lines": lines, "startup": startup, "recording": recording,
-    "overhead": overhead, "interruption": interruption,
-    "lost": lost, "build": build, "cgroup": cgroup, "viewer": viewer, "system": system,
-    "counters": counters, "day": day, "watching": watching, "sched": sched, "locks": locks,
-    "miss": miss, "spe": spe, "serve": serve,
-    "hpc-report": hpc_report,
-    "mpi": mpi, "roofs": roofs, "roofline": roofline,
-    "translator": translator,
-    "nodes": nodes, "run": run, "interfaces": interfaces,
-}
