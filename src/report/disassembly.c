@@ -12,7 +12,7 @@ static const char section_heading[] = "Disassembly of section piece";
 
 static void instruction_clear(void *instruction)
 {
-    g_free(((Instruction *)instruction)->text);
+    g_free(((ListedInstruction *)instruction)->text);
 }
 
 void code_piece_clear(void *pointer)
@@ -65,7 +65,7 @@ static GByteArray *object_file(uint16_t machine, const GArray *pieces)
 static void add_instruction(CodePiece *piece, char *line)
 {
     char *text;
-    Instruction instruction = { strtoull(line, &text, 16) };
+    ListedInstruction instruction = { strtoull(line, &text, 16) };
     if (text == line || !g_str_has_prefix(text, ":\t"))
         return;
     text = g_strstrip(text + 1);
@@ -79,7 +79,7 @@ static void add_instruction(CodePiece *piece, char *line)
 static void parse_listing(char *listing, GArray *pieces)
 {
     ARRAY_FOR_EACH(CodePiece, piece, pieces) {
-        piece->instructions = g_array_new(false, false, sizeof(Instruction));
+        piece->instructions = g_array_new(false, false, sizeof(ListedInstruction));
         g_array_set_clear_func(piece->instructions, instruction_clear);
     }
     uint64_t index = UINT64_MAX;

@@ -7,12 +7,12 @@
 typedef struct {
     uint64_t address;
     char *text;
-} Instruction;
+} ListedInstruction;
 
 typedef struct {
     uint64_t address; // of an instruction
     GByteArray *bytes;
-    GArray *instructions; // of Instruction; NULL until disassemble() sets it
+    GArray *instructions; // of ListedInstruction; NULL until disassemble() sets it
 } CodePiece;
 
 void code_piece_clear(void *pointer);

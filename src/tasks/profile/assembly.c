@@ -84,8 +84,8 @@ static Level listed_level(const Annotations *annotations, Id frame)
 }
 
 // A call's samples are at its last byte, so each byte of an instruction is looked up.
-static void list_instruction(const Annotations *annotations, Id symbol_id, const Instruction *instruction,
-                             uint64_t end, Table *table)
+static void list_instruction(const Annotations *annotations, Id symbol_id,
+                             const ListedInstruction *instruction, uint64_t end, Table *table)
 {
     const Profile *profile = annotations->profile;
     const SymbolRecord *symbol = recording_symbol(profile->recording, symbol_id);
@@ -125,7 +125,7 @@ static void list_piece(const Annotations *annotations, Id symbol_id, const CodeP
         piece_end == symbol->start + symbol->size ? piece_end : piece_end - INSTRUCTION_BYTES_MAX;
     const GArray *instructions = piece->instructions;
     for (guint i = 0; i < instructions->len; i++) {
-        const Instruction *instruction = &g_array_index(instructions, Instruction, i);
+        const ListedInstruction *instruction = &g_array_index(instructions, ListedInstruction, i);
         uint64_t end = i + 1 < instructions->len ? instruction[1].address : piece_end;
         if (instruction->address < sure_end)
             list_instruction(annotations, symbol_id, instruction,

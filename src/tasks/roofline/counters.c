@@ -1,8 +1,6 @@
 #include "tasks/roofline/counters.h"
 
-#include "report/disassembly.h"
 #include "tasks/counting/counting.h"
-#include "tasks/profile/machine_code.h"
 #include "tasks/roofline/loop_bodies.h"
 
 #define ROOFLINE_SET "roofline"
@@ -163,54 +161,26 @@ static void give_body(CountedBlock *block, const WorkRecord *body)
     work_add(&block->work, body, turns);
 }
 
-// `blocks` are those of the piece's symbol. Only they have frames, so a loop goes by its first and last.
-static void place_in_loops(const Recording *recording, const GArray *bodies, CountedBlock *blocks,
-                           guint count, GArray *loops)
-{
-    g_auto(IntMap) made = { 0 };
-    for (CountedBlock *block = blocks; block < blocks + count; block++) {
-        const FrameRecord *frame = recording_frame(recording, block->frame);
-        const LoopBody *body =
-            loop_body_at(bodies, recording_symbol(recording, frame->symbol)->start + frame->offset);
-        if (!body)
-            continue;
-        if (!int_map_get(&made, (uintptr_t)body)) {
-            g_array_append_vals(loops, &(CountedLoop){ .head = block->frame, .parent = LOOP_NONE }, 1);
-            int_map_set(&made, (uintptr_t)body, loops->len);
-        }
-        block->loop = (uint32_t)int_map_get(&made, (uintptr_t)body) - 1;
-        g_array_index(loops, CountedLoop, block->loop).latch = block->frame;
-        give_body(block, &body->work);
-    }
-}
-
-static Id symbol_of(const Recording *recording, const GArray *blocks, guint index)
-{
-    return recording_frame(recording, g_array_index(blocks, CountedBlock, index).frame)->symbol;
-}
-
+// Only blocks have frames, so a loop goes by its first and last.
 static void find_loops(const Recording *recording, guint vector_bytes, Counted *counted)
 {
-    GArray *blocks = counted->blocks;
-    g_auto(IntMap) starts = { 0 },
-                   wanted = { 0 }; // by symbol: 1 more than its first block; whether it has FLOPs
-    for (guint i = blocks->len; i-- > 0;) {
-        int_map_set(&starts, symbol_of(recording, blocks, i), i + 1);
-        if (g_array_index(blocks, CountedBlock, i).work.double_flops)
-            int_map_set(&wanted, symbol_of(recording, blocks, i), true);
-    }
-    g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id));
-    g_autoptr(GArray) pieces = machine_code_gather(recording, &wanted, true, symbols);
-    const char *architecture = document_string(recording->session->machine, "architecture");
-    for (guint i = 0; i < pieces->len; i++) {
-        const CodePiece *piece = &g_array_index(pieces, CodePiece, i);
-        g_autoptr(GArray) bodies = loop_bodies_find(architecture, vector_bytes, piece->bytes, piece->address);
-        Id symbol = g_array_index(symbols, Id, i);
-        guint first = (guint)int_map_get(&starts, symbol) - 1, past = first;
-        while (past < blocks->len && symbol_of(recording, blocks, past) == symbol)
-            past++;
-        place_in_loops(recording, bodies, &g_array_index(blocks, CountedBlock, first), past - first,
-                       counted->loops);
+    g_auto(IntMap) with_flops = { 0 }, numbers = { 0 };
+    ARRAY_FOR_EACH(const CountedBlock, block, counted->blocks)
+        if (block->work.double_flops)
+            int_map_set(&with_flops, recording_frame(recording, block->frame)->symbol, true);
+    g_autoptr(LoopBodies) bodies = loop_bodies_find(recording, &with_flops, true, vector_bytes);
+    ARRAY_FOR_EACH(CountedBlock, block, counted->blocks) {
+        const LoopBody *body = loop_body_of_frame(bodies, block->frame);
+        if (!body)
+            continue;
+        if (!int_map_get(&numbers, (uintptr_t)body)) {
+            g_array_append_vals(counted->loops, &(CountedLoop){ .head = block->frame, .parent = LOOP_NONE },
+                                1);
+            int_map_set(&numbers, (uintptr_t)body, counted->loops->len);
+        }
+        block->loop = (uint32_t)int_map_get(&numbers, (uintptr_t)body) - 1;
+        g_array_index(counted->loops, CountedLoop, block->loop).latch = block->frame;
+        give_body(block, &body->work);
     }
 }
 

@@ -1,8 +1,6 @@
 #include "tasks/run/loops.h"
 
 #include "recording/caches.h"
-#include "report/disassembly.h"
-#include "tasks/profile/machine_code.h"
 #include "tasks/profile/place.h"
 #include "tasks/profile/profile.h"
 #include "tasks/roofline/loop_bodies.h"
@@ -38,23 +36,19 @@ static Plan *loops_plan(const Args *args, const Machine *machine, GError **error
     return plan;
 }
 
-static void place_frames(Survey *survey, const GArray *frames, Id symbol, const GArray *bodies)
+static void place_frames(Survey *survey, const GArray *frames, const LoopBodies *bodies)
 {
-    const Recording *recording = survey->profile->recording;
-    g_auto(IntMap) made = { 0 };
+    g_auto(IntMap) numbers = { 0 };
     ARRAY_FOR_EACH(const Tally, tally, frames) {
-        const FrameRecord *frame = recording_frame(recording, (Id)tally->id);
-        const LoopBody *body =
-            frame->symbol == symbol
-                ? loop_body_at(bodies, recording_symbol(recording, symbol)->start + frame->offset)
-                : NULL;
+        const LoopBody *body = loop_body_of_frame(bodies, (Id)tally->id);
         if (!body)
             continue;
-        if (!int_map_get(&made, body->start))
-            int_map_set(&made, body->start,
-                        g_array_append_vals(survey->loops, &(Loop){ body->work }, 1)->len);
-        int_map_set(&survey->loop_of_frame, tally->id, int_map_get(&made, body->start));
-        Loop *loop = &g_array_index(survey->loops, Loop, int_map_get(&made, body->start) - 1);
+        uint64_t number = int_map_get(&numbers, (uintptr_t)body);
+        if (!number)
+            int_map_set(&numbers, (uintptr_t)body,
+                        number = g_array_append_vals(survey->loops, &(Loop){ body->work }, 1)->len);
+        int_map_set(&survey->loop_of_frame, tally->id, number);
+        Loop *loop = &g_array_index(survey->loops, Loop, number - 1);
         loop->weight += tally->weight;
         loop->samples += tally->samples;
         loop->hottest = tally->weight > loop->hottest.weight ? *tally : loop->hottest;
@@ -76,14 +70,8 @@ static void find_loops(Survey *survey)
         if (tallies_add(&symbols, symbol, stack->weight, 0)->weight >= HOT_SHARE * profile->weight)
             int_map_set(&hot, symbol, true);
     }
-    g_autoptr(GArray) owners = g_array_new(false, false, sizeof(Id));
-    g_autoptr(GArray) pieces = machine_code_gather(recording, &hot, false, owners);
-    const char *architecture = document_string(recording->session->machine, "architecture");
-    for (guint i = 0; i < pieces->len; i++) {
-        const CodePiece *piece = &g_array_index(pieces, CodePiece, i);
-        g_autoptr(GArray) bodies = loop_bodies_find(architecture, 0, piece->bytes, piece->address);
-        place_frames(survey, frames.all, g_array_index(owners, Id, i), bodies);
-    }
+    g_autoptr(LoopBodies) bodies = loop_bodies_find(recording, &hot, false, 0);
+    place_frames(survey, frames.all, bodies);
 }
 
 static void take_access(const void *record, void *context)
