@@ -98,6 +98,7 @@ static void redact_json(json_t *json, const GRegex *host)
 static void redact_session(Session *session, const GRegex *host)
 {
     g_clear_pointer(&session->command_line, g_free);
+    g_clear_pointer(&session->launch, g_free);
     if (!g_str_has_prefix(session->target, TARGET_SYSTEM_NAME)) {
         int length = (int)strcspn(session->target, " ");
         g_autofree char *whole = session->target,

@@ -60,6 +60,7 @@ void session_free(Session *session)
     g_free(session->version);
     g_free(session->command_line);
     g_free(session->target);
+    g_free(session->launch);
     g_free(session->end_cause);
     g_free(session);
 }
@@ -84,12 +85,13 @@ static json_t *session_to_json(const Session *session)
         "cause", session->end_cause,
         "exit_status", session->exit_status,
         "data_bytes", (json_int_t)session->data_bytes);
-    return json_pack("{si ss ss so so sO? sI so si sI sI sI sb sb sb sb sb sb sb sI sO* sO* so* sO}",
+    return json_pack("{si ss ss so so so* sO? sI so si sI sI sI sb sb sb sb sb sb sb sI sO* sO* so* sO}",
         "sonde_format", SESSION_FORMAT,
         "version", session->version,
         "task", session->task,
         "command_line", document_text(session->command_line),
         "target", document_text(session->target),
+        "launch", session->launch ? document_text(session->launch) : NULL,
         "machine", session->machine,
         "started_us", (json_int_t)session->started_us,
         "events", events,
@@ -204,6 +206,7 @@ static Session *session_from_json(const json_t *json)
     session->version = g_strdup(document_string(json, "version"));
     session->command_line = g_strdup(document_string(json, "command_line"));
     session->target = g_strdup(document_string(json, "target"));
+    session->launch = g_strdup(document_string(json, "launch"));
     session->machine = json_incref(json_object_get(json, "machine"));
     session->started_us = (int64_t)natural(json, "started_us");
     session->frequency_hz = (guint)natural(json, "frequency_hz");

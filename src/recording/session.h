@@ -26,6 +26,7 @@ typedef struct {
     char *version;      // of the Sonde that recorded
     char *command_line; // Sonde's own
     char *target;       // in words
+    char *launch;       // of a job that Sonde launched: the launcher's whole command
     json_t *machine;    // from machine_to_json()
     json_t *details;    // as in Plan
     int64_t started_us; // since 1970, or 0 if unknown

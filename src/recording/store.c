@@ -108,6 +108,11 @@ void store_unref(Store *store)
     g_rc_box_release_full(store, store_clear);
 }
 
+const char *store_package_path(const Store *store)
+{
+    return store->packed ? store->path : NULL;
+}
+
 static bool read_from_folder(const Store *store, const char *part, Stored *stored, GError **error)
 {
     stored->folder = g_build_filename(store->folder, part, NULL);

@@ -23,6 +23,9 @@ Store *store_ref(Store *store);
 void store_unref(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_unref)
 
+// NULL for a folder.
+const char *store_package_path(const Store *store);
+
 // `part` names a part's folder, or is NULL for the recording itself. `stored` is to be cleared either way.
 bool store_read(const Store *store, const char *part, Stored *stored, GError **error);
 

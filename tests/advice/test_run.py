@@ -73,3 +73,21 @@ def test_a_redacted_run_keeps_its_arguments_to_itself(sonde):
     report = sonde.record("run", "--no-page", "--", "sh", "-c", "sleep 0.3", "hunter2")
     assert "hunter2" in report.json["next_command"]
     assert "hunter2" not in sonde.run("report", "-i", report.recording, "--redact", "--format", "json").stdout
+
+
+def test_a_job_is_measured_again_as_a_job(sonde):
+    launch = "mpirun.mpich -n 2 sleep 0.3"
+    report = sonde.record("run", "--no-page", *launch.split())
+    assert report.json["next_command"] == f"sonde sched --job {launch}"
+    # One rank's recording, like that of a Sonde under a launcher, knows only how many there were.
+    rank = sonde.report(report.recording, "--part", "1")
+    assert rank.json["next_command"] == "sonde sched --job mpirun -n 2 sleep 0.3"
+    assert "0.3" not in sonde.report(report.recording, "--redact").json["next_command"]
+
+
+def test_the_command_names_the_package_and_the_rank(sonde, program):
+    sonde.run("run", "--no-page", "--package", "-o", "job", "mpirun.mpich", "-n", "1",
+              program("waits.c", "-pthread"), "one")
+    command = sonde.report("job.tar").json["next_command"]
+    assert command == "sonde report -i job.tar --part 0 --task locks"
+    assert "table_lock" in sonde.run(*command.split()[1:]).stdout

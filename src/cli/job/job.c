@@ -1,5 +1,6 @@
 #include "cli/job/job.h"
 
+#include "base/text.h"
 #include "cli/inherited.h"
 #include "cli/job/launcher.h"
 #include "cli/job/rank.h"
@@ -107,6 +108,7 @@ int job_launch(const Request *request, GError **error)
     char **command = args_rest(request->args);
     // The launcher is left out, so that `mpirun -n 2 ./app` and `srun ./app` are runs of one program.
     g_autoptr(Whole) whole = whole_new(request, launcher_program(command));
+    whole->session->launch = text_command_line((const char *const *)command);
     session_hold_ranks(whole->session, 0, "launched");
     if (!whole_begin(whole, request, error))
         return 0;

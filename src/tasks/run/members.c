@@ -167,6 +167,7 @@ static bool narrow_to_rank(Members *members, Query *query, Report *report, GErro
     const Part *part = recording_part(query->recording, index);
     if (!(members->rank = recording_open_part(query->recording, index, error)))
         return false;
+    members->rank_number = index;
     query->recording = members->rank;
     query->from_ns = part_own_time_ns(part, query->from_ns);
     query->to_ns = part_own_time_ns(part, query->to_ns);

@@ -11,6 +11,7 @@ void members_leave_host(Plan *plan);
 typedef struct {
     GPtrArray *reports; // of Report *
     Recording *rank;    // of a job: the one rank that all but `hpc-perf` report on
+    guint rank_number;
 } Members;
 
 // It fails only without a profile: why another member has no report is a note in `report`.

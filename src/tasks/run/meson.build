@@ -1,4 +1,5 @@
 sources += files(
+  'deeper.c',
   'loops.c',
   'members.c',
   'ranking.c',

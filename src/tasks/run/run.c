@@ -1,8 +1,5 @@
 #include "tasks/run/run.h"
 
-#include "base/parse.h"
-#include "base/text.h"
-#include "recording/parts.h"
 #include "report/format.h"
 #include "report/render.h"
 #include "tasks/hotspot.h"
@@ -23,36 +20,12 @@ static const ParamGroup run_params = { "Sampling", (const Param[]){
 } };
 // clang-format on
 
-// The options that choose the same target again. A command is in the session's target, which can be redacted.
-static const char target_key[] = "run.target";
-
-static char *target_options(const Plan *plan, const Args *args)
-{
-    if (plan->pids)
-        return g_strconcat("--pid ", args_text(args, "pid"), " --duration 10", NULL);
-    return plan->target == TARGET_SYSTEM ? g_strdup("--duration 10") : NULL;
-}
-
 static Plan *run_plan(const Args *args, const Machine *machine, GError **error)
 {
     Plan *plan = members_plan(args, machine, error);
-    g_autofree char *options = plan ? target_options(plan, args) : NULL;
-    if (options)
-        json_object_set_new(plan->details, target_key, document_text(options));
+    if (plan)
+        deeper_plan(plan, args, machine);
     return plan;
-}
-
-static const char *command_for(Deeper deeper, const Recording *recording, Report *report)
-{
-    const Session *session = recording->session;
-    const char *options = document_string(session->details, target_key);
-    if (deeper.needs_new_run && g_str_has_prefix(session->target, "cgroup "))
-        return report_printf(report, "sonde %s --duration 10 --%s", deeper.task, session->target);
-    if (deeper.needs_new_run)
-        return report_printf(report, "sonde %s %s", deeper.task, options ? options : session->target);
-    g_autofree char *folder =
-        text_command_line((const char *const[]){ recording->folder ? recording->folder : "PACKAGE", NULL });
-    return report_printf(report, "sonde report -i %s --task %s", folder, deeper.task);
 }
 
 // A program that failed has mostly not done the work that was to be measured.
@@ -121,7 +94,7 @@ static bool run_report(const Query *query, Report *report, GError **error)
     if (query->extent == EXTENT_BRIEF)
         return true;
     report->summary = summarise(report);
-    report->next_command = command_for(deeper, query->recording, report);
+    report->next_command = deeper_command(deeper, members, query, report);
     return true;
 }
 
