@@ -1,6 +1,7 @@
 """Fixtures for every pytest suite. Their folders are open to all users, unlike pytest's own."""
 
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from harness import ROOT, Compiler, Sonde, new_folder, public_copy  # noqa: E402
 
 os.environ.pop("DEBUGINFOD_URLS", None)
 os.umask(0o022)
+# A shell's `&` has these ignored, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_itemcollected(item):
