@@ -1,25 +1,29 @@
 """The time and memory that the report of a large MPI job takes, on generated recordings."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from context import Bench
 from figures import Figure, seconds, size
-from measure import ROOT
+from measure import ROOT, Usage, interleave
 
 RANKS, PEERS, STEPS = 4096, 36, 4
 FORMATS = {"summary": ["text"], "detail": ["text", "json", "html"], "graphic": ["text", "html"]}
 
 
+def report(bench: Bench, recording: Path, form: str = "text") -> Usage:
+    return bench.runner.time([bench.sonde.binary, "report", "-i", recording, "--format", form])
+
+
 def report_cost(bench: Bench, recording: Path, form: str) -> tuple[float, float]:
-    runs = [bench.runner.time([bench.sonde.binary, "report", "-i", recording, "--format", form])
-            for _ in range(bench.rounds)]
+    runs = [report(bench, recording, form) for _ in range(bench.rounds)]
     return median(run.elapsed_s for run in runs), median(run.peak_bytes for run in runs)
 
 
 def generated(bench: Bench, ranks: int, level: str) -> Path:
-    folder = bench.runner.vacant("job")
+    folder = bench.runner.vacant(f"job-{ranks}")
     bench.runner.run(["python3", ROOT / "tests/hpc_perf/job_script.py",
                       ROOT / "build/tests/hpc_perf/generated_job", folder, str(ranks), level, str(PEERS),
                       str(STEPS if level == "graphic" else 1)])
@@ -40,8 +44,10 @@ def hpc_report(bench: Bench) -> Iterator[Figure]:
                          met=time_s < limit_s and peak_bytes < limit_bytes)
         if level == "summary":
             continue
-        quarter = report_cost(bench, generated(bench, ranks // 4, level), "text")
-        growth = [whole / part for whole, part in zip(costs["text"], quarter)]
+        wholes, quarters = interleave(bench.rounds, partial(report, bench, recording),
+                                      partial(report, bench, generated(bench, ranks // 4, level)))
+        slower = median(whole.elapsed_s / part.elapsed_s for whole, part in zip(wholes, quarters))
+        larger = median(whole.peak_bytes / part.peak_bytes for whole, part in zip(wholes, quarters))
         yield Figure(f"`hpc-perf -L {level}`: time and memory at four times the ranks", "",
-                     f"a quarter: {seconds(quarter[0])}, {size(quarter[1])}",
-                     f"{growth[0]:.1f}x, {growth[1]:.1f}x", "at most 4.4x", max(growth) <= 4.4)
+                     f"a quarter: {seconds(median(part.elapsed_s for part in quarters))}",
+                     f"{slower:.1f}x, {larger:.1f}x", "at most 4.4x", max(slower, larger) <= 4.4)
