@@ -16,13 +16,14 @@ static void add_single_row(const Survey *survey, const Form *form, const Subject
         form_add_row(form, form_add(form, survey->report), NULL, survey->readings, subject);
 }
 
-static void add_named_rows(const Survey *survey, const Form *form, const Subjects *subjects)
+static Table *add_named_rows(const Survey *survey, const Form *form, const Subjects *subjects)
 {
     Table *table = form_add(form, survey->report);
     ARRAY_FOR_EACH(const Subject, subject, subjects) {
         Cell name = subject->cpu < 0 ? cell_text(subject->instance) : cell_number(subject->cpu);
         form_add_row(form, table, &name, survey->readings, subject);
     }
+    return table;
 }
 
 // CPU_FIGURES stands for the busy time.
@@ -51,7 +52,9 @@ void survey_add_cpus_table(const Survey *survey)
     // clang-format on
     g_autoptr(Subjects) cpus = g_array_copy(survey->cpus);
     subjects_sort(cpus, survey->readings, cpu_share, CPU_FIGURES);
-    add_named_rows(survey, &form, cpus);
+    Table *table = add_named_rows(survey, &form, cpus);
+    // In less than one of the kernel's ticks, no CPU has a figure.
+    table->text_rows *= table_has_values(table, "busy_share");
 }
 
 // The mean of the state before `figure`, less that of `figure`.

@@ -86,8 +86,7 @@ static const char *explain_no_tree(const Tree *tree, const char *no_counters, Re
 {
     g_auto(GStrv) parts = no_counters ? g_strsplit(no_counters, ". ", 2) : NULL;
     if (parts && parts[0] && parts[1])
-        report_add_note(report, "To get hardware counters: %s%s", parts[1],
-                        strstr(parts[1], "sudo") ? "" : ".");
+        report_add_note(report, "To get hardware counters: %s", parts[1]);
     if (parts && parts[0])
         return report_printf(report, "No pipeline figures, as %s.", parts[0]);
     return tree->nodes->len ? "No pipeline figures, as their events were not counted."
