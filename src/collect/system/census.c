@@ -170,7 +170,7 @@ static void settle_workload(Census *census, Member *member)
     Account *account = member->status.children.minor_faults ? &member->ended_children : &member->own;
     uint64_t peak_bytes = (uint64_t)workload->usage.ru_maxrss * KIB;
     // The kernel's peak outlives exec, on the way to which the fork touches a little more.
-    if (peak_bytes > census->forked_bytes + 2 * MIB &&
+    if (peak_bytes > census->forked_bytes + 4 * MIB &&
         (account == &member->own || peak_bytes > census->largest_bytes + census->largest_bytes / 10))
         account->figures[TASK_PEAK_RESIDENT] = peak_bytes;
     uint64_t totals[] = { (uint64_t)workload->usage.ru_nvcsw, (uint64_t)workload->usage.ru_nivcsw }, rest[2];
