@@ -102,6 +102,13 @@ def test_idle_waiting_is_kept_apart(kinds):
 
 
 @noisy
+def test_a_sleep_has_one_name_though_its_stack_is_late_or_never_comes(sonde, waits):
+    report = sonde.record("locks", "--interval", "20ms", "--", waits, "sleeps")
+    counts = sorted((row["object"].split(",")[0], row["waits"]) for row in report.rows("idle"))
+    assert counts == [("sleep in descend", 200), ("sleep in doze", 1000)]
+
+
+@noisy
 def test_getting_a_mutex_back_after_a_condition_is_contention(sonde, program):
     woken = program("woken.c", "-pthread")
     report = sonde.record("locks", "--", woken, 10_000)

@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -380,6 +381,36 @@ static void queue(void)
     pthread_join(consumer, NULL);
 }
 
+OWN_FRAME static void doze(void)
+{
+    usleep(1);
+}
+
+// By its name, this is a wrapper and not the place of the wait.
+OWN_FRAME static void poll_lock(void)
+{
+    if (usleep(1000) != 0)
+        abort();
+}
+
+// A sleep at each depth is a new one to Sonde.
+OWN_FRAME static void descend(long depth, bool polls)
+{
+    if (depth > 1)
+        descend(depth - 1, polls);
+    if (polls)
+        poll_lock();
+    else
+        doze();
+    atomic_counter++;
+}
+
+static void new_sleeps(void)
+{
+    descend(200, true);
+    descend(1000, false);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -389,7 +420,7 @@ int main(int count, char **arguments)
         { "one", one_lock },        { "kinds", all_kinds },     { "futex", futex_operations },
         { "mutex", mutex_counter }, { "atomic", atomic_count }, { "crowd", crowd },
         { "stalls", stalls },       { "deadlock", deadlock },   { "family", family },
-        { "queue", queue },
+        { "queue", queue },         { "sleeps", new_sleeps },
     };
     rounds = count > 2 ? strtol(arguments[2], NULL, 10) : rounds;
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)

@@ -97,10 +97,8 @@ static Id frame_before(Roster *roster, uint32_t lane, uint64_t address)
 {
     if (!address || !roster->listener)
         return 0;
-    const Process *process = stack_namer_process(listener_namer(roster->listener),
-                                                 roster_rank_of(roster, lane)->record.pid, monotonic_ns());
-    const Site *site = process ? regions_site(process->regions, address - 1) : NULL;
-    return site ? site->frame : 0;
+    uint32_t pid = roster_rank_of(roster, lane)->record.pid;
+    return frame_of_call(stack_namer_process(listener_namer(roster->listener), pid, monotonic_ns()), address);
 }
 
 static void meet(Roster *roster, uint32_t number)

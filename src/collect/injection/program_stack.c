@@ -17,6 +17,11 @@ Process *stack_namer_process(StackNamer *namer, uint32_t pid, uint64_t time_ns)
                                &(PerfRecord){ .pid = pid, .tid = pid, .time_ns = time_ns });
 }
 
+static const Site *site_of_call(const Process *process, uint64_t return_address)
+{
+    return process && return_address ? regions_site(process->regions, return_address - 1) : NULL;
+}
+
 // The start of the function that the call at a site leads to; NULL if the instruction does not say.
 static Site *called_from(const Site *site)
 {
@@ -95,7 +100,7 @@ static Id name_stack(StackNamer *namer, const PerfRecord *record, uint64_t tail_
         namer->looked_ns = record->time_ns;
         return name_stack(namer, record, tail_caller, false);
     }
-    const Site *suspect = tail_caller ? regions_site(process->regions, tail_caller - 1) : NULL;
+    const Site *suspect = site_of_call(process, tail_caller);
     size_t count = 0;
     for (size_t i = 0; i < walk->depth; i++) {
         if (!is_of_program(walk->sites[i]))
@@ -112,6 +117,23 @@ static Id name_stack(StackNamer *namer, const PerfRecord *record, uint64_t tail_
 Id stack_of_sample(StackNamer *namer, const PerfRecord *record, uint64_t tail_caller)
 {
     return name_stack(namer, record, tail_caller, false);
+}
+
+Id stack_of_call(StackNamer *namer, const Process *process, uint64_t return_address)
+{
+    const Site *site = site_of_call(process, return_address), *lost = site ? called_from(site) : NULL;
+    size_t count = 0;
+    if (lost && !lost->routine->is_stub)
+        namer->frames[count++] = lost->frame;
+    if (site)
+        namer->frames[count++] = site->frame;
+    return count ? writer_stack(converter_modules(namer->converter)->writer, namer->frames, count, false) : 0;
+}
+
+Id frame_of_call(const Process *process, uint64_t return_address)
+{
+    const Site *site = site_of_call(process, return_address);
+    return site ? site->frame : 0;
 }
 
 size_t read_process_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)

@@ -26,5 +26,10 @@ Id stack_of_sample(StackNamer *namer, const PerfRecord *record, uint64_t tail_ca
 // For a thread that does not run. Its stack ends at `high`, or that is 0.
 Id stack_of_blocked(StackNamer *namer, uint32_t pid, uint32_t tid, StackMark place, uint64_t high);
 
+// As much of a stack as one return address tells. Here and below, `process` may be NULL.
+Id stack_of_call(StackNamer *namer, const Process *process, uint64_t return_address);
+// The frame of the call that returns there; 0 if that is in no binary.
+Id frame_of_call(const Process *process, uint64_t return_address);
+
 // How many of the bytes it could read.
 size_t read_process_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);

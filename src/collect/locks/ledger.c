@@ -4,8 +4,8 @@
 
 struct Account {
     LockRecord record;
-    Id id;           // 0 until it is written, by when its first stack has come
-    Id first_frame;  // in place of that stack, if it has not
+    Id id;           // 0 until it is written, by when its first stack should have come
+    Id first_call;   // in place of that stack, if it has not
     guint use_place; // in `uses`, plus 1
     bool is_closed;
 };
@@ -45,12 +45,6 @@ void ledger_free(Ledger *ledger)
     g_free(ledger);
 }
 
-static Id frame_of_call(const Process *process, uint64_t return_address)
-{
-    const Site *site = return_address ? regions_site(process->regions, return_address - 1) : NULL;
-    return site ? site->frame : 0;
-}
-
 Account *ledger_open(Ledger *ledger, StackNamer *namer, LockAddress lock)
 {
     Account *account = g_new(Account, 1);
@@ -60,7 +54,7 @@ Account *ledger_open(Ledger *ledger, StackNamer *namer, LockAddress lock)
     if (process) {
         account->record.variable = regions_variable(process->regions, lock.address, &account->record.offset);
         account->record.made = frame_of_call(process, lock.made_by);
-        account->first_frame = frame_of_call(process, lock.first_caller);
+        account->first_call = stack_of_call(namer, process, lock.first_caller);
     }
     return account;
 }
@@ -70,6 +64,11 @@ void ledger_close(Ledger *ledger, Account *account)
     account->is_closed = true;
     if (!account->use_place)
         g_hash_table_remove(ledger->accounts, account);
+}
+
+bool account_has_stack(const Account *account)
+{
+    return account->record.first;
 }
 
 LockUseRecord *ledger_use(Ledger *ledger, Account *account)
@@ -105,8 +104,8 @@ static Id id_of(Ledger *ledger, Account *account)
 {
     if (account->id)
         return account->id;
-    if (!account->record.first && account->first_frame)
-        account->record.first = writer_stack(ledger->writer, &account->first_frame, 1, false);
+    if (!account->record.first)
+        account->record.first = account->first_call;
     return account->id = writer_add(ledger->writer, RECORD_LOCK, &account->record);
 }
 

@@ -23,6 +23,9 @@ Account *ledger_open(Ledger *ledger, StackNamer *namer, LockAddress lock);
 // It is freed once it has been written.
 void ledger_close(Ledger *ledger, Account *account);
 
+// Whether a waiter's stack has come, by which a lock goes that has no better name.
+bool account_has_stack(const Account *account);
+
 // The sums of this period, to add to.
 LockUseRecord *ledger_use(Ledger *ledger, Account *account);
 // Adds to a stack's. The time and the lock of `part` are ignored.

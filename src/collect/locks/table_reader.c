@@ -8,11 +8,12 @@
 G_STATIC_ASSERT((int)KIND_COUNT == LOCK_KIND_COUNT && (int)KIND_FUTEX == LOCK_FUTEX);
 
 #define STUCK_WAIT_NS (200 * NS_PER_MS)
+#define FIRST_STACK_PATIENCE_NS (50 * NS_PER_MS)
 
 // A lock's counts when they were last read.
 typedef struct {
     Account *account; // NULL until its entry is filled, and after its program has ended
-    bool is_met;
+    uint64_t met_ns;  // when that was found filled, or 0
     uint32_t program;
     uint64_t waits, waited_ns, holds, held_ns, mutex_waits;
 } Counted;
@@ -64,12 +65,12 @@ static Account *account_of(TableReader *reader, uint64_t index)
         g_array_set_size(reader->locks, (guint)index + 1);
     Counted *counted = &g_array_index(reader->locks, Counted, index);
     const Lock *lock = &reader->table->locks[index];
-    if (counted->is_met || !(counted->program = lock->program))
+    if (counted->met_ns || !(counted->program = lock->program))
         return counted->account;
     uint32_t kind = lock->kind;
     LockAddress address = { lock->pid, MIN(kind, LOCK_SLEEP), lock->address, lock->made_by,
                             lock->first_caller };
-    counted->is_met = true;
+    counted->met_ns = monotonic_ns();
     return counted->account = ledger_open(reader->ledger, reader->namer, address);
 }
 
@@ -78,7 +79,7 @@ void table_reader_meet_locks(TableReader *reader, uint32_t used)
     for (guint index = reader->first_unmet; index < MIN(used, TABLE_LOCKS_MAX); index++) {
         account_of(reader, index);
         reader->first_unmet +=
-            index == reader->first_unmet && g_array_index(reader->locks, Counted, index).is_met;
+            index == reader->first_unmet && g_array_index(reader->locks, Counted, index).met_ns;
     }
 }
 
@@ -256,6 +257,15 @@ static void count_lock(TableReader *reader, Lock *lock, Counted *counted)
         ledger_close(reader->ledger, g_steal_pointer(&counted->account));
 }
 
+// A wait that has just begun has sent no stack yet. Its lock would be written under another name than the
+// stack gives, so its counts are left for the next period.
+static bool awaits_stack(const TableReader *reader, const Counted *counted, uint64_t now_ns)
+{
+    return !account_has_stack(counted->account) && counted->met_ns > reader->origin_ns &&
+           counted->met_ns + FIRST_STACK_PATIENCE_NS > now_ns &&
+           !int_map_get(&reader->ends, counted->program);
+}
+
 void table_reader_count(TableReader *reader, uint64_t origin_ns, bool is_last)
 {
     reader->origin_ns = origin_ns;
@@ -271,7 +281,7 @@ void table_reader_count(TableReader *reader, uint64_t origin_ns, bool is_last)
     }
     for (guint index = 0; index < reader->locks->len; index++) {
         Counted *counted = &g_array_index(reader->locks, Counted, index);
-        if (counted->account)
+        if (counted->account && (is_last || !awaits_stack(reader, counted, now_ns)))
             count_lock(reader, &reader->table->locks[index], counted);
     }
     int_map_clear(&reader->ends);
