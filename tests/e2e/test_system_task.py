@@ -177,11 +177,15 @@ def test_a_recording_knows_which_process_was_sonde(sonde):
     assert details["sonde_pid"] == int(report.process.stdout)
 
 
-def test_an_orphan_that_was_never_seen_is_named(sonde):
-    script = "(sleep 60 >&- 2>&- & echo $!); sleep 0.2"
+@pytest.mark.parametrize("detach", ["", "setsid"])
+def test_an_orphan_that_was_never_seen_is_named(sonde, detach):
+    script = f"({detach} sleep 60 >&- 2>&- & echo $!); sleep 0.2"
     report = sonde.under("setsid", "--wait").record("system", "--tick", "1h", "sh", "-c", script)
     pid = int(report.process.stdout)
+    adopter = int(Path(f"/proc/{pid}/stat").read_text().split()[3])
     os.kill(pid, signal.SIGKILL)
+    if detach and adopter != 1:
+        pytest.skip("orphans here go to a process that may be in the same cgroup")
     assert any(f"Process {pid} (sleep)" in note for note in report.notes)
 
 

@@ -278,13 +278,29 @@ static int compare_starts(const void *a, const void *b)
     return order ? order : COMPARE(first->own.pid, second->own.pid);
 }
 
-// Nothing tells whose an orphan was. One in the workload's process group is likely to be its own,
-// unless it leads that group and so has started Sonde, as `timeout` does.
+static bool is_in_own_cgroup(pid_t pid)
+{
+    g_autofree char *own = file_text("/proc/self/cgroup"), *theirs = file_text("/proc/%d/cgroup", pid);
+    return g_strcmp0(own, theirs) == 0;
+}
+
+// Nothing tells whose an orphan was, and to adopt orphans or to mark the workload would change what that
+// sees. One is likely to be its own if it has stayed in its process group, or as a daemon in its cgroup.
+static bool may_be_workloads(pid_t pid, pid_t parent)
+{
+    // These started Sonde, as `timeout` does, or were started beside it.
+    if (pid == getpgrp() || parent == getppid())
+        return false;
+    if (getpgid(pid) == getpgrp())
+        return getpgid(parent) != getpgrp();
+    return getsid(pid) != getsid(parent) && is_in_own_cgroup(pid) &&
+           (parent == 1 || !is_in_own_cgroup(parent));
+}
+
 static void note_orphan(Census *census, const Member *member)
 {
-    pid_t parent = member->status.parent;
-    if (census->has_noted_orphan || census->parts->plan->target != TARGET_COMMAND || parent == getppid() ||
-        member->own.pid == getpgrp() || getpgid(member->own.pid) != getpgrp() || getpgid(parent) == getpgrp())
+    if (census->has_noted_orphan || census->parts->plan->target != TARGET_COMMAND ||
+        !may_be_workloads(member->own.pid, member->status.parent))
         return;
     census->has_noted_orphan = true;
     writer_note(census->parts->writer,
