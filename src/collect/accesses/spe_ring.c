@@ -1,10 +1,10 @@
 #include "collect/accesses/spe_ring.h"
 
 #include "collect/perf_event.h"
+#include "collect/system/host.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 // The generic timer and the monotonic clock at one moment.
 typedef struct {
@@ -43,14 +43,6 @@ static Moment read_clocks(void)
     return moment;
 }
 
-// The context is a thread's id in the first namespace.
-static bool is_in_first_pid_namespace(void)
-{
-    const ino_t first = 0xeffffffc; // PROC_PID_INIT_INO
-    struct stat status;
-    return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == first;
-}
-
 SpeRing *spe_ring_new(struct perf_event_mmap_page *page, int fd, size_t size, int cpu, bool is_of_task,
                       const SpeUse *use)
 {
@@ -72,7 +64,7 @@ SpeRing *spe_ring_new(struct perf_event_mmap_page *page, int fd, size_t size, in
         .id = id,
         .cpu = (uint32_t)cpu,
         .is_of_task = is_of_task,
-        .trusts_context = is_in_first_pid_namespace(),
+        .trusts_context = host_is_first_pid_namespace(),
         .drained = read_clocks(),
     };
     return ring;

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/parse.h"
 #include "collect/affinity.h"
+#include "collect/system/host.h"
 
 #include <math.h>
 #include <sched.h>
@@ -159,12 +160,6 @@ static size_t size_past_caches(int cpu)
     return 8 * (largest >= 8 * MIB ? largest : 32 * MIB);
 }
 
-static bool can_spare(size_t size)
-{
-    g_autofree char *memory = file_text("/proc/meminfo"), *available_kib = text_field(memory, "MemAvailable");
-    return available_kib && g_ascii_strtoull(available_kib, NULL, 10) * KIB > 2 * size;
-}
-
 const char *known_work_prepare(const KnownWork *work, Arena *arena)
 {
     *arena = (Arena){ .own_cpu = sched_getcpu(), .other_cpu = -1, .size = (size_t)sysconf(_SC_PAGESIZE) };
@@ -177,7 +172,7 @@ const char *known_work_prepare(const KnownWork *work, Arena *arena)
     if (!affinity_set_one(0, arena->own_cpu))
         return "the work cannot be bound to a CPU";
 
-    if (work->needs == NEEDS_MEMORY && !can_spare(arena->size = size_past_caches(arena->own_cpu)))
+    if (work->needs == NEEDS_MEMORY && (arena->size = size_past_caches(arena->own_cpu)) > host_spare_bytes())
         return "too little memory is free to outgrow the caches";
     arena->bytes =
         mmap(NULL, arena->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);

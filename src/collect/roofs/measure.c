@@ -4,7 +4,7 @@
 #include "base/parse.h"
 #include "collect/roofs/team.h"
 #include "collect/system/cpu_times.h"
-#include "collect/system/sources.h"
+#include "collect/system/host.h"
 
 #include <math.h>
 #include <sched.h>
@@ -35,13 +35,6 @@ static Sets sets_of_cpu(void)
 #else
     return getauxval(AT_HWCAP) & HWCAP_SVE ? (Sets){ &kernels_sve, &kernels_neon } : (Sets){ &kernels_neon };
 #endif
-}
-
-static uint64_t spare_bytes(void)
-{
-    g_autofree char *memory = file_text("/proc/meminfo"), *available_kib = text_field(memory, "MemAvailable");
-    uint64_t available = available_kib ? g_ascii_strtoull(available_kib, NULL, 10) * KIB : 0;
-    return MIN(available, cgroup_own_memory_limit()) / 2;
 }
 
 // A level is swept with well over what the levels inside it hold, and well under its own share. Other
@@ -137,7 +130,7 @@ static guint search_roofs(Search *search)
 static bool measure_team(const Machine *machine, const GArray *cpus, Roof *found, Roofs *roofs,
                          GError **error)
 {
-    uint64_t spare = spare_bytes() / cpus->len;
+    uint64_t spare = host_spare_bytes() / cpus->len;
     g_autofree Seat *seats = g_new(Seat, cpus->len);
     Search search = { .roofs = found };
     for (guint i = 0; i < cpus->len; i++) {

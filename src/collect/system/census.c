@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "base/parse.h"
+#include "collect/system/host.h"
 #include "collect/system/member.h"
 
 #include <signal.h>
@@ -48,8 +49,7 @@ static void member_free(void *pointer)
 Census *census_new(const SourceParts *parts, unsigned details)
 {
     g_autofree char *delays = file_text("/proc/sys/kernel/task_delayacct");
-    g_autofree char *online = file_text("/sys/devices/system/node/online");
-    g_autoptr(GArray) nodes = online ? parse_number_list(online) : NULL;
+    g_autoptr(GArray) nodes = host_nodes();
     Census *census = g_new(Census, 1);
     *census = (Census){
         parts,

@@ -1,7 +1,6 @@
 // The memory of the machine, and of each NUMA node.
-#include "base/files.h"
-#include "base/parse.h"
 #include "collect/system/file_source.h"
+#include "collect/system/host.h"
 #include "collect/system/sources.h"
 
 #define NODES "/sys/devices/system/node"
@@ -65,8 +64,7 @@ static void nodes_source_free(Source *source)
 Source *nodes_source_new(const SourceParts *parts, G_GNUC_UNUSED GError **error)
 {
     NodesSource *source = file_source_new(sizeof *source, parts, poll_nodes);
-    g_autofree char *online = file_text(NODES "/online");
-    source->nodes = online ? parse_number_list(online) : NULL;
+    source->nodes = host_nodes();
     source->files.source.destroy = nodes_source_free;
     if (!source->nodes)
         writer_note(parts->writer, "This kernel knows no NUMA nodes.");

@@ -4,6 +4,7 @@ sources += files(
   'cpus.c',
   'devices.c',
   'file_source.c',
+  'host.c',
   'interrupts.c',
   'kernel_file.c',
   'kernel_text.c',

@@ -2,16 +2,13 @@
 //
 // Records come late. So what is read from /proc waits, as a Peek, until they have caught up with the moment
 // of the reading, and counts only if none has overtaken it.
+#include "collect/system/host.h"
 #include "collect/trace/track.h"
-
-#include <sys/stat.h>
 
 // A thread is still switched for a while after the record of its end.
 #define ENDED_LINGERS_NS NS_PER_S
 // So that a round of peeks takes a few milliseconds.
 #define PEEKING_NS_MAX (5 * NS_PER_MS)
-// The kernel's PROC_PID_INIT_INO.
-#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 
 enum { POINT_WAKING, POINT_BLOCKING };
 enum { FIELD_OWN_PID, FIELD_FLAGS, FIELD_WOKEN_PID };
@@ -388,7 +385,6 @@ Tracer *scheduler_tracer_new(const Plan *plan, Writer *writer)
     const json_t *options = json_object_get(plan->details, "sched");
     const char *wakeups = document_string(options, "wakeups");
     bool wants_stacks = json_is_true(json_object_get(options, "stacks"));
-    struct stat pid_namespace;
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){
         .base = { .wants_switches = true, start, take_hit, take_task, take_gap, advance, flush, destroy },
@@ -397,8 +393,7 @@ Tracer *scheduler_tracer_new(const Plan *plan, Writer *writer)
         .traces_all_wakeups = g_strcmp0(wakeups, "all") == 0,
         // Most of a machine's threads are the kernel's, and idle.
         .wants_stacks = wants_stacks && plan->target != TARGET_SYSTEM,
-        .is_contained =
-            stat("/proc/self/ns/pid", &pid_namespace) == 0 && pid_namespace.st_ino != FIRST_PID_NAMESPACE,
+        .is_contained = !host_is_first_pid_namespace(),
         .needs_census = plan->target != TARGET_COMMAND || plan->delay_ns,
     };
     if (wakeups)
