@@ -143,23 +143,28 @@ size_t read_process_memory(uint32_t tid, uint64_t address, void *bytes, size_t s
     return (size_t)MAX(got, 0);
 }
 
-Id stack_of_blocked(StackNamer *namer, uint32_t pid, uint32_t tid, StackMark place, uint64_t high)
+PerfRecord sample_of_blocked(uint32_t pid, uint32_t tid, StackMark place, uint64_t high, BlockedCopy *copy)
 {
-    // Reading the mappings holds up the process's own changes to them.
-    enum { LOOK_PERIOD_NS = NS_PER_S };
-    size_t size = read_process_memory(tid, place.sp, namer->copy, MIN(high - place.sp, sizeof namer->copy));
-    MessageHead head = { 0 };
-    message_mark(&head, place);
-    PerfRecord record = {
+    size_t size = read_process_memory(tid, place.sp, copy->stack, MIN(high - place.sp, sizeof copy->stack));
+    copy->head = (MessageHead){ 0 };
+    message_mark(&copy->head, place);
+    return (PerfRecord){
         PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, pid, tid, .time_ns = monotonic_ns(),
         .sample = {
             .ip = place.pc,
             .register_abi = PERF_SAMPLE_REGS_ABI_64,
             .register_mask = perf_register_mask(OWN_ARCHITECTURE),
-            .registers = cursor_over(head.registers, sizeof head.registers),
-            .stack = cursor_over(namer->copy, size),
+            .registers = cursor_over(copy->head.registers, sizeof copy->head.registers),
+            .stack = cursor_over(copy->stack, size),
         },
     };
+}
+
+Id stack_of_blocked(StackNamer *namer, uint32_t pid, uint32_t tid, StackMark place, uint64_t high)
+{
+    // Reading the mappings holds up the process's own changes to them.
+    enum { LOOK_PERIOD_NS = NS_PER_S };
+    PerfRecord record = sample_of_blocked(pid, tid, place, high, &namer->copy);
     bool may_look = pid != namer->looked_pid || record.time_ns > namer->looked_ns + LOOK_PERIOD_NS;
-    return size ? name_stack(namer, &record, 0, may_look) : 0;
+    return cursor_left(&record.sample.stack) ? name_stack(namer, &record, 0, may_look) : 0;
 }

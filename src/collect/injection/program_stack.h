@@ -7,12 +7,20 @@
 #include "inject/common/channel.h"
 
 typedef struct {
+    MessageHead head; // for its registers
+    char stack[MESSAGE_BODY_BYTES];
+} BlockedCopy;
+
+// A sample of a thread that does not run, which points into `copy`. Its stack ends at `high`, or that is 0.
+PerfRecord sample_of_blocked(uint32_t pid, uint32_t tid, StackMark place, uint64_t high, BlockedCopy *copy);
+
+typedef struct {
     Converter *converter;
     uint32_t looked_pid; // whose mappings were last read, and when
     uint64_t looked_ns;
     Walk walk;
     Id frames[2 * STACK_DEPTH_MAX];
-    char copy[MESSAGE_BODY_BYTES];
+    BlockedCopy copy;
 } StackNamer;
 
 // Free it with g_free().
@@ -23,7 +31,6 @@ Process *stack_namer_process(StackNamer *namer, uint32_t pid, uint64_t time_ns);
 
 // Each gives 0 if nothing is known of the stack.
 Id stack_of_sample(StackNamer *namer, const PerfRecord *record, uint64_t tail_caller);
-// For a thread that does not run. Its stack ends at `high`, or that is 0.
 Id stack_of_blocked(StackNamer *namer, uint32_t pid, uint32_t tid, StackMark place, uint64_t high);
 
 // As much of a stack as one return address tells. Here and below, `process` may be NULL.

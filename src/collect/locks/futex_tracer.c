@@ -1,9 +1,8 @@
 // The waits of any program, from the kernel's tracepoints on its futex calls.
-#include "base/files.h"
 #include "base/parse.h"
 #include "collect/locks/ledger.h"
 #include "collect/proc.h"
-#include "collect/trace/tracer.h"
+#include "collect/trace/peek.h"
 #include "inject/locks/futex.h"
 
 // Each call has three points.
@@ -170,21 +169,15 @@ static void begin_call(FutexTracer *tracer, const Hit *hit, Call *call)
     }
 }
 
-// The file has the call's number, its six arguments, and the stack and instruction pointers.
 static bool read_sleeper(FutexTracer *tracer, uint32_t pid, uint32_t tid, Call *call)
 {
-    enum { NUMBER, SP = 7, PC, WORDS };
-    g_autofree char *text = file_text("/proc/%u/task/%u/syscall", pid, tid);
-    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", 0);
-    uint64_t values[WORDS];
-    if (g_strv_length(words) != WORDS)
+    BlockedCall blocked;
+    if (!peek_call((ThreadKey){ pid, tid }, &blocked))
         return false;
-    for (int i = 0; i < WORDS; i++)
-        values[i] = g_ascii_strtoull(words[i], NULL, 0);
-    *call = (Call){ pid, tid, .address = values[1],
-                    .deed = futex_deed((long)values[NUMBER], values[2], values[3]) };
+    *call = (Call){ pid, tid, .address = blocked.arguments[0],
+                    .deed = futex_deed(blocked.number, blocked.arguments[1], blocked.arguments[2]) };
     if (call->deed >= FUTEX_WAITS)
-        call->stack = stack_of_blocked(tracer->namer, pid, tid, (StackMark){ values[PC], values[SP] }, 0);
+        call->stack = stack_of_blocked(tracer->namer, pid, tid, blocked.place, 0);
     return call->deed >= FUTEX_WAITS;
 }
 

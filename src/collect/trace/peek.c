@@ -4,27 +4,6 @@
 #include "collect/proc.h"
 #include "collect/system/kernel_text.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-
-#define STACK_COPY_BYTES (64 * KIB)
-
-static void add_pids_of_cgroup(GArray *pids, const char *folder)
-{
-    g_autofree char *text = file_text("%s/cgroup.procs", folder);
-    if (!text)
-        return;
-    // One outside Sonde's PID namespace is listed as 0.
-    for (const char *line = *text ? text : NULL; line; line = kernel_next_line(line))
-        if (kernel_number(line))
-            g_array_append_vals(pids, &(int){ (int)kernel_number(line) }, 1);
-    g_autoptr(GPtrArray) names = folder_names("%s", folder);
-    POINTERS_FOR_EACH(const char, name, names) {
-        g_autofree char *below = g_build_filename(folder, name, NULL);
-        add_pids_of_cgroup(pids, below);
-    }
-}
-
 // The records of their births may have been lost.
 static void meet_descendants(Processes *processes, pid_t pid, IntMap *met)
 {
@@ -53,11 +32,7 @@ static GArray *pids_of_target(const Plan *plan, const TraceTarget *target)
 {
     if (plan_follows_program(plan))
         return pids_of_program(plan, converter_processes(tracing_converter(target->tracing)));
-    if (plan->target == TARGET_SYSTEM)
-        return proc_processes();
-    GArray *pids = g_array_new(false, false, sizeof(int));
-    add_pids_of_cgroup(pids, target->scope->folder);
-    return pids;
+    return plan->target == TARGET_SYSTEM ? proc_processes() : cgroup_processes(target->scope->folder);
 }
 
 GArray *peek_threads(const Plan *plan, const TraceTarget *target)
@@ -98,43 +73,29 @@ bool peek_delay_ns(ThreadKey thread, uint64_t *delay_ns)
     return *delay_ns != ABSENT;
 }
 
-// The file is "running", or ends in the stack pointer and the program counter.
-static bool read_registers(ThreadKey thread, uint64_t sp_and_pc[2])
+// The file is "running", or has the call's number, any arguments, the stack pointer and the program counter.
+bool peek_call(ThreadKey thread, BlockedCall *call)
 {
     g_autofree char *text = thread_file(thread, "syscall");
-    for (int i = 1; i >= 0; i--) {
-        char *blank = text ? strrchr(text, ' ') : NULL;
-        if (!blank)
-            return false;
-        sp_and_pc[i] = strtoull(blank, NULL, 16);
-        *blank = '\0';
-    }
-    return sp_and_pc[1];
+    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", G_N_ELEMENTS(call->arguments) + 3);
+    guint count = g_strv_length(words);
+    if (count < 3)
+        return false;
+    *call = (BlockedCall){ g_ascii_strtoll(words[0], NULL, 10),
+                           .place = { .sp = g_ascii_strtoull(words[count - 2], NULL, 16),
+                                      .pc = g_ascii_strtoull(words[count - 1], NULL, 16) } };
+    for (guint i = 0; i < count - 3; i++)
+        call->arguments[i] = g_ascii_strtoull(words[i + 1], NULL, 16);
+    return call->place.pc;
 }
 
 static Id user_stack(ThreadKey thread, Converter *converter)
 {
-    // Their numbers in the kernel's <asm/perf_regs.h>: the program counter follows the stack pointer.
-    static const int sp_numbers[] = { [ARCHITECTURE_X86_64] = 7, [ARCHITECTURE_AARCH64] = 31 };
-    uint64_t registers[2];
-    if (!read_registers(thread, registers))
+    BlockedCall call;
+    if (!peek_call(thread, &call))
         return 0;
-    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/mem", thread.pid, thread.tid);
-    auto_close int memory = open(path, O_RDONLY | O_CLOEXEC);
-    g_autofree uint8_t *copy = g_malloc(STACK_COPY_BYTES);
-    ssize_t size = memory < 0 ? -1 : pread(memory, copy, STACK_COPY_BYTES, (off_t)registers[0]);
-    PerfRecord sample = {
-        .type = PERF_RECORD_SAMPLE,
-        .misc = PERF_RECORD_MISC_USER,
-        .pid = thread.pid,
-        .tid = thread.tid,
-        .time_ns = monotonic_ns(),
-        .sample = { .ip = registers[1],
-                    .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                    .register_mask = UINT64_C(3) << sp_numbers[OWN_ARCHITECTURE],
-                    .registers = cursor_over(registers, sizeof registers),
-                    .stack = cursor_over(copy, (size_t)MAX(size, 0)) },
-    };
+    g_autofree BlockedCopy *copy = g_new(BlockedCopy, 1);
+    PerfRecord sample = sample_of_blocked(thread.pid, thread.tid, call.place, 0, copy);
     return converter_stack(converter, &sample);
 }
 

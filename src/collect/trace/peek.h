@@ -1,6 +1,7 @@
 // What /proc says of a thread at this moment, for what its records cannot tell.
 #pragma once
 
+#include "collect/injection/program_stack.h"
 #include "collect/trace/tracer.h"
 
 typedef struct {
@@ -15,6 +16,15 @@ bool peek_state(ThreadKey thread, bool *is_blocked, uint32_t *cpu);
 
 // How long it has waited for a CPU since its birth. False if it has ended, or the kernel does not say.
 bool peek_delay_ns(ThreadKey thread, uint64_t *delay_ns);
+
+typedef struct {
+    long number; // -1 if it is blocked outside a system call
+    uint64_t arguments[6];
+    StackMark place;
+} BlockedCall;
+
+// False if it runs, or may not be looked into.
+bool peek_call(ThreadKey thread, BlockedCall *call);
 
 // The stack of a blocked thread, with the one function of the kernel's that it sleeps in; 0 if that cannot be
 // read. The thread is not disturbed, so only two of its registers are known, and the stack may be cut short.
