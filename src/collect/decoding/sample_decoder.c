@@ -1,8 +1,8 @@
 #include "collect/decoding/sample_decoder.h"
 
 #include "collect/decoding/loop.h"
+#include "collect/injection/injection.h"
 #include "collect/perf_event.h"
-#include "inject/common/channel.h"
 
 enum {
     // Those that retire in the same cycle as the one that was waited for.
@@ -146,7 +146,7 @@ bool sample_decoder_find(SampleDecoder *decoder, Process *process, const PerfRec
         !perf_sample_registers(&record->sample, OWN_ARCHITECTURE, &registers))
         return false;
     const Site *site = regions_site(process->regions, registers.pc);
-    if (!site || g_str_has_prefix(site->routine->module->path, "[" LIBRARY_FILE_PREFIX))
+    if (!site || injection_owns(site->routine->module->path))
         return false;
     const Listing *listing = listings_get(&decoder->listings, site->routine);
     Stop stop = { listing, registers.pc - site->address, listing_find(listing, site->address),

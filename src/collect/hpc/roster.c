@@ -122,11 +122,6 @@ static void meet(Roster *roster, uint32_t number)
     tally->activity = writer_add(roster->writer, RECORD_ACTIVITY, &activity);
 }
 
-static void ignore_message(G_GNUC_UNUSED const MessageHead *head, G_GNUC_UNUSED const char *body,
-                           G_GNUC_UNUSED void *context)
-{
-}
-
 static bool is_met(const Roster *roster, uint64_t number)
 {
     return number < roster->tallies->len && g_array_index(roster->tallies, KnownTally, number).is_met;
@@ -143,7 +138,7 @@ static void meet_tallies(Roster *roster)
     if (roster->listener)
         listener_drain(roster->listener, false);
     else
-        injection_drain(roster->injection, ignore_message, NULL);
+        injection_drain(roster->injection, NULL, NULL);
     ARRAY_FOR_EACH(const uint32_t, number, ready)
         meet(roster, *number);
     while (is_met(roster, roster->first_unmet))

@@ -177,14 +177,11 @@ Source *hpc_source_new(const SourceParts *parts, GError **error)
         .table_bytes = sizeof(HpcTable) + (hpc.level == HPC_GRAPHIC ? sizeof(HpcTrace) : 0),
         .stack_bytes = MESSAGE_BODY_BYTES,
     };
-    Injection *injection = injection_new(&library, settings, parts->writer, error);
+    const char *path;
+    Injection *injection =
+        injection_require(&library, settings, parts->writer, parts->plan->command[0], &path, error);
     if (!injection)
         return NULL;
-    const char *path;
-    if (!injection_require(injection, parts->plan->command[0], &path, error)) {
-        injection_free(injection);
-        return NULL;
-    }
     Roster *roster = roster_new(injection, hpc.level);
     roster->table->level = hpc.level;
     roster->table->mpi_only = hpc.mpi_only;

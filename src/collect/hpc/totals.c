@@ -2,13 +2,6 @@
 
 G_STATIC_ASSERT((int)PAIR_GOT == WAY_GOT);
 
-static uint64_t advance(uint64_t *written, uint64_t total)
-{
-    uint64_t growth = total - MIN(total, *written);
-    *written += growth;
-    return growth;
-}
-
 static void write_messages(Roster *roster, KnownTally known, Written growth, uint64_t time_ns)
 {
     TallyKey key = known.key;
@@ -43,10 +36,10 @@ void totals_write(Roster *roster, GArray *written, bool is_kept, uint64_t time_n
         Written *before = &g_array_index(written, Written, number);
         bool is_current = stay->tally == number;
         Written growth = {
-            advance(&before->count, tally->count),
-            advance(&before->bytes, tally->bytes),
-            advance(&before->ticks,
-                    is_current ? stay->ticks_before + stay->ended - stay->began : tally->ticks),
+            take_growth(&before->count, tally->count),
+            take_growth(&before->bytes, tally->bytes),
+            take_growth(&before->ticks,
+                        is_current ? stay->ticks_before + stay->ended - stay->began : tally->ticks),
             is_current && stay->goes_on,
         };
         if (!is_kept ||

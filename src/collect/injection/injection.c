@@ -23,11 +23,20 @@ static int make_file(const char *name, char path[PRELOAD_PATH_BYTES])
     return fd;
 }
 
+int injection_share(const char *name, size_t size, char path[PRELOAD_PATH_BYTES])
+{
+    auto_close int fd = make_file(name, path);
+    return fd >= 0 && ftruncate(fd, (off_t)size) == 0 &&
+                   fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) == 0
+               ? take_descriptor(&fd)
+               : -1;
+}
+
 static bool make_shared(Injection *injection)
 {
     size_t size = channel_bytes(&injection->settings);
-    int fd = make_file("sonde", injection->settings.channel_path);
-    if (fd < 0 || ftruncate(fd, (off_t)size) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
+    int fd = injection_share("sonde", size, injection->settings.channel_path);
+    if (fd < 0)
         return false;
     void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     injection->shared = shared == MAP_FAILED ? NULL : shared;
@@ -42,8 +51,7 @@ static const Resource *find_image(const char *file_name, size_t length)
 
 const Resource *injection_image_of(const char *module)
 {
-    return g_str_has_prefix(module, "[" LIBRARY_FILE_PREFIX) ? find_image(module + 1, strlen(module) - 2)
-                                                             : NULL;
+    return injection_owns(module) ? find_image(module + 1, strlen(module) - 2) : NULL;
 }
 
 char *injection_module_of(const char *path)
@@ -131,22 +139,28 @@ static void note_omitted(Injection *injection, const char *program, uint64_t ver
                     injection->library->omitted, program, injection->library->need, reasons[verdict]);
 }
 
-static PreloadVerdict judge(const Injection *injection, const char *program)
+static PreloadVerdict judge(const char *program)
 {
-    return preload_judge(program, preload_search_path(environ), injection->settings.loader);
+    return preload_judge(program, preload_search_path(environ), own_loader());
 }
 
-bool injection_require(Injection *injection, const char *program, const char **path, GError **error)
+Injection *injection_require(const InjectedLibrary *library, ChannelSettings settings, Writer *writer,
+                             const char *program, const char **path, GError **error)
 {
-    PreloadVerdict verdict = judge(injection, program);
-    *path = verdict == PRELOAD_POSSIBLE ? injection->library_path : NULL;
-    return !reasons[verdict] || fail(error, "%s cannot be %s. %s, and %s", program,
-                                     injection->library->omitted, injection->library->need, reasons[verdict]);
+    PreloadVerdict verdict = judge(program);
+    if (reasons[verdict]) {
+        fail(error, "%s cannot be %s. %s, and %s", program, library->omitted, library->need,
+             reasons[verdict]);
+        return NULL;
+    }
+    Injection *injection = injection_new(library, settings, writer, error);
+    *path = injection && verdict == PRELOAD_POSSIBLE ? injection->library_path : NULL;
+    return injection;
 }
 
 const char *injection_path_for(Injection *injection, const char *program)
 {
-    PreloadVerdict verdict = judge(injection, program);
+    PreloadVerdict verdict = judge(program);
     note_omitted(injection, program, verdict);
     return verdict == PRELOAD_POSSIBLE ? injection->library_path : NULL;
 }
@@ -193,7 +207,8 @@ void injection_drain(Injection *injection, MessageVisitor *visit, void *context)
             g_autofree char *program = g_strndup(message->body, head.body_bytes);
             note_omitted(injection, program, head.value);
         }
-        visit(&head, message->body, context);
+        if (visit)
+            visit(&head, message->body, context);
         injection->shared->states[ready->slot] = SLOT_FREE;
     }
 }

@@ -25,19 +25,39 @@ typedef struct {
 // The caller gives the settings but for paths and files.
 Injection *injection_new(const InjectedLibrary *library, ChannelSettings settings, Writer *writer,
                          GError **error);
+// The same, but it is an error if the library would not get into `program`. It gives the path to preload, or
+// NULL if the program cannot be started at all.
+Injection *injection_require(const InjectedLibrary *library, ChannelSettings settings, Writer *writer,
+                             const char *program, const char **path, GError **error);
 // The files stay open for as long as Sonde runs: a program may just be starting with their names.
 void injection_free(Injection *injection);
 
 // The path to preload into `program`; NULL, with a note, if that would not work.
 const char *injection_path_for(Injection *injection, const char *program);
-// The same, but that is an error. There is no path either if the program cannot be started at all.
-bool injection_require(Injection *injection, const char *program, const char **path, GError **error);
+
+// What a count in shared memory has grown by since it was `known`, which is raised to it. It may have fallen.
+static inline uint64_t take_growth(uint64_t *known, uint64_t count)
+{
+    uint64_t growth = count - MIN(count, *known);
+    *known += growth;
+    return growth;
+}
 
 // `head` is a copy, whose `body_bytes` is in bounds. The workload can change `body` at any time.
 typedef void MessageVisitor(const MessageHead *head, const char *body, void *context);
 
-// Visits the messages that are ready, in the order of their times, and frees their slots.
+// Visits the messages that are ready, in the order of their times, and frees their slots. `visit` may be
+// NULL.
 void injection_drain(Injection *injection, MessageVisitor *visit, void *context);
+
+// A file in memory that cannot shrink under Sonde's mapping, and the path by which the workload opens it. -1
+// with errno.
+int injection_share(const char *name, size_t size, char path[PRELOAD_PATH_BYTES]);
+
+static inline bool injection_owns(const char *module)
+{
+    return g_str_has_prefix(module, "[" LIBRARY_FILE_PREFIX);
+}
 
 // What Sonde calls a library's mapping, as in "[sonde-timer]"; NULL if `path` is any other file's.
 char *injection_module_of(const char *path);

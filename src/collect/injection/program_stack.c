@@ -1,5 +1,6 @@
 #include "collect/injection/program_stack.h"
 
+#include "collect/injection/injection.h"
 #include "collect/perf_event.h"
 
 #include <sys/uio.h>
@@ -82,7 +83,7 @@ static const Site *lost_callee(const Walk *walk, size_t index, const Site *suspe
 static bool is_of_program(const Site *site)
 {
     const Module *module = site->routine->module;
-    return module->kind != MODULE_KERNEL && !g_str_has_prefix(module->path, "[" LIBRARY_FILE_PREFIX);
+    return module->kind != MODULE_KERNEL && !injection_owns(module->path);
 }
 
 // A process may have mapped code that no record has told of yet. `may_look` has /proc asked in that case.

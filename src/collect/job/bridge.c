@@ -1,6 +1,7 @@
 #include "collect/job/bridge.h"
 
 #include "base/files.h"
+#include "collect/injection/injection.h"
 #include "collect/job/clock.h"
 #include "inject/mpi/job.h"
 #include "recording/folder.h"
@@ -29,10 +30,10 @@ static uint64_t identify_clock(void)
 Bridge *bridge_new(const Placement *placement, bool all_have_sonde, const char *job_folder,
                    const char *own_folder, GError **error)
 {
-    auto_close int fd = memfd_create("job", MFD_CLOEXEC);
-    JobTable *table = fd >= 0 && ftruncate(fd, sizeof *table) == 0
-                          ? mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                          : MAP_FAILED;
+    char path[PRELOAD_PATH_BYTES];
+    auto_close int fd = injection_share("job", sizeof(JobTable), path);
+    JobTable *table =
+        fd < 0 ? MAP_FAILED : mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (table == MAP_FAILED) {
         fail_errno(error, "cannot share memory with the workload");
         return NULL;
@@ -53,8 +54,7 @@ Bridge *bridge_new(const Placement *placement, bool all_have_sonde, const char *
     table->epoch_ns = clock_epoch_ns();
 
     Bridge *bridge = g_new(Bridge, 1);
-    *bridge = (Bridge){ table, .path = g_strdup_printf("/proc/%d/fd/%d", getpid(), fd) };
-    bridge->fd = take_descriptor(&fd);
+    *bridge = (Bridge){ table, take_descriptor(&fd), g_strdup(path) };
     return bridge;
 }
 

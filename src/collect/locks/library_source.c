@@ -147,14 +147,11 @@ Source *locks_source_new(const SourceParts *parts, GError **error)
     ChannelSettings settings = { .slot_count = SLOTS,
                                  .table_bytes = sizeof(LockTable),
                                  .stack_bytes = MESSAGE_BODY_BYTES };
-    Injection *injection = injection_new(&library, settings, parts->writer, error);
+    const char *path;
+    Injection *injection =
+        injection_require(&library, settings, parts->writer, parts->plan->command[0], &path, error);
     if (!injection)
         return NULL;
-    const char *path;
-    if (!injection_require(injection, parts->plan->command[0], &path, error)) {
-        injection_free(injection);
-        return NULL;
-    }
     LocksSource *source = g_new(LocksSource, 1);
     *source = (LocksSource){
         .base = { poll_locks, destroy, path },

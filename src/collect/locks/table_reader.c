@@ -1,5 +1,6 @@
 #include "collect/locks/table_reader.h"
 
+#include "collect/injection/injection.h"
 #include "collect/proc.h"
 
 #include <signal.h>
@@ -226,20 +227,13 @@ void table_reader_survey(TableReader *reader, uint64_t known_ns)
     find_blocked_holders(reader, &stacks, now_ns);
 }
 
-static uint64_t advance(uint64_t *counted, uint64_t count)
-{
-    uint64_t growth = count - MIN(count, *counted);
-    *counted += growth;
-    return growth;
-}
-
 static void count_lock(TableReader *reader, Lock *lock, Counted *counted)
 {
     uint64_t end_ns = int_map_get(&reader->ends, counted->program);
     uint64_t queue = lock->queue, now_ns = end_ns ? end_ns : monotonic_ns();
     uint64_t waited_ns = queue_growth_ns(counted->waited_ns, queue_waited_ns(queue, now_ns));
-    uint64_t waits = advance(&counted->waits, lock->waits);
-    uint64_t holds = advance(&counted->holds, lock->holds);
+    uint64_t waits = take_growth(&counted->waits, lock->waits);
+    uint64_t holds = take_growth(&counted->holds, lock->holds);
     counted->waited_ns += waited_ns;
     if (waits || waited_ns || holds) {
         LockUseRecord *use = ledger_use(reader->ledger, counted->account);
@@ -249,8 +243,8 @@ static void count_lock(TableReader *reader, Lock *lock, Counted *counted)
         use->waited_ns += waited_ns;
         use->longest_ns = MIN(MAX(use->longest_ns, longest_ns), now_ns - MIN(now_ns, reader->origin_ns));
         use->holds += holds;
-        use->held_ns += advance(&counted->held_ns, lock->held_ns);
-        use->mutex_waits += advance(&counted->mutex_waits, lock->mutex_waits);
+        use->held_ns += take_growth(&counted->held_ns, lock->held_ns);
+        use->mutex_waits += take_growth(&counted->mutex_waits, lock->mutex_waits);
         use->most_waiters = MAX(use->most_waiters, most_waiters);
     }
     if (end_ns)

@@ -2,8 +2,8 @@
 // journal, and its threads' tallies. See inject/translator/shared.h.
 #pragma once
 
+#include "collect/injection/injection.h"
 #include "collect/processes.h"
-#include "inject/common/channel.h"
 #include "inject/translator/shared.h"
 
 // A child shares these two with its parent, by reference counts.
@@ -107,9 +107,4 @@ Id unit_frame(const KnownUnit *known, int64_t place);
 static inline uint32_t block_step(const Block *block)
 {
     return block->induction.stepped == REGISTER_NONE ? 1 : block->induction.step;
-}
-
-static inline bool module_is_sondes(const Module *module)
-{
-    return g_str_has_prefix(module->path, "[" LIBRARY_FILE_PREFIX);
 }

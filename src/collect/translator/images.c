@@ -20,17 +20,15 @@ Images *images_new(Directory *directory, GError **error)
     struct rlimit limit = { RLIM_INFINITY };
     getrlimit(RLIMIT_FSIZE, &limit);
     uint32_t piece_count = (uint32_t)MIN(limit.rlim_cur / PIECE_BYTES, PIECES_MAX);
-    auto_close int fd = memfd_create("sonde-counts", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd < 0 || ftruncate(fd, (off_t)(piece_count * PIECE_BYTES)) != 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0) {
+    int fd = injection_share("sonde-counts", piece_count * PIECE_BYTES, directory->path);
+    if (fd < 0) {
         fail_errno(error, "cannot share memory with the workload");
         return NULL;
     }
-    g_snprintf(directory->path, sizeof directory->path, "/proc/%d/fd/%d", getpid(), fd);
     directory->piece_count = piece_count;
     Images *images = g_new(Images, 1);
     *images = (Images){ directory,
-                        take_descriptor(&fd),
+                        fd,
                         piece_count,
                         .all = g_ptr_array_new(),
                         .by_pid = g_hash_table_new(NULL, NULL),
@@ -188,7 +186,7 @@ static void resolve(Images *images, const Awaited *awaited)
     const Region *region = process ? address_space_find(process->regions, mapping->entry.address) : NULL;
     mapping->is_resolved = true;
     mapping->is_lost = !region || region->module->kind == MODULE_JIT;
-    if (!mapping->is_lost && !module_is_sondes(region->module))
+    if (!mapping->is_lost && !injection_owns(region->module->path))
         mapping->region = *region;
 }
 

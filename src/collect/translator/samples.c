@@ -143,7 +143,7 @@ void sample_map_back(const Images *images, Processes *processes, const PerfRecor
     Process *process = processes_of_sample(processes, record);
     uint64_t pc = sample->registers[MESSAGE_PC];
     const Region *region = process ? address_space_find(process->regions, pc) : NULL;
-    if (image && (sample->kind == TIME_TRANSLATOR || (region && module_is_sondes(region->module))))
+    if (image && (sample->kind == TIME_TRANSLATOR || (region && injection_owns(region->module->path))))
         give_to_translator(image, sample);
     else if (region && region->module->file.binary)
         sample->frame = regions_site(process->regions, pc)->frame;

@@ -95,11 +95,6 @@ static Period period_of(const Translation *translation)
     return (Period){ translation->images, translation->writer, translation->bursts, translation->period_ns };
 }
 
-static void ignore_message(G_GNUC_UNUSED const MessageHead *head, G_GNUC_UNUSED const char *body,
-                           G_GNUC_UNUSED void *context)
-{
-}
-
 static void end_period(Translation *translation, uint64_t now_ns)
 {
     Images *images = translation->images;
@@ -120,22 +115,22 @@ static void end_period(Translation *translation, uint64_t now_ns)
 }
 
 // Before the origin, it only forgets.
-static void skip(Translation *translation, bool is_last)
+static void skip(Translation *translation, bool starts_counting)
 {
     Images *images = translation->images;
     for (guint i = images->all->len; i-- > 0;) {
         if (images_is_over(images, images->all->pdata[i]))
             images_remove(images, images->all->pdata[i]);
-        else if (is_last)
+        else if (starts_counting)
             counts_skip(images->all->pdata[i]);
     }
-    translation->is_counting = is_last;
+    translation->is_counting = starts_counting;
 }
 
 static void do_chores(Translation *translation)
 {
     images_read(translation->images);
-    injection_drain(translation->injection, ignore_message, NULL);
+    injection_drain(translation->injection, NULL, NULL);
     uint64_t now_ns = monotonic_ns();
     if (!translation->is_counting)
         skip(translation, now_ns >= translation->origin_ns);
@@ -287,7 +282,7 @@ void translation_finish(Translation *translation)
     if (!translation->reader)
         return;
     g_thread_join(g_steal_pointer(&translation->reader));
-    injection_drain(translation->injection, ignore_message, NULL);
+    injection_drain(translation->injection, NULL, NULL);
     images_catch_up(translation->images, translation->end_ns, NULL);
     // A program that still runs has stopped tracing at the latest when its ring is full.
     while (advance_bursts(translation) == BURST_FLOWING) {
