@@ -2,14 +2,10 @@
 
 #include "collect/perf_event.h"
 #include "collect/system/host.h"
+#include "collect/system/moment.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-
-// The generic timer and the monotonic clock at one moment.
-typedef struct {
-    uint64_t ticks, ns;
-} Moment;
 
 struct SpeRing {
     struct perf_event_mmap_page *page;
@@ -24,23 +20,13 @@ struct SpeRing {
     Moment drained;
 };
 
-static Moment moment_now(void)
+static uint64_t generic_timer_ticks(void)
 {
-    Moment moment = { .ns = monotonic_ns() };
+    uint64_t ticks = 0;
 #ifdef __aarch64__
-    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(moment.ticks));
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
 #endif
-    return moment;
-}
-
-// A thread that was preempted between the two readings would shift every sample.
-static Moment read_clocks(void)
-{
-    enum { TRIES = 4, CLOSE_NS = 2000 };
-    Moment moment = moment_now();
-    for (int i = 1; i < TRIES && monotonic_ns() - moment.ns > CLOSE_NS; i++)
-        moment = moment_now();
-    return moment;
+    return ticks;
 }
 
 SpeRing *spe_ring_new(struct perf_event_mmap_page *page, int fd, size_t size, int cpu, bool is_of_task,
@@ -65,7 +51,7 @@ SpeRing *spe_ring_new(struct perf_event_mmap_page *page, int fd, size_t size, in
         .cpu = (uint32_t)cpu,
         .is_of_task = is_of_task,
         .trusts_context = host_is_first_pid_namespace(),
-        .drained = read_clocks(),
+        .drained = moment_of(generic_timer_ticks),
     };
     return ring;
 }
@@ -139,7 +125,7 @@ static void take_until(SpeRing *ring, uint64_t end, Moment now, GByteArray *batc
 
 void spe_ring_drain(SpeRing *ring, GByteArray *batch, guint offset)
 {
-    Moment now = read_clocks();
+    Moment now = moment_of(generic_timer_ticks);
     bool was_stopped = false;
     for (guint end = batch->len; offset < end;) {
         struct {

@@ -20,19 +20,14 @@ static bool has_cycle_counter(void)
 #endif
 }
 
-// The quickest of a few tries was not interrupted.
+static uint64_t cycles_now(void)
+{
+    return ticks_now(true);
+}
+
 static Moment compare_clocks(const TickClock *clock)
 {
-    Moment best = { 0 };
-    uint64_t least = UINT64_MAX;
-    for (int i = 0; i < 4; i++) {
-        uint64_t before = ticks_now(clock->has_cycle_counter), ns = monotonic_ns();
-        uint64_t taken = ticks_now(clock->has_cycle_counter) - before;
-        if (taken <= least)
-            best = (Moment){ before + taken / 2, ns };
-        least = MIN(least, taken);
-    }
-    return best;
+    return moment_of(clock->has_cycle_counter ? cycles_now : monotonic_ns);
 }
 
 void tick_clock_init(TickClock *clock)

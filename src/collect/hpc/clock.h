@@ -2,13 +2,9 @@
 // again and again, and times in between are interpolated.
 #pragma once
 
-#include "base/common.h"
+#include "collect/system/moment.h"
 
 enum { RATE_BITS = 40 };
-
-typedef struct {
-    uint64_t ticks, ns;
-} Moment;
 
 typedef struct {
     bool has_cycle_counter;
