@@ -105,9 +105,8 @@ static Bank *add_bank(CounterSource *source, const CounterGroup *group, const GA
 static bool add_copy(Bank *bank, const GArray *counters, Watch watch, int cpu, GError **error)
 {
     Copy copy = { group_open(counters, watch, cpu), .starts_itself = watch.from_exec };
-    if (!copy.descriptors) {
+    if (!copy.descriptors)
         return errno == ESRCH || errno == ENODEV || perf_fail_to_open(error, "the counters");
-    }
     copy.last = g_new0(uint64_t, VALUES + counters->len);
     g_array_append_val(bank->copies, copy);
     return true;

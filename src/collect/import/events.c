@@ -142,13 +142,14 @@ static SessionEvent *session_event(Session *session, const PerfHeader *header, g
 static void note_stacks(StackKind stacks, Writer *writer)
 {
     if (stacks == STACKS_BY_FRAME_POINTERS)
-        writer_note(writer, "The stacks follow frame pointers. Code built without them hides its callers, "
-                            "whose totals are then "
-                            "too low, and nothing shows where. 'perf record --call-graph dwarf' needs none.");
+        writer_note(writer,
+                    "The stacks follow frame pointers. Code built without them hides its callers, whose "
+                    "totals are then too low, and nothing shows where. 'perf record --call-graph dwarf' "
+                    "needs none.");
     else if (stacks == STACKS_UNREADABLE)
-        writer_note(writer, "The file's stacks were left out: Sonde reads those of plain 'perf record -g' "
-                            "and, from x86-64 and "
-                            "AArch64, of '--call-graph dwarf'.");
+        writer_note(writer,
+                    "The file's stacks were left out: Sonde reads those of plain 'perf record -g' and, "
+                    "from x86-64 and AArch64, of '--call-graph dwarf'.");
 }
 
 static void note_empty_events(const GArray *events, const PerfHeader *header, const Session *session,

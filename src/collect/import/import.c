@@ -202,9 +202,9 @@ static void describe(Importer *importer)
         writer_note(importer->writer, "The file was cut short: %s. This is what it holds, the first %.1f s.",
                     problem, seconds_of(importer->flushed_ns));
     if (importer->has_trace && importer->accesses.origin.source != ACCESSES_SPE)
-        writer_note(importer->writer, "The file's hardware trace was left out. '--task miss' and '--task "
-                                      "numafast' read that of Arm SPE, and "
-                                      "'perf inject --itrace' turns any into samples.");
+        writer_note(importer->writer,
+                    "The file's hardware trace was left out. '--task miss' and '--task numafast' read "
+                    "that of Arm SPE, and 'perf inject --itrace' turns any into samples.");
 }
 
 static bool finish(Importer *importer, GError **error)

@@ -82,7 +82,7 @@ void kernel_map_note_missed(Modules *modules, Writer *writer)
 {
     const Module *kernel = modules_kernel_part(modules, own_name);
     if (!kernel->kernel_symbols && (kernel->sites.count || modules->kernel->sites.count))
-        writer_note(writer, "The kernel's functions have no names: it is not proven to be this machine's "
-                            "kernel since its last "
-                            "boot, or its addresses were hidden.");
+        writer_note(writer,
+                    "The kernel's functions have no names: it is not proven to be this machine's kernel "
+                    "since its last boot, or its addresses were hidden.");
 }

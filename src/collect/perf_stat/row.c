@@ -5,7 +5,7 @@
 #define DIGITS G_CSET_DIGITS
 #define SECONDS_MAX 1e9
 
-enum { NUMBER_BYTES_MAX = 40, SEPARATOR_PLACES_MAX = 8 };
+enum { NUMBER_BYTES_MAX = 40, SEPARATOR_PLACES_MAX = 8, PERCENT_STEPS = 10000 };
 
 // Each take_ function moves past a field and its separator, or returns false and stays.
 typedef struct {
@@ -345,6 +345,19 @@ double stat_row_factor(const StatRow *row)
         if (field_is(row->unit, units[i].unit))
             return units[i].factor;
     return 0;
+}
+
+ReadingRecord stat_row_reading(const StatRow *row, double count)
+{
+    if (row->percent >= 100)
+        return (ReadingRecord){ .value = llround(count), row->running_ns, row->running_ns };
+    // perf rounds the percentage down to a whole number, so 0 stands for anything under 1.
+    uint64_t share =
+        (uint64_t)llround(MAX(row->percent > 0 ? row->percent : 0.5, 0.01) * PERCENT_STEPS / 100);
+    uint64_t step_ns = CLAMP(row->running_ns / share, 1, UINT64_MAX / PERCENT_STEPS);
+    return (ReadingRecord){ .value = llround(count * (double)share / PERCENT_STEPS),
+                            step_ns * PERCENT_STEPS,
+                            step_ns * share };
 }
 
 const char *stat_outcome_reason(StatOutcome outcome)

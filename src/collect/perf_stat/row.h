@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/common.h"
+#include "recording/records.h"
 
 enum { STAT_LINE_BYTES_MAX = 4096, STAT_SEPARATOR_BYTES_MAX = 8 };
 
@@ -49,6 +50,9 @@ StatLine stat_row_parse(StatDialect *dialect, char *line, StatRow *row);
 
 // What turns a count of this row into nanoseconds, joules or events; 0 for a unit that is not known.
 double stat_row_factor(const StatRow *row);
+
+// The reading whose value is `count` and whose coverage is the row's. Its time and series are left 0.
+ReadingRecord stat_row_reading(const StatRow *row, double count);
 
 // As a clause in lower case.
 const char *stat_outcome_reason(StatOutcome outcome);

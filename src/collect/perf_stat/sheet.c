@@ -7,7 +7,7 @@
 #define FINE_COUNT_MAX 0x1p40
 #define READING_MAX 0x1p62
 
-enum { INTERVALS_HELD = 3, CELLS_MAX = 1 << 20, PERCENT_STEPS = 10000 };
+enum { INTERVALS_HELD = 3, CELLS_MAX = 1 << 20 };
 
 // One of perf's events, in all places. An event that perf was given twice has two.
 typedef struct {
@@ -286,19 +286,6 @@ static void define_series(Sheet *sheet, Cell *cell, double count)
                                                     .group = cell->column->group,
                                                     .scale = 1 / cell->steps,
                                                 });
-}
-
-ReadingRecord stat_row_reading(const StatRow *row, double count)
-{
-    if (row->percent >= 100)
-        return (ReadingRecord){ .value = llround(count), row->running_ns, row->running_ns };
-    // perf rounds the percentage down to a whole number, so 0 stands for anything under 1.
-    uint64_t share =
-        (uint64_t)llround(MAX(row->percent > 0 ? row->percent : 0.5, 0.01) * PERCENT_STEPS / 100);
-    uint64_t step_ns = CLAMP(row->running_ns / share, 1, UINT64_MAX / PERCENT_STEPS);
-    return (ReadingRecord){ .value = llround(count * (double)share / PERCENT_STEPS),
-                            step_ns * PERCENT_STEPS,
-                            step_ns * share };
 }
 
 static void survey_places(const Interval *interval)

@@ -18,6 +18,3 @@ void sheet_start_run(Sheet *sheet);
 
 // Writes what is left, and completes the session.
 bool sheet_finish(Sheet *sheet, GError **error);
-
-// The reading whose value is `count` and whose coverage is the row's. Its time and series are left 0.
-ReadingRecord stat_row_reading(const StatRow *row, double count);

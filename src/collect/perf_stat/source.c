@@ -4,7 +4,6 @@
 #include "base/int_map.h"
 #include "collect/counters/trial.h"
 #include "collect/perf_stat/process.h"
-#include "collect/perf_stat/sheet.h"
 #include "recording/perf_command.h"
 
 enum { PARTS = PERF_PART_UNCORE + 1 };
@@ -113,11 +112,10 @@ static void write_tallies(PerfStatSource *source, const Tick *tick)
 
 static void note_missing(const PerfStatSource *source)
 {
-    json_t *details = source->parts->session->details;
-
+    json_t *missing = json_object_get(source->parts->session->details, "missing");
     ARRAY_FOR_EACH(const Listed, listed, source->counters)
         if (listed->is_unsupported && !listed->was_counted)
-            json_object_set_new(json_object_get(details, "missing"), listed->counter->name,
+            json_object_set_new(missing, listed->counter->name,
                                 json_string(stat_outcome_reason(STAT_NOT_SUPPORTED)));
 }
 

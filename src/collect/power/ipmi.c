@@ -100,27 +100,26 @@ static int read_sensors(Ipmi *ipmi, int stop_fd, GArray *readings)
     return status;
 }
 
+static const char *why_never_answered(const Ipmi *ipmi)
+{
+    if (!ipmi->is_in_band)
+        return "ipmitool got no session: check the address, the user and the password, and that IPMI over "
+               "LAN is on.";
+    if (access("/dev/ipmi0", F_OK) != 0)
+        return "There is no /dev/ipmi0: load the drivers (sudo modprobe -a ipmi_si ipmi_devintf), or give "
+               "--bmc-address.";
+    return access("/dev/ipmi0", R_OK | W_OK) == 0 ? "ipmitool failed on /dev/ipmi0."
+                                                  : "Only root may use /dev/ipmi0.";
+}
+
 static BmcOutcome explain(const Ipmi *ipmi, int status)
 {
     if (status == TOOL_STOPPED)
         return (BmcOutcome){ 0 };
     if (status == TOOL_MISSING)
         return (BmcOutcome){ "IPMI needs the program ipmitool: install it.", true };
-    if (ipmi->has_answered)
-        return (BmcOutcome){ "It did not answer every time." };
-    if (!ipmi->is_in_band)
-        return (
-            BmcOutcome){ "ipmitool got no session: check the address, the user and the password, and that "
-                         "IPMI over LAN is on.",
-                         true };
-    if (access("/dev/ipmi0", F_OK) != 0)
-        return (
-            BmcOutcome){ "There is no /dev/ipmi0: load the drivers (sudo modprobe -a ipmi_si ipmi_devintf), "
-                         "or give --bmc-address.",
-                         true };
-    return (BmcOutcome){ access("/dev/ipmi0", R_OK | W_OK) == 0 ? "ipmitool failed on /dev/ipmi0."
-                                                                : "Only root may use /dev/ipmi0.",
-                         true };
+    return ipmi->has_answered ? (BmcOutcome){ "It did not answer every time." }
+                              : (BmcOutcome){ why_never_answered(ipmi), true };
 }
 
 // It goes first, as it takes one request where the sensors take hundreds.

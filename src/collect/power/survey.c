@@ -57,7 +57,7 @@ static const char *keep(Survey *survey, const char *text)
 
 void survey_put(Survey *survey, SeriesName series, double value)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&survey->lock);
     g_autofree char *key = g_strdup_printf("%s\n%s\n%d\n%s", series.name, series.source, series.cpu,
                                            series.instance ? series.instance : "");
     State *state = g_hash_table_lookup(survey->by_key, key);
@@ -79,7 +79,7 @@ void survey_put(Survey *survey, SeriesName series, double value)
 
 void survey_note(Survey *survey, const char *format, ...)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&survey->lock);
     va_list values;
     va_start(values, format);
     g_ptr_array_add(survey->notes, g_strdup_vprintf(format, values));
@@ -93,14 +93,14 @@ int survey_stop_fd(const Survey *survey)
 
 static void raise_flag(Survey *survey, bool *flag)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&survey->lock);
     *flag = true;
     g_cond_signal(&survey->changed);
 }
 
 static bool wait_for_flag(Survey *survey, const bool *flag, uint64_t patience_ns)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&survey->lock);
     gint64 deadline_us = g_get_monotonic_time() + (gint64)(patience_ns / NS_PER_US);
     while (!*flag)
         if (!g_cond_wait_until(&survey->changed, &survey->lock, deadline_us))
@@ -123,7 +123,7 @@ static bool sleep_until(Survey *survey, uint64_t due_ns)
 // Sets the time at which the survey that begins now is late, or 0 as one ends. Returns whether any has been.
 static bool expect_by(Survey *survey, uint64_t late_ns)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&survey->lock);
     survey->was_late |= survey->late_ns && monotonic_ns() > survey->late_ns;
     survey->late_ns = late_ns;
     return survey->was_late;
@@ -152,7 +152,7 @@ static void *run(void *pointer)
 
 static void record_fresh(Survey *survey, const Tick *tick)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&survey->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&survey->lock);
     POINTERS_FOR_EACH(State, state, survey->states) {
         if (!state->id)
             state->id = writer_series(tick->writer, state->name);

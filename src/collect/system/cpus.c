@@ -12,8 +12,8 @@ static void record_scheduler(FileSource *source, const Tick *tick, const char *t
     kernel_keyed(text, keys, values, SCHEDULER_FIGURES);
     if (values[SCHEDULER_RUNNABLE] && values[SCHEDULER_RUNNABLE] != ABSENT)
         values[SCHEDULER_RUNNABLE]--;
-    ledger_record(file_source_ledger(source, FAMILY_SCHEDULER, NULL, "/proc/stat"), tick, 0, values,
-                  SCHEDULER_FIGURES);
+    subject_record(file_source_subject(source, FAMILY_SCHEDULER, NULL, "/proc/stat"), tick, 0, values,
+                   SCHEDULER_FIGURES);
 }
 
 static void poll_cpu_times(Source *base, const Tick *tick)
@@ -27,9 +27,9 @@ static void poll_cpu_times(Source *base, const Tick *tick)
             continue;
         char number[16];
         g_snprintf(number, sizeof number, "%d", cpu->cpu);
-        Ledger *ledger = file_source_ledger(source, FAMILY_CPUS, number, NULL);
-        ledger->name = (SeriesName){ .source = "/proc/stat", .has_cpu = true, .cpu = cpu->cpu };
-        ledger_record(ledger, tick, 0, cpu->ns, CPU_FIGURES);
+        SubjectSeries *subject = file_source_subject(source, FAMILY_CPUS, number, NULL);
+        subject->name = (SeriesName){ .source = "/proc/stat", .has_cpu = true, .cpu = cpu->cpu };
+        subject_record(subject, tick, 0, cpu->ns, CPU_FIGURES);
     }
     record_scheduler(source, tick, text);
 }

@@ -36,10 +36,10 @@ static void record_disk(FileSource *source, const Tick *tick, const char *line)
     uint64_t fields[FIELDS];
     if (kernel_numbers(take_name(line + strspn(line, "0123456789 "), " \n", name), fields, FIELDS) < FIELDS)
         return;
-    Ledger *ledger = file_source_ledger(source, FAMILY_DISKS, name, "/proc/diskstats");
+    SubjectSeries *subject = file_source_subject(source, FAMILY_DISKS, name, "/proc/diskstats");
     g_strdelimit(name, "/", '!');
     // A partition's requests are its disk's too.
-    if (!ledger->figures[DISK_READS].series &&
+    if (!subject->figures[DISK_READS].series &&
         file_source_read(source, "/sys/class/block/%s/partition", name))
         return;
     const char *errors = file_source_read(source, "/sys/block/%s/device/ioerr_cnt", name);
@@ -54,7 +54,7 @@ static void record_disk(FileSource *source, const Tick *tick, const char *line)
         [DISK_QUEUE_TIME] = fields[QUEUE_MS] * NS_PER_MS,
         [DISK_ERRORS] = errors ? strtoull(errors, NULL, 16) : ABSENT,
     };
-    ledger_record(ledger, tick, 0, values, DISK_FIGURES);
+    subject_record(subject, tick, 0, values, DISK_FIGURES);
 }
 
 static void poll_disks(Source *base, const Tick *tick)
@@ -78,13 +78,13 @@ typedef struct {
 } NetworkSource;
 
 // Asking a driver for its speed may be slow, so that is done once.
-static uint64_t link_speed(const NetworkSource *source, Ledger *ledger)
+static uint64_t link_speed(const NetworkSource *source, SubjectSeries *subject)
 {
-    RunningTotal *speed = &ledger->figures[LINK_SPEED];
+    RunningTotal *speed = &subject->figures[LINK_SPEED];
     if (!speed->has_last) {
         g_autofree char *text =
-            source->is_own ? file_text("/sys/class/net/%s/speed", ledger->name.instance) : NULL;
-        g_autofree char *device = g_strdup_printf("/sys/class/net/%s/device", ledger->name.instance);
+            source->is_own ? file_text("/sys/class/net/%s/speed", subject->name.instance) : NULL;
+        g_autofree char *device = g_strdup_printf("/sys/class/net/%s/device", subject->name.instance);
         // A virtual link claims a speed that does not bind it.
         bool is_real = kernel_number(text) && g_file_test(device, G_FILE_TEST_EXISTS);
         speed->last = is_real ? known_times(kernel_number(text), BYTES_PER_MEGABIT) : ABSENT;
@@ -101,7 +101,7 @@ static void record_link(NetworkSource *source, const Tick *tick, const char *lin
     uint64_t fields[FIELDS];
     if (kernel_numbers(take_name(line, ":\n", name), fields, FIELDS) < FIELDS)
         return;
-    Ledger *ledger = file_source_ledger(&source->files, FAMILY_LINKS, name, "/proc/net/dev");
+    SubjectSeries *subject = file_source_subject(&source->files, FAMILY_LINKS, name, "/proc/net/dev");
     uint64_t values[LINK_FIGURES] = {
         [LINK_RECEIVED_BYTES] = fields[BYTES],
         [LINK_RECEIVED_PACKETS] = fields[PACKETS],
@@ -109,9 +109,9 @@ static void record_link(NetworkSource *source, const Tick *tick, const char *lin
         [LINK_SENT_PACKETS] = fields[SENT + PACKETS],
         [LINK_ERRORS] = fields[ERRORS] + fields[SENT + ERRORS],
         [LINK_DROPS] = fields[DROPS] + fields[SENT + DROPS],
-        [LINK_SPEED] = link_speed(source, ledger),
+        [LINK_SPEED] = link_speed(source, subject),
     };
-    ledger_record(ledger, tick, 0, values, LINK_FIGURES);
+    subject_record(subject, tick, 0, values, LINK_FIGURES);
 }
 
 static void poll_network(Source *base, const Tick *tick)
@@ -137,8 +137,8 @@ static void poll_network(Source *base, const Tick *tick)
             kernel_headed(file_source_read(files, "%s/netstat", source->folder), "TcpExt", "ListenDrops");
     source->segments = segments;
     values[PROTOCOL_TCP_LISTEN_DROPS] = source->listen_drops;
-    ledger_record(file_source_ledger(files, FAMILY_PROTOCOLS, NULL, "/proc/net"), tick, 0, values,
-                  PROTOCOL_FIGURES);
+    subject_record(file_source_subject(files, FAMILY_PROTOCOLS, NULL, "/proc/net"), tick, 0, values,
+                   PROTOCOL_FIGURES);
 }
 
 Source *network_source_new(const SourceParts *parts, G_GNUC_UNUSED GError **error)

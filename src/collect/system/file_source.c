@@ -8,29 +8,29 @@ typedef struct {
 } KnownFile;
 
 typedef struct {
-    Ledger ledger;
+    SubjectSeries subject;
     char instance[];
-} NamedLedger;
+} NamedSubject;
 
-Id ledger_define(const Ledger *ledger, Writer *writer, int figure)
+Id subject_define(const SubjectSeries *subject, Writer *writer, int figure)
 {
-    g_autofree char *text = family_series_name(ledger->family, figure);
-    SeriesName name = ledger->name;
+    g_autofree char *text = family_series_name(subject->family, figure);
+    SeriesName name = subject->name;
     name.name = text;
-    name.kind = family_figure(ledger->family, figure)->kind;
-    name.scale = family_figure(ledger->family, figure)->scale;
+    name.kind = family_figure(subject->family, figure)->kind;
+    name.scale = family_figure(subject->family, figure)->scale;
     return writer_series(writer, name);
 }
 
-void ledger_record(Ledger *ledger, const Tick *tick, int first, const uint64_t *values, int count)
+void subject_record(SubjectSeries *subject, const Tick *tick, int first, const uint64_t *values, int count)
 {
     for (int i = 0; i < count; i++) {
-        RunningTotal *total = &ledger->figures[first + i];
+        RunningTotal *total = &subject->figures[first + i];
         if (values[i] == ABSENT)
             continue;
         if (!total->series)
-            total->series = ledger_define(ledger, tick->writer, first + i);
-        if (family_figure(ledger->family, first + i)->kind == SERIES_TOTAL)
+            total->series = subject_define(subject, tick->writer, first + i);
+        if (family_figure(subject->family, first + i)->kind == SERIES_TOTAL)
             tick_add_total(tick, total, values[i]);
         else
             tick_add(tick, total->series, (int64_t)values[i]);
@@ -58,7 +58,7 @@ void file_source_free(Source *base)
 {
     FileSource *source = (FileSource *)base;
     g_hash_table_unref(source->files);
-    g_hash_table_unref(source->ledgers);
+    g_hash_table_unref(source->subjects);
     g_string_free(source->buffer, true);
     g_free(source);
 }
@@ -91,19 +91,20 @@ const char *file_source_need(FileSource *source, const char *what, const char *p
     return text;
 }
 
-Ledger *file_source_ledger(FileSource *source, Family family, const char *instance, const char *origin)
+SubjectSeries *file_source_subject(FileSource *source, Family family, const char *instance,
+                                   const char *origin)
 {
     char key[NAME_MAX] = { (char)('A' + family) };
     size_t length = g_strlcpy(key + 1, instance ? instance : "", sizeof key - 1);
-    NamedLedger *named = g_hash_table_lookup(source->ledgers, key);
+    NamedSubject *named = g_hash_table_lookup(source->subjects, key);
     if (!named) {
         named = g_malloc0(sizeof *named + length + 1);
         g_strlcpy(named->instance, key + 1, length + 1);
-        named->ledger =
-            (Ledger){ family, { .instance = instance ? named->instance : NULL, .source = origin } };
-        g_hash_table_insert(source->ledgers, g_strdup(key), named);
+        named->subject =
+            (SubjectSeries){ family, { .instance = instance ? named->instance : NULL, .source = origin } };
+        g_hash_table_insert(source->subjects, g_strdup(key), named);
     }
-    return &named->ledger;
+    return &named->subject;
 }
 
 bool file_source_record_stalls(FileSource *source, const Tick *tick, Family family, const char *folder,
@@ -119,6 +120,6 @@ bool file_source_record_stalls(FileSource *source, const Tick *tick, Family fami
     // For a whole machine it has no meaning, and the kernel gives 0.
     if (family == FAMILY_PRESSURE)
         stalls[PRESSURE_CPU_FULL] = ABSENT;
-    ledger_record(file_source_ledger(source, family, NULL, "PSI"), tick, 0, stalls, PRESSURE_FIGURES);
+    subject_record(file_source_subject(source, family, NULL, "PSI"), tick, 0, stalls, PRESSURE_FIGURES);
     return stalls[PRESSURE_CPU_SOME] != ABSENT;
 }

@@ -10,16 +10,16 @@ typedef struct {
     Family family;
     SeriesName name; // all but what the figure gives
     RunningTotal figures[FIGURES_MAX];
-} Ledger;
+} SubjectSeries;
 
-Id ledger_define(const Ledger *ledger, Writer *writer, int figure);
+Id subject_define(const SubjectSeries *subject, Writer *writer, int figure);
 // Records `count` figures from `first` on: states, and totals by what they have grown. Skips those ABSENT.
-void ledger_record(Ledger *ledger, const Tick *tick, int first, const uint64_t *values, int count);
+void subject_record(SubjectSeries *subject, const Tick *tick, int first, const uint64_t *values, int count);
 
 typedef struct {
     Source source;
     const SourceParts *parts;
-    GHashTable *files, *ledgers;
+    GHashTable *files, *subjects;
     GString *buffer;
 } FileSource;
 
@@ -33,7 +33,8 @@ const char *file_source_read(FileSource *source, const char *format, ...) G_GNUC
 const char *file_source_need(FileSource *source, const char *what, const char *path);
 
 // `instance` may be NULL. `origin` names the files, and must outlive the source.
-Ledger *file_source_ledger(FileSource *source, Family family, const char *instance, const char *origin);
+SubjectSeries *file_source_subject(FileSource *source, Family family, const char *instance,
+                                   const char *origin);
 
 // Records the files FOLDER/{cpu,memory,io}SUFFIX. False if there are none.
 bool file_source_record_stalls(FileSource *source, const Tick *tick, Family family, const char *folder,

@@ -123,8 +123,8 @@ static void poll_cgroup(Source *base, const Tick *tick)
     uint64_t values[CGROUP_FIGURES];
     read_cpu(source, values);
     read_memory(source, values);
-    ledger_record(file_source_ledger(&source->files, FAMILY_CGROUP, NULL, "cgroup"), tick, 0, values,
-                  CGROUP_FIGURES);
+    subject_record(file_source_subject(&source->files, FAMILY_CGROUP, NULL, "cgroup"), tick, 0, values,
+                   CGROUP_FIGURES);
     if (source->unified.folder)
         file_source_record_stalls(&source->files, tick, FAMILY_CGROUP_STALLS, source->unified.folder,
                                   ".pressure");

@@ -27,7 +27,8 @@ static void poll_memory(Source *base, const Tick *tick)
                  values + MEMORY_FAULTS, MEMORY_FIGURES - MEMORY_FAULTS);
     for (size_t i = 0; i < G_N_ELEMENTS(in_pages); i++)
         values[in_pages[i]] = known_times(values[in_pages[i]], (uint64_t)getpagesize());
-    ledger_record(file_source_ledger(source, FAMILY_MEMORY, NULL, "/proc"), tick, 0, values, MEMORY_FIGURES);
+    subject_record(file_source_subject(source, FAMILY_MEMORY, NULL, "/proc"), tick, 0, values,
+                   MEMORY_FIGURES);
 }
 
 Source *memory_source_new(const SourceParts *parts, G_GNUC_UNUSED GError **error)
@@ -50,8 +51,8 @@ static void poll_nodes(Source *base, const Tick *tick)
                      NODE_HITS);
         kernel_keyed(file_source_read(&source->files, NODES "/node%s/numastat", node), keys + NODE_HITS,
                      values + NODE_HITS, NODE_FIGURES - NODE_HITS);
-        ledger_record(file_source_ledger(&source->files, FAMILY_NODES, node, "sysfs"), tick, 0, values,
-                      NODE_FIGURES);
+        subject_record(file_source_subject(&source->files, FAMILY_NODES, node, "sysfs"), tick, 0, values,
+                       NODE_FIGURES);
     }
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 
 // What is kept with an account.
 typedef struct {
-    Ledger ledger;
+    SubjectSeries subject;
     char name[ACCOUNT_NAME_BYTES];
     guint node_count;
     Id node_series[];
@@ -25,15 +25,16 @@ static Entry *entry_of(ProcessesSource *source, Account *account)
     bool is_new = !entry;
     if (is_new) {
         entry = account->kept = g_new0(Entry, 1);
-        entry->ledger = (Ledger){ account->family, { .source = "/proc", .group = ++source->last_group } };
+        entry->subject =
+            (SubjectSeries){ account->family, { .source = "/proc", .group = ++source->last_group } };
     }
     if (is_new || !g_str_equal(entry->name, account->name)) {
         g_strlcpy(entry->name, account->name, sizeof entry->name);
         ThreadRecord thread = { (uint32_t)account->pid, (uint32_t)account->tid,
                                 writer_text(writer, account->name) };
-        entry->ledger.name.thread = writer_intern(writer, RECORD_THREAD, &thread);
+        entry->subject.name.thread = writer_intern(writer, RECORD_THREAD, &thread);
         if (!is_new)
-            ledger_define(&entry->ledger, writer, TASK_CPU);
+            subject_define(&entry->subject, writer, TASK_CPU);
     }
     return entry;
 }
@@ -46,10 +47,10 @@ static void record_placement(const Tick *tick, Account *account)
         entry = account->kept = g_realloc(entry, sizeof *entry + bytes->len * sizeof(Id));
         for (; entry->node_count < bytes->len; entry->node_count++) {
             g_autofree char *node = g_strdup_printf("%u", entry->node_count);
-            Ledger placement = { FAMILY_PLACEMENT, entry->ledger.name };
+            SubjectSeries placement = { FAMILY_PLACEMENT, entry->subject.name };
             placement.name.instance = node;
             entry->node_series[entry->node_count] =
-                ledger_define(&placement, tick->writer, PLACEMENT_RESIDENT);
+                subject_define(&placement, tick->writer, PLACEMENT_RESIDENT);
         }
     }
     for (guint node = 0; node < bytes->len; node++)
@@ -59,12 +60,12 @@ static void record_placement(const Tick *tick, Account *account)
 static void record_account(Account *account, void *context)
 {
     ProcessesSource *source = context;
-    Ledger *ledger = &entry_of(source, account)->ledger;
+    SubjectSeries *subject = &entry_of(source, account)->subject;
     for (int figure = 0; figure < TASK_FIGURES; figure++) {
         uint64_t value = account->figures[figure];
-        Id *series = &ledger->figures[figure].series;
+        Id *series = &subject->figures[figure].series;
         if (value != ABSENT && !*series)
-            *series = ledger_define(ledger, source->tick->writer, figure);
+            *series = subject_define(subject, source->tick->writer, figure);
         if (value != ABSENT && (value || figure >= TASK_RESIDENT))
             tick_add(source->tick, *series, (int64_t)value);
     }

@@ -45,8 +45,8 @@ static void record_port(RdmaSource *source, const Port *port, const Tick *tick)
         if (values[figure] == ABSENT && files[figure].own)
             values[figure] = read_counter(source, port, files[figure].own);
     }
-    ledger_record(file_source_ledger(&source->files, FAMILY_RDMA, port->name, "sysfs"), tick, 0, values,
-                  LINK_FIGURES);
+    subject_record(file_source_subject(&source->files, FAMILY_RDMA, port->name, "sysfs"), tick, 0, values,
+                   LINK_FIGURES);
 }
 
 static void poll_ports(Source *base, const Tick *tick)

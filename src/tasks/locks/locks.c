@@ -40,7 +40,7 @@ static Plan *locks_plan(const Args *args, const Machine *machine, GError **error
         return NULL;
     const char *hidden = plan->target == TARGET_COMMAND ? why_out_of_sight(plan->command[0])
                                                         : "programs that Sonde does not launch";
-    if (hidden && args_is(args, "method", "library") && plan->target != TARGET_COMMAND) {
+    if (args_is(args, "method", "library") && plan->target != TARGET_COMMAND) {
         fail_usage(error, "--method library needs a program to launch, and no other target");
         return NULL;
     }
