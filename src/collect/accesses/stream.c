@@ -1,6 +1,7 @@
 #include "collect/accesses/stream.h"
 
 #include "collect/decoding/sample_decoder.h"
+#include "collect/locks/attempts.h"
 #include "collect/objects/objects.h"
 
 struct AccessStream {
@@ -10,6 +11,7 @@ struct AccessStream {
     Architecture architecture;
     SampleDecoder *decoder; // NULL if no sample is to be decoded, or none can be
     Objects *objects;       // NULL unless the plan finds them
+    Attempts attempts;
     Id frames[STACK_DEPTH_MAX];
 };
 
@@ -30,6 +32,7 @@ void access_stream_free(AccessStream *stream)
 {
     g_clear_pointer(&stream->decoder, sample_decoder_free);
     g_clear_pointer(&stream->objects, objects_free);
+    attempts_clear(&stream->attempts);
     g_free(stream);
 }
 
@@ -41,6 +44,7 @@ static bool decode(AccessStream *stream, const TakenSample *taken, AccessRecord 
     const Walk *walk = taken->walk;
     for (size_t i = 0; i < walk->depth; i++)
         stream->frames[i] = (i ? walk->sites[i] : decoded.site)->frame;
+    attempts_rename(&stream->attempts, walk, stream->frames);
     access->sample.stack = writer_stack(stream->modules->writer, stream->frames, walk->depth, walk->is_whole);
     access->address = decoded.address;
     access->stride = decoded.stride;

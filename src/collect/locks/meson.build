@@ -1,4 +1,5 @@
 sources += files(
+  'attempts.c',
   'futex_tracer.c',
   'ledger.c',
   'library_source.c',
