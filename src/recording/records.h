@@ -224,7 +224,9 @@ typedef struct {
     uint64_t longest_ns;
     uint64_t holds; // 0 if they were not timed
     uint64_t held_ns;
-    uint64_t mutex_waits; // of a futex: the waits that were made as a mutex makes them
+    // Of a futex: the waits that were made as a mutex makes them. Of a semaphore: above 0 after its first
+    // wait.
+    uint64_t mutex_waits;
     uint32_t most_waiters;
     uint64_t stuck_ns; // the age of the oldest wait that went on when collection ended
 } LockUseRecord;

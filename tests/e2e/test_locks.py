@@ -125,6 +125,13 @@ def test_a_producer_that_waits_for_room_is_idle(sonde, waits):
     assert report.row("idle", object="free_slots")["waits"] > 0
 
 
+def test_a_semaphore_stays_a_lock_in_a_sub_report_that_has_one_of_its_waits(sonde, waits):
+    report = sonde.record("locks", "--interval", "10ms", "--", waits, "pooled", 40)
+    pool = report.row("locks", lock="pool")
+    in_parts_s = sum(part["facts"]["lock_wait_s"] for part in report.json["intervals"])
+    assert pool["wait_s"] - in_parts_s <= pool["longest_wait_s"] * 1.01
+
+
 def test_a_python_thread_that_waits_for_work_is_in_no_deadlock(sonde):
     script = ("import queue, threading, time\n"
               "threading.Thread(target=queue.Queue().get, daemon=True).start()\n"
@@ -137,8 +144,10 @@ def test_a_python_thread_that_waits_for_work_is_in_no_deadlock(sonde):
 def test_intervals_add_up_and_a_later_report_can_choose(sonde, kinds):
     parts = [part["facts"] for part in kinds.json["intervals"]]
     assert len(parts) > 2
-    for fact in ("lock_wait_s", "lock_waits", "idle_wait_s"):
-        assert sum(part[fact] for part in parts) == pytest.approx(kinds.facts[fact], rel=0.001)
+    # A semaphore's first wait is idle in a sub-report that has no other.
+    assert kinds.facts["lock_waits"] - sum(part["lock_waits"] for part in parts) in (0, 1)
+    assert sum(part["lock_wait_s"] + part["idle_wait_s"] for part in parts) == pytest.approx(
+        kinds.facts["lock_wait_s"] + kinds.facts["idle_wait_s"], rel=0.001)
     assert sonde.report(kinds.recording, "--lock", "cache").row("locks")["lock"] == "cache+0x40"
     refused = sonde.run("report", "-i", kinds.recording, "--lock", "quiet", status=2)
     assert "no thread waited" in refused.stderr

@@ -183,6 +183,12 @@ static void idle(void)
     pthread_join(thread, NULL);
 }
 
+static void pooled(void)
+{
+    sem_init(&pool, 0, 1);
+    DUEL("pool", &pool, sem_wait, sem_wait, sem_post);
+}
+
 static void all_kinds(void)
 {
     pthread_mutexattr_t inheriting;
@@ -190,7 +196,6 @@ static void all_kinds(void)
     pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
     pthread_mutex_init(&inheriting_lock, &inheriting);
     pthread_spin_init(&spin_lock, PTHREAD_PROCESS_PRIVATE);
-    sem_init(&pool, 0, 1);
     mtx_init(&c11_lock, mtx_plain);
     pthread_mutex_t *made = bucket_new(), *zeroed = calloc(1, sizeof *zeroed);
 
@@ -203,7 +208,7 @@ static void all_kinds(void)
     DUEL("index_lock", &index_lock, pthread_rwlock_wrlock, pthread_rwlock_rdlock, pthread_rwlock_unlock);
     DUEL("config_lock", &config_lock, pthread_rwlock_rdlock, pthread_rwlock_wrlock, pthread_rwlock_unlock);
     DUEL("spin_lock", &spin_lock, pthread_spin_lock, pthread_spin_lock, pthread_spin_unlock);
-    DUEL("pool", &pool, sem_wait, sem_wait, sem_post);
+    pooled();
     DUEL("c11_lock", &c11_lock, mtx_lock, mtx_lock, mtx_unlock);
     idle();
 }
@@ -420,7 +425,7 @@ int main(int count, char **arguments)
         { "one", one_lock },        { "kinds", all_kinds },     { "futex", futex_operations },
         { "mutex", mutex_counter }, { "atomic", atomic_count }, { "crowd", crowd },
         { "stalls", stalls },       { "deadlock", deadlock },   { "family", family },
-        { "queue", queue },         { "sleeps", new_sleeps },
+        { "queue", queue },         { "sleeps", new_sleeps },   { "pooled", pooled },
     };
     rounds = count > 2 ? strtol(arguments[2], NULL, 10) : rounds;
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)

@@ -245,6 +245,8 @@ static void count_lock(TableReader *reader, Lock *lock, Counted *counted)
         use->holds += holds;
         use->held_ns += take_growth(&counted->held_ns, lock->held_ns);
         use->mutex_waits += take_growth(&counted->mutex_waits, lock->mutex_waits);
+        // A report on this period alone could not tell that this is not a semaphore's only wait.
+        use->mutex_waits += lock->kind == KIND_SEMAPHORE && counted->waits > 1;
         use->most_waiters = MAX(use->most_waiters, most_waiters);
     }
     if (end_ns)

@@ -56,7 +56,7 @@ static const LockRecord *lock_record(const Recording *recording, Id id)
 static LockKind kind_of(Waits *waits, const LockRecord *lock, const LockUseRecord *sums)
 {
     // Nothing contends for a semaphore that is waited for once and then got: Python's join() is that.
-    if (lock->kind == LOCK_SEMAPHORE && sums->waits <= 1 && !sums->stuck_ns)
+    if (lock->kind == LOCK_SEMAPHORE && sums->waits <= 1 && !sums->mutex_waits && !sums->stuck_ns)
         return LOCK_SIGNAL;
     if (lock->kind != LOCK_FUTEX)
         return lock->kind < LOCK_KIND_COUNT ? lock->kind : LOCK_FUTEX;
