@@ -21,7 +21,8 @@ static const char *open_x86_64(Decoder *decoder)
     void *library = dlopen(file, RTLD_NOW);
     __typeof__(ZydisDecoderInit) *init = library ? dlsym(library, "ZydisDecoderInit") : NULL;
     decoder->zydis_decode = init ? dlsym(library, "ZydisDecoderDecodeFull") : NULL;
-    if (!decoder->zydis_decode)
+    decoder->zydis_decode_bare = init ? dlsym(library, "ZydisDecoderDecodeInstruction") : NULL;
+    if (!decoder->zydis_decode || !decoder->zydis_decode_bare)
         return "decoding x86-64 instructions needs the library Zydis: install it (Debian: libzydis4.0)";
     init((ZydisDecoder *)decoder->zydis_settings, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return NULL;
@@ -36,6 +37,17 @@ static bool decode_x86_64(const Decoder *decoder, const uint8_t *bytes, size_t s
     if (ZYAN_FAILED(decode((const ZydisDecoder *)decoder->zydis_settings, bytes, size, &decoded, operands)))
         return false;
     x86_64_describe(&decoded, operands, address, instruction);
+    return true;
+}
+
+static bool outline_x86_64(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+                           Outline *outline)
+{
+    __typeof__(ZydisDecoderDecodeInstruction) *decode = decoder->zydis_decode_bare;
+    ZydisDecodedInstruction decoded;
+    if (ZYAN_FAILED(decode((const ZydisDecoder *)decoder->zydis_settings, NULL, bytes, size, &decoded)))
+        return false;
+    *outline = x86_64_outline(&decoded, address);
     return true;
 }
 #endif
@@ -72,4 +84,18 @@ bool decoder_decode(const Decoder *decoder, const uint8_t *bytes, size_t size, u
         return false;
     __builtin_memcpy(&word, bytes, sizeof word);
     return aarch64_describe(word, address, decoder->sve_bytes, instruction);
+}
+
+bool decoder_outline(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+                     Outline *outline)
+{
+#if HAVE_ZYDIS
+    if (decoder->isa == ISA_X86_64)
+        return outline_x86_64(decoder, bytes, size, address, outline);
+#endif
+    Instruction whole;
+    if (!decoder_decode(decoder, bytes, size, address, &whole))
+        return false;
+    *outline = (Outline){ whole.target, whole.length, whole.flow };
+    return true;
 }

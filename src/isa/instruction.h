@@ -147,10 +147,17 @@ typedef struct {
     Sum value;
 } Instruction;
 
+// As much of an instruction as it takes to find the ways through a function.
+typedef struct {
+    uint64_t target;
+    uint8_t length;
+    uint8_t flow; // a Flow
+} Outline;
+
 typedef struct {
     Isa isa;
     uint16_t sve_bytes;
-    void *zydis_decode;
+    void *zydis_decode, *zydis_decode_bare;
     uint64_t zydis_settings[4];
 } Decoder;
 
@@ -165,6 +172,10 @@ const char *decoder_library(void);
 // as its neighbours in the encoding do.
 bool decoder_decode(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
                     Instruction *instruction);
+
+// The same in less time.
+bool decoder_outline(const Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+                     Outline *outline);
 
 // False if it needs a register that is not known.
 bool sum_evaluate(const Sum *sum, const RegisterFile *registers, uint64_t *value);

@@ -99,6 +99,13 @@ static Flow flow_of(const ZydisDecodedInstruction *decoded, bool is_direct)
 }
 
 // Intel sorts instructions by the exceptions that they raise, and the scalar ones have classes of their own.
+Outline x86_64_outline(const ZydisDecodedInstruction *decoded, uint64_t address)
+{
+    bool is_direct = decoded->raw.imm[0].is_relative;
+    return (Outline){ is_direct ? address + decoded->length + decoded->raw.imm[0].value.u : 0,
+                      decoded->length, flow_of(decoded, is_direct) };
+}
+
 static bool works_on_one_element(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->mnemonic) {
@@ -263,7 +270,6 @@ static void describe_operands(const ZydisDecodedInstruction *decoded, const Zydi
                               Instruction *instruction)
 {
     uint64_t next = instruction->address + instruction->length;
-    bool is_direct = false;
     for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->operand_count;
          operand++) {
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
@@ -280,12 +286,8 @@ static void describe_operands(const ZydisDecodedInstruction *decoded, const Zydi
             instruction->read |= sum_registers(&address);
             if (touches_memory(decoded, operand) && instruction->access_count < INSTRUCTION_MOST_ACCESSES)
                 describe_access(decoded, operands, operand, address, instruction);
-        } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative) {
-            instruction->target = next + operand->imm.value.u;
-            is_direct = true;
         }
     }
-    instruction->flow = flow_of(decoded, is_direct);
 }
 
 // A shift or a repetition by a count of zero leaves the flags as they were.
@@ -409,6 +411,9 @@ void x86_64_describe(const ZydisDecodedInstruction *decoded, const ZydisDecodedO
                      uint64_t address, Instruction *instruction)
 {
     *instruction = instruction_blank(address, decoded->length);
+    Outline outline = x86_64_outline(decoded, address);
+    instruction->flow = outline.flow;
+    instruction->target = outline.target;
     describe_arithmetic(decoded, operands, instruction);
     describe_mask(decoded, operands, instruction);
     describe_operands(decoded, operands, instruction);

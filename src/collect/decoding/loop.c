@@ -9,14 +9,14 @@ static void mark_optional(Loop *loop, int first, int past)
 bool loop_around(const Listing *listing, int line, Loop *loop)
 {
     int past = MIN(line + LOOP_LINES_MAX, (int)listing->lines->len), tail = line, head = -1;
-    while (tail < past && ((head = listing_target(listing, tail)) < 0 || head > line))
+    while (tail < past && ((head = listing_line(listing, tail)->target) < 0 || head > line))
         tail++;
     if (tail == past || tail - head >= LOOP_LINES_MAX)
         return false;
 
     *loop = (Loop){ listing, head, tail };
     for (int from = head; from < tail; from++) {
-        int to = listing_target(listing, from);
+        int to = listing_line(listing, from)->target;
         if (to > from && to <= tail)
             mark_optional(loop, from + 1, to);
         else if (to == head)
@@ -40,7 +40,7 @@ static bool calls(const Instruction *instruction)
 void loop_advance(const Loop *loop, int from, int to, uint64_t bias, RegisterFile *registers)
 {
     do {
-        Instruction instruction = line_at_run_time(listing_line(loop->listing, from), bias);
+        Instruction instruction = listing_at_run_time(loop->listing, from, bias);
         if (calls(&instruction))
             registers->known = 0;
         else if (loop->is_optional[from - loop->head])
@@ -55,7 +55,7 @@ static bool returns_through_memory(const Loop *loop, int start, RegisterSet orig
     RegisterSet derived = origin, loaded = 0;
     int line = start;
     do {
-        const Instruction *instruction = &listing_line(loop->listing, line)->is;
+        const Instruction *instruction = listing_instruction(loop->listing, line);
         if (calls(instruction))
             continue;
         RegisterSet results = instruction->written & ~register_set_of(instruction->assigned);
@@ -82,7 +82,7 @@ uint64_t loop_bytes_through(const Loop *loop, const Sum *address)
 {
     uint64_t bytes = 0;
     for (int line = loop->head; line <= loop->tail; line++) {
-        const Instruction *instruction = &listing_line(loop->listing, line)->is;
+        const Instruction *instruction = listing_instruction(loop->listing, line);
         for (int i = 0; i < instruction->access_count; i++)
             if (sum_registers(&instruction->accesses[i].address) & sum_registers(address))
                 bytes += instruction->accesses[i].size;

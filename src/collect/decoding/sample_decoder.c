@@ -70,7 +70,7 @@ static int find_waited_for(const Stop *stop)
         if (later->is_target && !later->looped_from)
             break;
         line = later->is_target ? later->looped_from : line - 1;
-        const Instruction *instruction = &listing_line(stop->listing, line)->is;
+        const Instruction *instruction = listing_instruction(stop->listing, line);
         if (instruction->access_count)
             return line;
         if (!is_trivial(instruction))
@@ -82,7 +82,8 @@ static int find_waited_for(const Stop *stop)
 // An Arm core may drop an access that has not finished, and so stop at it.
 static int find_line(const Stop *stop)
 {
-    bool is_dropped = ISA_NATIVE == ISA_AARCH64 && listing_line(stop->listing, stop->line)->is.access_count;
+    bool is_dropped =
+        ISA_NATIVE == ISA_AARCH64 && listing_instruction(stop->listing, stop->line)->access_count;
     int line = find_waited_for(stop);
     return line < 0 && is_dropped ? stop->line : line;
 }
@@ -94,7 +95,7 @@ static RegisterFile registers_before(const Stop *stop, int line)
     RegisterFile undone[HISTORY_MAX + 1] = { stop->registers };
     int first = stop->line;
     for (int back = 1; back <= HISTORY_MAX && !listing_line(stop->listing, first)->is_target; back++) {
-        Instruction instruction = line_at_run_time(listing_line(stop->listing, --first), stop->bias);
+        Instruction instruction = listing_at_run_time(stop->listing, --first, stop->bias);
         undone[back] = undone[back - 1];
         registers_rewind(&undone[back], &instruction);
     }
@@ -103,7 +104,7 @@ static RegisterFile registers_before(const Stop *stop, int line)
 
     RegisterFile registers = undone[stop->line - first];
     while (first < line) {
-        Instruction instruction = line_at_run_time(listing_line(stop->listing, first++), stop->bias);
+        Instruction instruction = listing_at_run_time(stop->listing, first++, stop->bias);
         registers_advance(&registers, &instruction);
         const RegisterFile *sure = &undone[stop->line - first];
         for (int number = 0; number < REGISTER_LIMIT; number++)
@@ -155,7 +156,7 @@ bool sample_decoder_find(SampleDecoder *decoder, Process *process, const PerfRec
     if (line < 0)
         return false;
 
-    Instruction instruction = line_at_run_time(listing_line(listing, line), stop.bias);
+    Instruction instruction = listing_at_run_time(listing, line, stop.bias);
     const Access *access = &instruction.accesses[0];
     *decoded = (DecodedAccess){
         .site = regions_site(process->regions, instruction.address + stop.bias),
