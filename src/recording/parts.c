@@ -41,6 +41,19 @@ bool node_check_name(const char *name, GError **error)
                       name);
 }
 
+GStrv node_names_parse(const char *list, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    for (char **name = names; *name; name++) {
+        if (!node_check_name(g_strstrip(*name), error))
+            return NULL;
+        for (char **earlier = names; earlier < name; earlier++)
+            if (g_str_equal(*earlier, *name) && !fail_usage(error, "--nodes names %s twice", *name))
+                return NULL;
+    }
+    return g_steal_pointer(&names);
+}
+
 void session_hold_ranks(Session *session, guint count, const char *job)
 {
     json_t *earlier = session->parts; // `job` may lie in it

@@ -99,6 +99,8 @@ enum { PART_FOLDER_BYTES_MAX = TAR_NAME_MAX - sizeof "part" SESSION_SUFFIX };
 
 // Whether it is safe to give to ssh.
 bool node_check_name(const char *name, GError **error);
+// The names in the value of --nodes, each checked.
+GStrv node_names_parse(const char *list, GError **error);
 
 // Makes `session` that of a job. `count` is 0 while only the ranks know it. `job` tells it from other jobs.
 void session_hold_ranks(Session *session, guint count, const char *job);

@@ -111,8 +111,7 @@ static bool add_option(const Param *param, const json_t *value, GPtrArray *words
     if (!text && !json_is_number(value))
         return fail_usage(error, "--%s takes a string or a number", param->name);
     g_ptr_array_add(words, g_strconcat("--", param->name, NULL));
-    g_ptr_array_add(words,
-                    text ? g_strdup(text) : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    g_ptr_array_add(words, text ? g_strdup(text) : g_strdup_printf("%.15g", json_number_value(value)));
     return true;
 }
 

@@ -195,7 +195,8 @@ static int listen_at(struct sockaddr_storage address, guint *port, GError **erro
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
         bind(fd, (struct sockaddr *)&address, size) != 0 || listen(fd, CONNECTIONS_MAX) != 0 ||
         getsockname(fd, (struct sockaddr *)&address, &size) != 0) {
-        fail_errno(error, "cannot listen");
+        fail(error, "cannot listen: %s. Name another --listen, where port 0 is any free one",
+             g_strerror(errno));
         return -1;
     }
     // Both families have the port in the same place.

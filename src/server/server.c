@@ -67,7 +67,10 @@ static GStrv hosts_of(const Args *args, const char *host, bool is_local)
     g_autofree char *list =
         g_strjoin(",", is_any ? g_get_host_name() : host, is_local ? host : g_get_host_name(),
                   "localhost,127.0.0.1,[::1]", more, NULL);
-    return g_strsplit(list, ",", -1);
+    GStrv hosts = g_strsplit(list, ",", -1);
+    for (char **name = hosts; *name; name++)
+        g_strstrip(*name);
+    return hosts;
 }
 
 static bool read_pem(const Args *args, const char *option, char **text, GError **error)
@@ -103,9 +106,9 @@ Server *server_start(const Args *args, GError **error)
     g_autoptr(Server) server = g_new0(Server, 1);
     Service *service = &server->service;
     service->limits = (Limits){ args_integer(args, "max-size"), args_integer(args, "min-free") };
-    service->nodes = g_strsplit(args_given(args, "nodes") ? args_text(args, "nodes") : "", ",", -1);
+    service->nodes = node_names_parse(args_given(args, "nodes") ? args_text(args, "nodes") : "", error);
     HttpSettings settings = { 0 };
-    if (!prepare_to_listen(args, server, &settings, error) ||
+    if (!service->nodes || !prepare_to_listen(args, server, &settings, error) ||
         !(service->shelf = shelf_open(args_text(args, "data"), error)) ||
         !(service->runner = runner_new(service->shelf, service->limits, error)))
         return NULL;

@@ -34,7 +34,7 @@ char *shelf_open(const char *folder, GError **error)
 {
     g_autofree char *shelf = g_mkdir_with_parents(folder, 0700) == 0 ? realpath(folder, NULL) : NULL;
     if (!shelf || access(shelf, R_OK | W_OK | X_OK) != 0)
-        fail_errno(error, "cannot keep tasks in %s", folder);
+        fail(error, "cannot keep tasks in %s: %s. Name another --data", folder, g_strerror(errno));
     else if (!is_guarded_folder(shelf))
         fail(error, "other users can write to %s, and so could have commands run: name another --data",
              shelf);

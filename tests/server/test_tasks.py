@@ -81,6 +81,14 @@ def test_an_ordinary_user_serves_records_and_deletes(user_sonde, data):
     assert os.listdir(data) == ["sonde-serve.log"]
 
 
+def test_lists_may_be_typed_with_spaces(sonde, data):
+    with serving(sonde, data, "--nodes", "a, b", "--host", "one.example, two.example") as server:
+        assert server.call("GET", "server")["nodes"] == ["a", "b"]
+        assert server.send("GET", "/api/tasks", Host="two.example")[0] == 200
+    refusal = sonde.run("serve", "--listen", "127.0.0.1:0", "--nodes", "a b", status=2)
+    assert "'a b' is no node" in refusal.stderr
+
+
 def test_packages_and_perf_data_go_out_and_come_in(server, sonde, folder, data):
     made = server.create(name="first", command=[*COUNT, "hunter2"])
     server.ended(made)
@@ -117,6 +125,7 @@ def test_the_form_follows_from_the_options(server, sonde):
 
     assert check(directory="/")["command_line"] == "cd / && sonde hotspot -- ./app 'a b'"
     assert check(command="a | b")["command_line"] == "sonde hotspot -- sh -c 'a | b'"
+    assert "--frequency 499 " in check(options={"frequency": 499.0})["command_line"]
     assert "--duration" in check(options={"interval": 5, "duration": 1})["problem"]
     assert server.call("GET", "doctor")["tables"]["features"]["rows"]
     assert server.process.pid in [row["pid"]

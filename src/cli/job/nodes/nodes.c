@@ -30,24 +30,9 @@ typedef struct {
     bool has_begun; // a node has sent its session
 } Gathering;
 
-static char **names_of(const Args *args, GError **error)
-{
-    g_auto(GStrv) names = g_strsplit(args_text(args, "nodes"), ",", -1);
-    if (!*names)
-        fail_usage(error, "--nodes names no node");
-    for (char **name = names; *name; name++) {
-        if (!node_check_name(g_strstrip(*name), error))
-            return NULL;
-        for (char **earlier = names; earlier < name; earlier++)
-            if (g_str_equal(*earlier, *name) && !fail_usage(error, "--nodes names %s twice", *name))
-                return NULL;
-    }
-    return *names ? g_steal_pointer(&names) : NULL;
-}
-
 uint64_t nodes_share_of_size(const Request *request, GError **error)
 {
-    g_auto(GStrv) names = names_of(request->args, error);
+    g_auto(GStrv) names = node_names_parse(args_text(request->args, "nodes"), error);
     if (!names)
         return 0;
     // The whole's session has a line or two for each node.
@@ -213,18 +198,13 @@ static int conclude(Gathering *gathering, Fleet *fleet, GError **error)
     return status_of(gathering, fleet, true);
 }
 
-static bool check_usage(const Request *request, GError **error)
+int nodes_record(const Request *request, GError **error)
 {
     if (job_is_to_be_launched(request))
         return fail_usage(error,
                           "--nodes would start the job once on each node: leave it out, and give the hosts "
                           "to the launcher");
-    return true;
-}
-
-int nodes_record(const Request *request, GError **error)
-{
-    g_auto(GStrv) names = check_usage(request, error) ? names_of(request->args, error) : NULL;
+    g_auto(GStrv) names = node_names_parse(args_text(request->args, "nodes"), error);
     uint64_t share_bytes = names ? nodes_share_of_size(request, error) : 0;
     if (!share_bytes)
         return 0;
