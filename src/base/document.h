@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <jansson.h>
+#include <stdint.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -21,6 +22,12 @@ json_t *document_text(const char *text);
 static inline const char *document_string(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
+}
+
+// The integer under `key`; 0 if there is none, or it is negative.
+static inline uint64_t document_count(const json_t *object, const char *key)
+{
+    return (uint64_t)MAX(json_integer_value(json_object_get(object, key)), 0);
 }
 
 // Whether the string under `key` says true, yes or on.

@@ -98,19 +98,14 @@ void session_set_part(Session *session, guint count, PartClock clock)
                   clock.drift, "measured", clock.is_measured, "error_ns", (json_int_t)clock.error_ns);
 }
 
-static uint64_t natural(const json_t *object, const char *key)
-{
-    return (uint64_t)MAX(json_integer_value(json_object_get(object, key)), 0);
-}
-
 guint session_part_count(const Session *session)
 {
-    return (guint)MIN(natural(session->part, "of"), PARTS_MAX);
+    return (guint)MIN(document_count(session->part, "of"), PARTS_MAX);
 }
 
 int64_t session_part_zero_ns(const Session *session)
 {
-    return (int64_t)natural(session->part, "zero_ns");
+    return (int64_t)document_count(session->part, "zero_ns");
 }
 
 static const char *keep(PartList *parts, const char *text)
@@ -154,11 +149,11 @@ static void describe(PartList *parts, Part *part, const Session *session, bool i
     part->end_cause = is_cut_short ? NULL : keep(parts, session->end_cause);
     part->exit_status = session->exit_status;
     part->offset_ns =
-        session->part ? natural(session->part, "zero_ns") : (uint64_t)session->started_us * NS_PER_US;
+        session->part ? document_count(session->part, "zero_ns") : (uint64_t)session->started_us * NS_PER_US;
     part->drift =
         CLAMP(json_number_value(json_object_get(session->part, "drift")), -PART_DRIFT_MAX, PART_DRIFT_MAX);
     part->is_clock_measured = json_is_true(json_object_get(session->part, "measured"));
-    part->clock_error_ns = natural(session->part, "error_ns");
+    part->clock_error_ns = document_count(session->part, "error_ns");
 }
 
 static void survey_part(Recording *recording, PartList *parts, guint index)
@@ -203,7 +198,7 @@ static void read_parts(Recording *recording, PartList *parts)
             add_ranks(parts, rank + 1);
     }
     if (parts->kind == PARTS_OF_RANKS)
-        add_ranks(parts, natural(session->parts, "ranks"));
+        add_ranks(parts, document_count(session->parts, "ranks"));
     for (const json_t *node; parts->kind == PARTS_OF_NODES && (node = node_of(session, parts->all->len));)
         add_part(parts, document_string(node, "name") ?: "?", document_string(node, "problem"));
     for (guint index = 0; index < parts->all->len; index++)

@@ -123,24 +123,6 @@ double readings_rate(const Readings *readings, Id series)
     return span_ns ? readings_value(readings, series) / seconds_of(span_ns) : NAN;
 }
 
-GArray *recording_series_named(const Recording *recording, const char *name)
-{
-    GArray *ids = g_array_new(false, false, sizeof(Id));
-    for (Id id = 1; id < recording_id_limit(recording, RECORD_SERIES); id++)
-        if (g_strcmp0(recording_text(recording, recording_series(recording, id)->name), name) == 0)
-            g_array_append_val(ids, id);
-    return ids;
-}
-
-Id recording_find_series(const Recording *recording, const char *name, const char *instance)
-{
-    g_autoptr(GArray) ids = recording_series_named(recording, name);
-    ARRAY_FOR_EACH(const Id, id, ids)
-        if (g_strcmp0(recording_text(recording, recording_series(recording, *id)->instance), instance) == 0)
-            return *id;
-    return 0;
-}
-
 bool series_is_counter(const Recording *recording, const SeriesRecord *series)
 {
     const char *source = recording_text(recording, series->source);

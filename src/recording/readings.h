@@ -38,10 +38,5 @@ double readings_value(const Readings *readings, Id series);
 // A total's growth a second, over the time of its own readings.
 double readings_rate(const Readings *readings, Id series);
 
-// The ids of the series of this name, in the order in which they were defined.
-GArray *recording_series_named(const Recording *recording, const char *name);
-// The first of them with this instance, which is NULL for none; 0 if there is no such series.
-Id recording_find_series(const Recording *recording, const char *name, const char *instance);
-
 // Whether it comes from perf events, through Sonde or through perf.
 bool series_is_counter(const Recording *recording, const SeriesRecord *series);

@@ -172,11 +172,6 @@ bool session_save(const Session *session, const char *path, GError **error)
            fail(error, "cannot write %s: %s", path, g_strerror(cause));
 }
 
-static uint64_t natural(const json_t *object, const char *key)
-{
-    return (uint64_t)MAX(json_integer_value(json_object_get(object, key)), 0);
-}
-
 static bool flag(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
@@ -188,7 +183,7 @@ static bool load_event(Session *session, const json_t *json)
         .name = (char *)document_string(json, "name"),
         .user = flag(json, "user"),
         .kernel = flag(json, "kernel"),
-        .count = natural(json, "count"),
+        .count = document_count(json, "count"),
         .is_empty = flag(json, "empty"),
         .hides_stack_ends = flag(json, "hides_stack_ends"),
     };
@@ -208,12 +203,12 @@ static Session *session_from_json(const json_t *json)
     session->target = g_strdup(document_string(json, "target"));
     session->launch = g_strdup(document_string(json, "launch"));
     session->machine = json_incref(json_object_get(json, "machine"));
-    session->started_us = (int64_t)natural(json, "started_us");
-    session->frequency_hz = (guint)natural(json, "frequency_hz");
-    session->interval_ns = natural(json, "interval_ns");
-    session->poll_ns = natural(json, "poll_ns");
+    session->started_us = (int64_t)document_count(json, "started_us");
+    session->frequency_hz = (guint)document_count(json, "frequency_hz");
+    session->interval_ns = document_count(json, "interval_ns");
+    session->poll_ns = document_count(json, "poll_ns");
     json_object_update(session->details, json_object_get(json, "details"));
-    session->delay_ns = natural(json, "delay_ns");
+    session->delay_ns = document_count(json, "delay_ns");
     session->stacks = flag(json, "stacks");
     session->cpu_counted = flag(json, "cpu_counted");
     session->is_program = flag(json, "is_program");
@@ -221,13 +216,13 @@ static Session *session_from_json(const json_t *json)
     session->per_task = flag(json, "per_task");
     session->user_only_by_choice = flag(json, "user_only_by_choice");
     session->is_imported = flag(json, "imported");
-    session->skipped_records = natural(json, "skipped_records");
+    session->skipped_records = document_count(json, "skipped_records");
     session->parts = json_incref(json_object_get(json, "parts"));
     session->part = json_incref(json_object_get(json, "part"));
 
     const json_t *end = json_object_get(json, "end");
     session->end_cause = g_strdup(document_string(end, "cause"));
-    session->data_bytes = natural(end, "data_bytes");
+    session->data_bytes = document_count(end, "data_bytes");
     if (session->end_cause && !session->data_bytes && !session->parts)
         return NULL;
     if (json_is_integer(json_object_get(end, "exit_status")))
@@ -278,7 +273,7 @@ Session *session_parse(const char *text, const char *name, GError **error)
     g_autoptr(json_t) json = parse_json(text, name, error);
     if (!json)
         return NULL;
-    uint64_t format = natural(json, "sonde_format");
+    uint64_t format = document_count(json, "sonde_format");
     if (format > SESSION_FORMAT) {
         fail(error, "%s has format %" G_GUINT64_FORMAT ", and this Sonde reads up to %d: use a newer one",
              name, format, SESSION_FORMAT);
