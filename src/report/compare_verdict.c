@@ -84,7 +84,7 @@ static void say_blocking(const Report *before, const Report *after, GString *sum
         say_change("; time blocked", UNIT_SECONDS, earlier, later, summary);
 }
 
-static void say_speed(const Report *before, const Report *after, double speedup, GString *summary)
+static void say_speed(double speedup, GString *summary)
 {
     double factor = fmax(speedup, 1 / speedup);
     if (factor < SAME_SPEED) {
@@ -93,7 +93,6 @@ static void say_speed(const Report *before, const Report *after, double speedup,
     }
     int decimals = factor < 2 ? 2 : factor < 100;
     g_string_append_printf(summary, "%.*fx %s", decimals, factor, speedup > 1 ? "faster" : "slower");
-    say_blocking(before, after, summary);
 }
 
 // The first key that is a name, or else the first that is a number. It has no id if there is no key.
@@ -229,6 +228,15 @@ static void add_findings(const Report *before, const Report *after, Report *repo
                                "Record both with the same options, as the same user.", "differences" });
 }
 
+// The one that the summary speaks of, or NULL.
+static const Table *leading_table(const Report *report)
+{
+    POINTERS_FOR_EACH(const Table, table, report->tables)
+        if (table_row_count(table) && table->view != VIEW_ROOFLINE)
+            return table;
+    return NULL;
+}
+
 void compare_add_verdict(const Report *before, const Report *after, Report *report)
 {
     g_autofree char *flaw = compare_why_no_speedup(before, after);
@@ -239,22 +247,22 @@ void compare_add_verdict(const Report *before, const Report *after, Report *repo
                               .meaning = "Elapsed time before, over elapsed time after." },
                     cell_number(speedup));
 
+    const Table *leading = leading_table(report);
     g_autoptr(GString) summary = g_string_new(NULL);
     if (flaw) {
         g_string_printf(summary, "No speed-up can be given, as %s", flaw);
         add_unlike_lengths(before, after, report);
     } else {
-        say_speed(before, after, speedup, summary);
+        say_speed(speedup, summary);
+        // A table of where the time went says so itself.
+        if (fmax(speedup, 1 / speedup) >= SAME_SPEED && !(leading && g_str_equal(leading->id, "time")))
+            say_blocking(before, after, summary);
         add_crowding(before, after, report);
         report_add_note(report, "The speed-up is of one run each. To see how much runs vary here, compare "
                                 "two of the same build.");
     }
-    POINTERS_FOR_EACH(const Table, table, report->tables) {
-        if (table_row_count(table) && table->view != VIEW_ROOFLINE) {
-            say_changes(table, summary);
-            break;
-        }
-    }
+    if (leading)
+        say_changes(leading, summary);
     report->summary = report_printf(report, "%s.", summary->str);
     add_findings(before, after, report);
 }

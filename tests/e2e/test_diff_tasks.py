@@ -75,9 +75,10 @@ def test_a_kind_of_time_that_one_run_lacks_was_none(sonde):
     """Counting never blocks, and sleeping does little else."""
     count = "i=0; while [ $i -lt 150000 ]; do i=$((i+1)); done"
     runs = [sonde.record("run", "--no-page", "sh", "-c", script) for script in ("sleep 0.4", count)]
-    change, text = diff(sonde, *(run.recording for run in runs))
+    change, _ = diff(sonde, *(run.recording for run in runs))
     for state in ("Waiting for locks", "Blocked: input, output, sleeps, other programs"):
         assert change.row("time", state=state)["change_s"] is not None
+    assert "time blocked" not in change.json["summary"]
     assert "Waiting for locks" not in sonde.run("report", runs[0].recording).stdout
 
 
