@@ -137,5 +137,6 @@ def test_this_machine_needs_no_ssh(sonde, folder):
 
 
 def test_a_workload_on_this_node_ignores_no_signal(sonde):
+    """Those from 32 on are the C library's own."""
     output = sonde.run("system", "--nodes", ".", "--no-report", "grep", "Sig[BI]", "/proc/self/status").stdout
-    assert [int(line.split()[-1], 16) for line in output.splitlines()] == [0, 0]
+    assert [int(line.split()[-1], 16) % 2**31 for line in output.splitlines()] == [0, 0]
