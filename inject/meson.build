@@ -15,7 +15,7 @@ library_sources = preload_sources + files(
 
 preloaded = {
   'heap': {
-    'sources': files('heap/blocks.c', 'heap/hooks.c', 'heap/wrappers.c'),
+    'sources': files('heap/blocks.c', 'heap/wrappers.c'),
   },
   'locks': {
     'sources': files(

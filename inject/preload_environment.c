@@ -3,7 +3,6 @@
 #include "inject/preload.h"
 
 #include <elf.h>
-#include <sys/mman.h>
 
 #define PRELOAD "LD_PRELOAD"
 // AddressSanitizer refuses to start unless it is the first library.
@@ -141,9 +140,9 @@ static void remove_word(char **environment, const char *start)
             entry[0] = entry[1];
         return;
     }
-    long text = RAW(mmap, NULL, length_of(*entry), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (text > 0)
-        raw_put(raw_put(*entry = (char *)text, start), rest + 1);
+    char *text = raw_map(length_of(*entry));
+    if (text)
+        raw_put(raw_put(*entry = text, start), rest + 1);
 }
 
 // Each library takes the first word, whoever's that is.

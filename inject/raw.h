@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -30,6 +31,14 @@ static inline long raw_call(long number, long a, long b, long c, long d, long e,
                      : "rcx", "r11", "memory");
     return number;
 #endif
+}
+
+// Zeros, or NULL. Only what is touched takes memory.
+static inline void *raw_map(size_t bytes)
+{
+    long address =
+        RAW(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    return address < 0 ? NULL : (void *)address;
 }
 
 typedef struct {

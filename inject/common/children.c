@@ -20,20 +20,10 @@ static bool stack_has_room(size_t bytes)
     return bytes <= ROOM_BYTES_MAX && bytes + SEARCH_BYTES <= sp - stack_bounds.low;
 }
 
-// Another Sonde may be being profiled.
 static bool should_preload(const char *program, bool searches, char *const *environment, size_t bytes)
 {
-    if (!library_start() || !program || preload_is_anothers(environment, library.path))
-        return false;
-    PreloadVerdict verdict = PRELOAD_OUT_OF_REACH;
-    if (stack_has_room(bytes))
-        verdict =
-            preload_judge(program, searches ? preload_search_path(environ) : NULL, library.settings.loader);
-    if (verdict == PRELOAD_POSSIBLE && !library_is_in_reach())
-        verdict = PRELOAD_OUT_OF_REACH;
-    if (verdict != PRELOAD_POSSIBLE && verdict != PRELOAD_NO_PROGRAM)
-        send_event(MESSAGE_UNSAMPLED, verdict, program);
-    return verdict == PRELOAD_POSSIBLE;
+    return library_start() && library_passes_to(program, searches ? preload_search_path(environ) : NULL,
+                                                environment, stack_has_room(bytes));
 }
 
 // Macros, as the memory must be the caller's.

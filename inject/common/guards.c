@@ -1,10 +1,6 @@
 // System calls by which a program could make the library fatal to it.
 #include "inject/common/next.h"
 
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-
-// Its filter may kill it for a call that only the library makes.
 static void leave_sandbox_alone(void)
 {
     if (!library_start())
@@ -14,15 +10,6 @@ static void leave_sandbox_alone(void)
     send_event(MESSAGE_UNSAMPLED, PRELOAD_SANDBOXED, name);
     library.is_sandboxed = true;
     CALL_HOOK(sandboxed);
-}
-
-// Calls that only ask what the kernel supports are sure to fail.
-static bool installs_filter(long number, long a, long b, long c)
-{
-    if (number == SYS_prctl)
-        return (int)a == PR_SET_SECCOMP && (b == SECCOMP_MODE_STRICT || c);
-    return number == SYS_seccomp &&
-           ((int)a == SECCOMP_SET_MODE_STRICT ? !b : (int)a == SECCOMP_SET_MODE_FILTER && c);
 }
 
 void guard_system_call(long number, long a, long b, long c)

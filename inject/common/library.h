@@ -2,7 +2,12 @@
 // Unless a comment says otherwise, all here is async-signal-safe.
 #pragma once
 
+#include "inject/common/atomics.h"
 #include "inject/common/channel.h"
+
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <time.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -53,6 +58,18 @@ static inline uint64_t ns_of(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+static inline uint64_t raw_clock_ns(clockid_t clock)
+{
+    struct timespec now = { 0 };
+    RAW(clock_gettime, clock, &now);
+    return ns_of(now);
+}
+
+static inline size_t hash_of(uint64_t key, unsigned bits)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 // As raw_put(), in decimal.
 static inline char *raw_put_number(char *to, unsigned number)
 {
@@ -67,13 +84,20 @@ static inline bool library_is_active(void)
     return library.channel && library.channel->phase != CHANNEL_CLOSED && !library.is_sandboxed;
 }
 
+// What the library keeps count of. It needs a channel.
+static inline void *library_table(void)
+{
+    return channel_table(library.channel, &library.settings);
+}
+
 // start.c. The first call, which is not async-signal-safe, does the work. Returns library_is_active().
 bool library_start(void);
 
 // open.c. Takes the library out of the environment, and maps its channel. It is not async-signal-safe.
 bool library_open(char **environment);
-// Whether a program that is started now could open the library.
-bool library_is_in_reach(void);
+// Whether a program that is about to be started is to get the library, as for preload_judge(). If it will run
+// without, Sonde is told why. `has_room` is false if the stack could not hold its new environment.
+bool library_passes_to(const char *program, const char *search_path, char *const *environment, bool has_room);
 
 // send.c. NULL if there is no room.
 Message *message_claim(MessageKind kind);
@@ -94,6 +118,16 @@ __attribute__((always_inline)) static inline StackMark stack_mark(void)
     __asm__ volatile("lea 0(%%rip), %0\n mov %%rsp, %1" : "=r"(mark.pc), "=r"(mark.sp) : : "memory");
 #endif
     return mark;
+}
+
+// Whether a system call sets a seccomp filter, which may kill the program for a call that only the library
+// makes. Those that only ask what the kernel supports are sure to fail.
+static inline bool installs_filter(long number, long a, long b, long c)
+{
+    if (number == SYS_prctl)
+        return (int)a == PR_SET_SECCOMP && (b == SECCOMP_MODE_STRICT || c);
+    return number == SYS_seccomp &&
+           ((int)a == SECCOMP_SET_MODE_STRICT ? !b : (int)a == SECCOMP_SET_MODE_FILTER && c);
 }
 
 // guards.c. A library's syscall() must call this first.

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 Library library;
@@ -18,11 +17,25 @@ static uint64_t root_capabilities(void)
 }
 
 // Sonde's descriptors are open only to its own user, with no fewer capabilities, and only while it lives.
-bool library_is_in_reach(void)
+static bool is_in_reach(void)
 {
     return RAW(getuid) == library.user &&
            (library.user != 0 || root_capabilities() == library.capabilities) &&
            raw_is_file(library.path, library.settings.library);
+}
+
+// Another Sonde may be being profiled.
+bool library_passes_to(const char *program, const char *search_path, char *const *environment, bool has_room)
+{
+    if (!library_is_active() || !program || preload_is_anothers(environment, library.path))
+        return false;
+    PreloadVerdict verdict =
+        has_room ? preload_judge(program, search_path, library.settings.loader) : PRELOAD_OUT_OF_REACH;
+    if (verdict == PRELOAD_POSSIBLE && !is_in_reach())
+        verdict = PRELOAD_OUT_OF_REACH;
+    if (verdict != PRELOAD_POSSIBLE && verdict != PRELOAD_NO_PROGRAM)
+        send_event(MESSAGE_UNSAMPLED, verdict, program);
+    return verdict == PRELOAD_POSSIBLE;
 }
 
 static void open_channel(void)

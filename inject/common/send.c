@@ -1,8 +1,6 @@
 #include "inject/common/library.h"
 
 #include <limits.h>
-#include <sys/prctl.h>
-#include <time.h>
 
 Message *message_claim(MessageKind kind)
 {
@@ -16,13 +14,11 @@ Message *message_claim(MessageKind kind)
         int32_t state = channel->states[i];
         if (state != SLOT_FREE || !atomic_compare_exchange_strong(&channel->states[i], &state, pid))
             continue;
-        struct timespec now = { 0 };
-        RAW(clock_gettime, CLOCK_MONOTONIC, &now);
         MessageHead *head = &channel->slots[i].head;
         head->kind = kind;
         head->pid = (uint32_t)pid;
         head->tid = (uint32_t)RAW(gettid);
-        head->time_ns = ns_of(now);
+        head->time_ns = raw_clock_ns(CLOCK_MONOTONIC);
         head->body_bytes = head->tail_caller = 0;
         RAW(getcpu, &head->cpu);
         RAW(prctl, PR_GET_NAME, head->thread_name);

@@ -2,7 +2,6 @@
 #include "inject/common/next.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <threads.h>
 
@@ -17,10 +16,7 @@ static pthread_key_t end_key;
 
 static void *new_room(void)
 {
-    if (hooks.new_room)
-        return hooks.new_room();
-    long room = RAW(mmap, NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    return room < 0 ? NULL : (void *)room;
+    return hooks.new_room ? hooks.new_room() : raw_map(sizeof(Launch));
 }
 
 static void free_room(void *room)
@@ -28,7 +24,7 @@ static void free_room(void *room)
     if (hooks.free_room)
         hooks.free_room(room);
     else
-        RAW(munmap, room, 1);
+        RAW(munmap, room, sizeof(Launch));
 }
 
 static void end_thread(void *unused)

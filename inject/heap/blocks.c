@@ -11,19 +11,12 @@ enum {
     LEAF_BITS = 16,
 };
 
-#define LOAD(value) atomic_load_explicit(&(value), memory_order_relaxed)
-
 static HeapTable *table;
 static uint32_t program, pid;
 // Each has the span of a leaf, above 1 more than its index.
 static _Atomic uint64_t directory[1 << DIRECTORY_BITS];
 static uint8_t blocks_logged[HEAP_CALLS];
 static __thread bool is_sending;
-
-static inline uint64_t hash_of(uint64_t key, int bits)
-{
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-}
 
 // The version passes over those of sanitizers, which allocate before they can tell the time.
 static uint64_t clock_ns(clockid_t clock)
@@ -55,19 +48,19 @@ __attribute__((noinline)) static void log_event(HeapEventKind kind, uint64_t sta
     if (kind == HEAP_ALLOCATED && send_stack(number, size))
         kind = HEAP_ALLOCATED_WITH_STACK;
     HeapLogEntry *entry = &table->log[number % HEAP_EVENTS];
-    atomic_store_explicit(&entry->number, 0, memory_order_relaxed);
+    STORE(entry->number, 0);
     atomic_thread_fence(memory_order_release);
     entry->event = (HeapEvent){ time_ns, start, size, caller, pid, program, kind };
-    atomic_store_explicit(&entry->number, number, memory_order_release);
+    RELEASE(entry->number, number);
 }
 
-void blocks_begin(HeapTable *shared)
+void blocks_begin(void)
 {
     uint32_t parent = program;
     for (size_t i = 0; parent && i < sizeof directory / sizeof *directory; i++)
         if (LOAD(directory[i]))
-            atomic_store_explicit(&directory[i], 0, memory_order_relaxed);
-    if (!(table = shared))
+            STORE(directory[i], 0);
+    if (!(table = library_is_active() ? library_table() : NULL))
         return;
     program = ++table->programs;
     pid = (uint32_t)library.pid;

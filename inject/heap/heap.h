@@ -4,11 +4,8 @@
 #include "inject/common/library.h"
 #include "inject/heap/table.h"
 
-// blocks.c. Until the first call, and after one with NULL, blocks are passed over. A child calls it again.
-void blocks_begin(HeapTable *table);
+// blocks.c. Until the first call, blocks are passed over. A child calls it again.
+void blocks_begin(void);
 void block_allocated(uintptr_t start, size_t size, uintptr_t caller);
 // Before the allocator can hand it out again.
 void block_freed(uintptr_t start);
-
-// wrappers.c. Learns how to see past C++'s operator new.
-void wrappers_begin(void);

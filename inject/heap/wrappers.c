@@ -72,7 +72,7 @@ static int is_cxx_library(struct dl_phdr_info *object, size_t size, void *path)
 }
 
 // No constructor has run, so only the C++ library's own operator may be called, and only if it leads here.
-void wrappers_begin(void)
+static void probe_operator_new(void)
 {
     const char *path = NULL;
     if (!dl_iterate_phdr(is_cxx_library, &path) || dlsym(RTLD_DEFAULT, "malloc") != allocate)
@@ -82,6 +82,14 @@ void wrappers_begin(void)
     if (function && dladdr(function, &owner) && raw_after(owner.dli_fname, path))
         call_new(function);
 }
+
+static void begin_program(void)
+{
+    probe_operator_new();
+    blocks_begin();
+}
+
+const Hooks hooks = { .process_began = begin_program, .forked = blocks_begin };
 
 EXPORTED void free(void *block)
 {

@@ -16,8 +16,7 @@ static Waiter *claim_waiter(void)
             !atomic_compare_exchange_strong(&waiter->program, &(uint32_t){ 0 }, program.number))
             continue;
         first_free = at + 1;
-        for (uint32_t used = table->waiters_used; used <= at;)
-            atomic_compare_exchange_weak(&table->waiters_used, &used, at + 1);
+        raise_to(&table->waiters_used, at + 1);
         return waiter;
     }
     return NULL;
@@ -60,7 +59,7 @@ static void end_thread(void)
 static void begin_program(void)
 {
     enum { TRIES = 8 };
-    program.table = channel_table(library.channel, &library.settings);
+    program.table = library_table();
     program.number = ++program.table->programs;
     program.clock_cost_ns = UINT64_MAX;
     for (int i = 0; i < TRIES; i++) {

@@ -11,9 +11,6 @@
 #define INLINE __attribute__((always_inline)) static inline
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
-#define LOAD(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
-#define STORE(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
-
 typedef struct {
     LockTable *table; // NULL if this process is not watched
     uint32_t number;
@@ -54,11 +51,6 @@ static inline uint64_t clock_ns(void)
 static inline uint32_t random_bits(void)
 {
     return (uint32_t)((this_thread.random = this_thread.random * UINT64_C(6364136223846793005) + 1) >> 32);
-}
-
-static inline size_t hash_of(uintptr_t address, unsigned bits)
-{
-    return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
 INLINE Taking *taking_of(uintptr_t address)

@@ -106,7 +106,7 @@ INLINE int try_mutex(void *lock)
         return note_taken(lock, kind, REAL(name)(lock, b, c)); \
     }
 
-#define RELEASE(name, is_mutex)                                                            \
+#define WRAP_RELEASE(name, is_mutex)                                                       \
     EXPORT(name)                                                                           \
     {                                                                                      \
         if ((is_mutex) && woken_are_kept_out(lock))                                        \
@@ -135,7 +135,7 @@ TAKE(pthread_mutex_lock, KIND_MUTEX, true, try_mutex(lock))
 TAKE(pthread_mutex_timedlock, KIND_MUTEX, true, try_mutex(lock))
 TAKE(pthread_mutex_clocklock, KIND_MUTEX, is_clock(b), try_mutex(lock))
 TRY(pthread_mutex_trylock, KIND_MUTEX)
-RELEASE(pthread_mutex_unlock, true)
+WRAP_RELEASE(pthread_mutex_unlock, true)
 
 // C11's are the same mutexes, and success is 0 there too.
 MAKE(mtx_init, false)
@@ -143,7 +143,7 @@ DESTROY(mtx_destroy)
 TAKE(mtx_lock, KIND_MUTEX, true, try_mutex(lock))
 TAKE(mtx_timedlock, KIND_MUTEX, true, try_mutex(lock))
 TRY(mtx_trylock, KIND_MUTEX)
-RELEASE(mtx_unlock, true)
+WRAP_RELEASE(mtx_unlock, true)
 
 MAKE(pthread_rwlock_init, false)
 DESTROY(pthread_rwlock_destroy)
@@ -157,13 +157,13 @@ TAKE(pthread_rwlock_clockwrlock, KIND_READ_WRITE, is_clock(b) && is_time(c),
      NEXT(pthread_rwlock_trywrlock)(lock))
 TRY(pthread_rwlock_tryrdlock, KIND_READ_WRITE)
 TRY(pthread_rwlock_trywrlock, KIND_READ_WRITE)
-RELEASE(pthread_rwlock_unlock, false)
+WRAP_RELEASE(pthread_rwlock_unlock, false)
 
 MAKE(pthread_spin_init, false)
 DESTROY(pthread_spin_destroy)
 TAKE(pthread_spin_lock, KIND_SPIN, true, NEXT(pthread_spin_trylock)(lock))
 TRY(pthread_spin_trylock, KIND_SPIN)
-RELEASE(pthread_spin_unlock, false)
+WRAP_RELEASE(pthread_spin_unlock, false)
 
 // Its place among the semaphores that this thread has taken and not posted, or NULL.
 static const void **find_unposted(const void *semaphore)

@@ -42,7 +42,7 @@ static void translate(uint64_t communicator, bool is_remote, uint32_t size, uint
     free(places);
 }
 
-static uint64_t hash_of(const uint32_t *members, uint32_t size)
+static uint64_t hash_members(const uint32_t *members, uint32_t size)
 {
     uint64_t hash = hash_mix(1, size);
     for (uint32_t place = 0; measured.level && place < size; place++)
@@ -67,7 +67,8 @@ static Group *ask_for_group(uint64_t communicator)
         translate(communicator, false, group->size, group->members);
     if (count && remote_size)
         translate(communicator, true, group->remote_size, group->members + size);
-    group->hash = hash_of(group->members, group->size) + hash_of(group->members + size, group->remote_size);
+    group->hash =
+        hash_members(group->members, group->size) + hash_members(group->members + size, group->remote_size);
     return group;
 }
 

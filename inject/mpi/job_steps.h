@@ -25,7 +25,7 @@ static inline uint64_t job_now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return ns_of(now);
 }
 
 static inline void job_send(const Job *job, int rank, const void *bytes, size_t size)

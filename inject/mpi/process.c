@@ -137,7 +137,7 @@ static void end_thread(void)
 
 static void begin_process(void)
 {
-    HpcTable *table = channel_table(library.channel, &library.settings);
+    HpcTable *table = library_table();
     measured = (Measured){ table,           NULL, table->level, table->has_cycle_counter, table->call_stacks,
                            !table->mpi_only };
     began = ticks();

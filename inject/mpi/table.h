@@ -5,19 +5,14 @@
 // it.
 #pragma once
 
+#include "inject/common/atomics.h"
 #include "inject/mpi/calls.h"
 #include "inject/preload.h"
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <time.h>
-
-#define LOAD(place) atomic_load_explicit(&(place), memory_order_relaxed)
-#define ACQUIRE(place) atomic_load_explicit(&(place), memory_order_acquire)
-#define STORE(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
-#define RELEASE(place, value) atomic_store_explicit(&(place), value, memory_order_release)
 
 enum {
     RANKS_MAX = 1 << 12,

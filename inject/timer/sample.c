@@ -5,13 +5,6 @@
 
 __thread Thread this_thread;
 
-static uint64_t thread_cpu_ns(void)
-{
-    struct timespec time = { 0 };
-    RAW(clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
-    return ns_of(time);
-}
-
 static struct timespec time_of(uint64_t ns)
 {
     return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
@@ -38,7 +31,7 @@ void timer_start(void)
     if (RAW(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &this_thread.timer) != 0)
         return;
     this_thread.tid = event._sigev_un._tid;
-    this_thread.cpu_ns = thread_cpu_ns();
+    this_thread.cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     set_timer(library.settings.period_ns);
 }
 
@@ -106,7 +99,7 @@ void sample_take(const ucontext_t *context)
     if (!this_thread.tid)
         return;
     uint64_t before_ns = this_thread.cpu_ns;
-    this_thread.cpu_ns = thread_cpu_ns();
+    this_thread.cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     Message *message = library.channel->phase == CHANNEL_SAMPLING ? message_claim(MESSAGE_SAMPLE) : NULL;
     if (!message)
         return;

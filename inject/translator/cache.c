@@ -51,7 +51,7 @@ static bool reserve_entries(size_t more)
     size_t old_capacity = entries.capacity, capacity = old_capacity ? old_capacity : ENTRIES_MIN;
     while (4 * (entries.count + more) > 3 * capacity)
         capacity *= 4;
-    Entry *old = entries.slots, *slots = capacity == old_capacity ? old : memory_map(capacity * sizeof *old);
+    Entry *old = entries.slots, *slots = capacity == old_capacity ? old : raw_map(capacity * sizeof *old);
     if (!slots || slots == old)
         return slots;
     RAW(madvise, slots, capacity * sizeof *old, MADV_HUGEPAGE);

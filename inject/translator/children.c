@@ -1,5 +1,4 @@
 // New threads, new processes and new programs.
-#include "inject/common/library.h"
 #include "inject/translator/image.h"
 #include "inject/translator/memory.h"
 #include "inject/translator/syscalls.h"
@@ -116,27 +115,14 @@ static bool environment_is_readable(char *const *environment)
     return true;
 }
 
-// Another Sonde may be being profiled.
-static bool should_preload(const char *program, char *const *environment)
-{
-    if (!library_is_active() || !program || !environment_is_readable(environment) ||
-        preload_is_anothers(environment, library.path))
-        return false;
-    PreloadVerdict verdict = preload_judge(program, NULL, library.settings.loader);
-    if (verdict == PRELOAD_POSSIBLE &&
-        (!library_is_in_reach() || preload_environment_bytes(environment) > ENVIRONMENT_BYTES_MAX))
-        verdict = PRELOAD_OUT_OF_REACH;
-    if (verdict != PRELOAD_POSSIBLE && verdict != PRELOAD_NO_PROGRAM)
-        send_event(MESSAGE_UNSAMPLED, verdict, program);
-    return verdict == PRELOAD_POSSIBLE;
-}
-
 long syscall_execute(SystemCall call)
 {
     char path[PATH_MAX];
     uint64_t *argument = &call.arguments[call.number == SYS_execveat ? 3 : 2];
     char *const *environment = (char *const *)*argument;
-    if (should_preload(program_of(&call, path), environment))
+    if (environment_is_readable(environment) &&
+        library_passes_to(program_of(&call, path), NULL, environment,
+                          preload_environment_bytes(environment) <= ENVIRONMENT_BYTES_MAX))
         *argument = (uint64_t)preload_environment(library.path, environment,
                                                   alloca(preload_environment_bytes(environment)));
     return execute(&call);

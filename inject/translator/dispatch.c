@@ -9,7 +9,7 @@ enum { TRAMPOLINES_MAX = 4 };
 static uint64_t go_native(Thread *thread, uint64_t pc)
 {
     thread->is_native = true;
-    thread->tally.native_ns = clock_ns(CLOCK_MONOTONIC);
+    thread->tally.native_ns = raw_clock_ns(CLOCK_MONOTONIC);
     if (!image_has_translated_threads())
         signals_give_back(thread);
     return pc;

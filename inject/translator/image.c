@@ -1,6 +1,5 @@
 #include "inject/translator/image.h"
 
-#include "inject/common/library.h"
 #include "inject/translator/memory.h"
 #include "inject/translator/syscalls.h"
 
@@ -24,8 +23,7 @@ static bool claim(uint32_t *piece)
         if (state != PIECE_FREE ||
             !atomic_compare_exchange_strong(&directory->states[*piece], &state, PIECE_CLAIMED))
             continue;
-        for (uint32_t used = directory->used_count; used <= *piece;)
-            atomic_compare_exchange_weak(&directory->used_count, &used, *piece + 1);
+        raise_to(&directory->used_count, *piece + 1);
         return true;
     }
     return false;
@@ -61,7 +59,7 @@ static bool begin_journal(uint32_t parent, uint64_t parent_bytes)
     image.written_bytes = 0;
     journal->image = image.number = ++image.directory->images;
     journal->pid = (uint32_t)RAW(getpid);
-    journal->time_ns = clock_ns(CLOCK_MONOTONIC);
+    journal->time_ns = raw_clock_ns(CLOCK_MONOTONIC);
     journal->parent = parent;
     journal->parent_bytes = parent_bytes;
     journal->own_address = (uint64_t)dispatch;
@@ -73,7 +71,7 @@ static bool begin_journal(uint32_t parent, uint64_t parent_bytes)
 
 bool image_begin(void)
 {
-    image.directory = channel_table(library.channel, &library.settings);
+    image.directory = library_table();
     image.traces = image.directory->traces;
     return begin_journal(0, 0);
 }
@@ -141,7 +139,7 @@ static bool is_free(const Thread *thread)
 
 static Thread *new_thread(void)
 {
-    uint8_t *stack = memory_map(THREAD_BYTES);
+    uint8_t *stack = raw_map(THREAD_BYTES);
     if (!stack)
         return NULL;
     Thread *thread = (Thread *)(stack + STACK_BYTES);

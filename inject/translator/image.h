@@ -1,6 +1,7 @@
 // This process's end of shared.h, and its threads.
 #pragma once
 
+#include "inject/common/library.h"
 #include "inject/translator/thread.h"
 
 typedef struct {

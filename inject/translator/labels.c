@@ -70,11 +70,11 @@ long syscall_mark(Thread *thread, uint64_t label, bool starts)
     Label *start = &thread->label_starts[index], *total = &thread->tally.labels[index];
     if (starts && !start->calls++) {
         sum_work(thread, start->work);
-        start->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        start->wall_ns = clock_ns(CLOCK_MONOTONIC);
+        start->cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        start->wall_ns = raw_clock_ns(CLOCK_MONOTONIC);
         note_change(thread, start->wall_ns);
     } else if (!starts && start->calls && !--start->calls) {
-        uint64_t wall_ns = clock_ns(CLOCK_MONOTONIC), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t wall_ns = raw_clock_ns(CLOCK_MONOTONIC), cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
         uint64_t work[WORK_COUNT];
         sum_work(thread, work);
         for (size_t kind = 0; kind < WORK_COUNT; kind++)

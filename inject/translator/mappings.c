@@ -88,7 +88,8 @@ const Mapping *mappings_use(uint64_t pc)
     if (mapping->number == MAPPING_UNUSED || !mapping->is_fixed) {
         mapping->number = used_count++;
         image_write(
-            &(MappingEntry){ { ENTRY_MAPPING, sizeof(MappingEntry) }, clock_ns(CLOCK_MONOTONIC), pc }.head);
+            &(MappingEntry){ { ENTRY_MAPPING, sizeof(MappingEntry) }, raw_clock_ns(CLOCK_MONOTONIC), pc }
+                 .head);
     }
     return mapping;
 }

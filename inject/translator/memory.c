@@ -9,19 +9,12 @@
 enum { HEAP_STEP_BYTES = 1 << 20, VECTOR_BYTES_MIN = 1 << 16 };
 enum { UNLOCKED, LOCKED, CONTENDED };
 
-void *memory_map(size_t bytes)
-{
-    long address =
-        RAW(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    return address < 0 ? NULL : (void *)address;
-}
-
 void *memory_keep(size_t bytes)
 {
     static uint8_t *next;
     static size_t left;
     if (bytes > left) {
-        next = memory_map(HEAP_STEP_BYTES + bytes);
+        next = raw_map(HEAP_STEP_BYTES + bytes);
         left = next ? HEAP_STEP_BYTES + bytes : 0;
     }
     if (!next)
@@ -39,7 +32,7 @@ bool vector_reserve(Vector *vector, size_t more, size_t item_bytes)
     if (bytes == vector->room_bytes)
         return true;
     long items = vector->items ? RAW(mremap, vector->items, vector->room_bytes, bytes, MREMAP_MAYMOVE)
-                               : (long)memory_map(bytes);
+                               : (long)raw_map(bytes);
     if (items <= 0)
         return false;
     vector->items = (void *)items;

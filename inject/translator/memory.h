@@ -3,11 +3,7 @@
 
 #include "inject/raw.h"
 
-#include <time.h>
-
-// Each is NULL if there is no memory.
-void *memory_map(size_t bytes);
-// It is never freed. The lock must be held.
+// It is never freed, and is NULL if there is no memory. The lock must be held.
 void *memory_keep(size_t bytes);
 
 typedef struct {
@@ -27,10 +23,3 @@ bool memory_is_readable(uint64_t address, size_t bytes);
 // Guards all that threads share. It is only held with every signal blocked.
 void lock(void);
 void unlock(void);
-
-static inline uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now = { 0 };
-    RAW(clock_gettime, clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}

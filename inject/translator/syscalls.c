@@ -4,7 +4,6 @@
 #include "inject/translator/image.h"
 #include "inject/translator/markers.h"
 
-#include <linux/seccomp.h>
 #include <sys/mman.h>
 
 #ifdef __x86_64__
@@ -90,16 +89,6 @@ static long change_memory(const SystemCall *call)
     return result;
 }
 
-// A filter might kill the program for the translator's own calls.
-static bool enters_sandbox(const SystemCall *call)
-{
-    const uint64_t *with = call->arguments;
-    if (call->number == SYS_prctl)
-        return (int)with[0] == PR_SET_SECCOMP;
-    return call->number == SYS_seccomp &&
-           (with[0] == SECCOMP_SET_MODE_STRICT ? !with[1] : with[0] == SECCOMP_SET_MODE_FILTER && with[2]);
-}
-
 // Translated code relies on the segment that leads to its thread, and on the length of vectors.
 static bool changes_machine(const SystemCall *call)
 {
@@ -143,8 +132,10 @@ bool syscall_run(Thread *thread, uint64_t next_pc)
     SystemCall call = { thread, (int)thread->registers[SYSCALL_NUMBER], .next_pc = next_pc };
     for (size_t i = 0; i < sizeof arguments; i++)
         call.arguments[i] = thread->registers[arguments[i]];
-    if (enters_sandbox(&call) || changes_machine(&call)) {
-        image_note(enters_sandbox(&call) ? LAPSE_SANDBOX : LAPSE_INSTRUCTION);
+    const long *with = (const long *)call.arguments;
+    bool enters_sandbox = installs_filter(call.number, with[0], with[1], with[2]);
+    if (enters_sandbox || changes_machine(&call)) {
+        image_note(enters_sandbox ? LAPSE_SANDBOX : LAPSE_INSTRUCTION);
         return false;
     }
     backend_end_system_call(thread, run(&call), next_pc);

@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -15,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -352,6 +355,7 @@ int main(int count, char **arguments)
         return in_executed(3000L * ROUNDS) == 0;
     if (count < 3)
         return in_executed(ROUNDS) == ROUNDS ? 5 : 1;
+    printf("asked for filters %d\n", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL));
     run_threads();
     run_under_timer();
     run_faults();
