@@ -20,6 +20,7 @@ typedef struct {
     uint64_t start, end;
     bool is_fixed;       // it can be run and read, and not written
     uint8_t visits_left; // if it is not: how often it may still be entered, each time by a new copy
+    bool is_late;        // it came after the start, so dlclose() may take it away
     uint32_t number;     // in the journal, or MAPPING_UNUSED
 } Mapping;
 
@@ -55,7 +56,7 @@ typedef struct {
 extern Cache cache;
 
 // The program has mapped a file, has changed the protection of a range, or has put something else there.
-void mappings_add(uint64_t start, uint64_t end, int protection);
+void mappings_add(uint64_t start, uint64_t end, int protection, bool is_late);
 void mappings_protect(uint64_t start, uint64_t end, int protection);
 void mappings_remove(uint64_t start, uint64_t end);
 bool mappings_overlap(uint64_t start, uint64_t end);

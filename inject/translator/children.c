@@ -74,7 +74,7 @@ void dispatch_child(Thread *thread)
     }
     thread->tally.tid = (uint32_t)RAW(gettid);
     backend_end_system_call(thread, 0, thread->pc);
-    thread->next = thread->is_native ? thread->pc : dispatch_to(thread, thread->pc);
+    thread->next = (thread->is_native ? dispatch_natively : dispatch_to)(thread, thread->pc);
 }
 
 // The new program inherits the mask. A signal in between runs its handler natively.

@@ -10,8 +10,20 @@ static uint64_t go_native(Thread *thread, uint64_t pc)
 {
     thread->is_native = true;
     thread->tally.native_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    if (!thread->is_lent && !image.has_native_thread) {
+        image.has_native_thread = true;
+        cache_cut_ways();
+    }
     if (!image_has_translated_threads())
         signals_give_back(thread);
+    return pc;
+}
+
+uint64_t dispatch_natively(Thread *thread, uint64_t pc)
+{
+    lock();
+    go_native(thread, pc);
+    unlock();
     return pc;
 }
 
@@ -28,7 +40,7 @@ static bool choose_world(Thread *thread)
 static uint64_t find_code(Thread *thread, const Mapping *mapping, uint64_t pc, bool is_traced,
                           const Exit *exit, bool is_looked_up)
 {
-    Lapse lapse = mapping ? LAPSE_NO_MEMORY : LAPSE_GENERATED_CODE;
+    Lapse lapse = image.has_native_thread ? LAPSE_LATE_CODE : LAPSE_GENERATED_CODE;
     // With counts that reach no one, its time would pass for counted.
     bool is_counted = image.journal && thread->tally.image;
     Entry *entry = mapping && is_counted ? translate(mapping, pc, is_traced, is_looked_up, &lapse) : NULL;
@@ -57,17 +69,6 @@ uint64_t dispatch_to(Thread *thread, uint64_t pc)
     return code;
 }
 
-static void run_system_call(Thread *thread, const Exit *exit)
-{
-    if (syscall_run(thread, exit->pc + exit->length)) {
-        thread->next = dispatch_to(thread, exit->pc + exit->length);
-        return;
-    }
-    lock();
-    thread->next = go_native(thread, exit->pc);
-    unlock();
-}
-
 void dispatch(Thread *thread)
 {
     bool is_traced = choose_world(thread);
@@ -75,7 +76,9 @@ void dispatch(Thread *thread)
     Exit exit = thread->exit ? ((const Exit *)cache.exits.items)[thread->exit - 1] : (Exit){ thread->pc };
     if (exit.kind == EXIT_SYSTEM_CALL) {
         unlock();
-        run_system_call(thread, &exit);
+        uint64_t next_pc = exit.pc + exit.length;
+        thread->next =
+            syscall_run(thread, next_pc) ? dispatch_to(thread, next_pc) : dispatch_natively(thread, exit.pc);
         return;
     }
     thread->pc = exit.pc;

@@ -157,6 +157,7 @@ Thread *image_add_thread(void)
     if (!thread && !(thread = new_thread()))
         return NULL;
     thread->ended_tid = 0;
+    thread->tally.native_ns = 0;
     for (size_t i = 0; i < thread->tally.label_count && i < LABELS_MAX; i++)
         thread->label_starts[i].calls = 0;
     follow_bursts(thread);

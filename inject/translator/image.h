@@ -11,6 +11,7 @@ typedef struct {
     uint32_t number;
     uint64_t written_bytes;
     bool traces;
+    bool has_native_thread; // or has had one. Its system calls go unseen, so no late Mapping can be trusted
     Thread *threads;
 } Image;
 

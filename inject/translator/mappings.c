@@ -13,10 +13,11 @@ static Mapping *mapping_at(size_t index)
 }
 
 // With no memory to note it, the code is unknown and runs natively.
-static void add(uint64_t start, uint64_t end, bool is_fixed)
+static void add(uint64_t start, uint64_t end, bool is_fixed, bool is_late)
 {
     if (start < end && vector_reserve(&mappings, 1, sizeof(Mapping)))
-        *mapping_at(mappings.count++) = (Mapping){ start, end, is_fixed, .number = MAPPING_UNUSED };
+        *mapping_at(mappings.count++) =
+            (Mapping){ start, end, is_fixed, .is_late = is_late, .number = MAPPING_UNUSED };
 }
 
 static bool is_fixed_by(int protection)
@@ -34,18 +35,18 @@ static void change(uint64_t start, uint64_t end, bool stays, bool is_fixed)
             continue;
         was_used |= old.number != MAPPING_UNUSED;
         *mapping_at(i) = *mapping_at(--mappings.count);
-        add(old.start, start, old.is_fixed);
-        add(end, old.end, old.is_fixed);
+        add(old.start, start, old.is_fixed, old.is_late);
+        add(end, old.end, old.is_fixed, old.is_late);
         if (stays)
-            add(old.start > start ? old.start : start, old.end < end ? old.end : end, is_fixed);
+            add(old.start > start ? old.start : start, old.end < end ? old.end : end, is_fixed, old.is_late);
     }
     if (was_used)
         cache_cut_ways();
 }
 
-void mappings_add(uint64_t start, uint64_t end, int protection)
+void mappings_add(uint64_t start, uint64_t end, int protection, bool is_late)
 {
-    add(start, end, is_fixed_by(protection));
+    add(start, end, is_fixed_by(protection), is_late);
 }
 
 void mappings_protect(uint64_t start, uint64_t end, int protection)
@@ -82,7 +83,8 @@ const Mapping *mappings_use(uint64_t pc)
 {
     static uint32_t used_count;
     Mapping *mapping = find(pc, pc + 1);
-    if (!mapping || !(mapping->is_fixed || mapping->visits_left))
+    if (!mapping || !(mapping->is_fixed || mapping->visits_left) ||
+        (mapping->is_late && image.has_native_thread))
         return NULL;
     mapping->visits_left -= !mapping->is_fixed;
     if (mapping->number == MAPPING_UNUSED || !mapping->is_fixed) {

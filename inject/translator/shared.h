@@ -26,6 +26,7 @@ typedef enum { PIECE_FREE, PIECE_CLAIMED, PIECE_JOURNAL, PIECE_TALLY } PieceStat
 // Why a thread went on natively, or was not counted.
 typedef enum {
     LAPSE_GENERATED_CODE,
+    LAPSE_LATE_CODE, // beside a native thread
     LAPSE_INSTRUCTION,
     LAPSE_NO_MEMORY,
     LAPSE_SANDBOX,

@@ -1,4 +1,3 @@
-#include "inject/common/library.h"
 #include "inject/translator/cache.h"
 #include "inject/translator/image.h"
 #include "inject/translator/syscalls.h"
@@ -16,7 +15,8 @@ static int add_module(struct dl_phdr_info *module, size_t size, void *context)
         if (part->p_type == PT_LOAD && part->p_flags & PF_X)
             mappings_add(start, start + part->p_memsz,
                          PROT_EXEC | (part->p_flags & PF_R ? PROT_READ : 0) |
-                             (part->p_flags & PF_W ? PROT_WRITE : 0));
+                             (part->p_flags & PF_W ? PROT_WRITE : 0),
+                         false);
     }
     return 0;
 }

@@ -59,7 +59,7 @@ static void note_change(const SystemCall *call, uint64_t result)
     if (call->number == SYS_mmap) {
         mappings_remove(result, end_of(result, with[1]));
         if (with[2] & PROT_EXEC && (with[3] & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE)
-            mappings_add(result, end_of(result, with[1]), (int)with[2]);
+            mappings_add(result, end_of(result, with[1]), (int)with[2], true);
     } else if (call->number == SYS_munmap || call->number == SYS_mremap) {
         mappings_remove(with[0], end_of(with[0], with[1]));
         if (call->number == SYS_mremap)

@@ -34,6 +34,8 @@ long syscall_mark(Thread *thread, uint64_t label, bool starts);
 
 // dispatch.c. Where the thread is to run the code at `pc`.
 uint64_t dispatch_to(Thread *thread, uint64_t pc);
+// The same for one that is to run natively from now on.
+uint64_t dispatch_natively(Thread *thread, uint64_t pc);
 
 // trace.c. Passes the thread's trace on to Sonde.
 void trace_flush(Thread *thread);

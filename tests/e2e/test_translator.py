@@ -61,6 +61,13 @@ def test_an_ordinary_user(count, program, user_sonde):
     check(count(program("translated.c", "-rdynamic", "-pie"), *plugins(program), by=user_sonde))
 
 
+def test_a_plugin_that_a_native_thread_replaced_is_not_run_from_its_old_copy(count, program):
+    report = count(program("translated.c", "-rdynamic", "-pie"), "unseen", *plugins(program))
+    assert claims(report.process.stdout, "flops") == {"in_plugin_1": 100000, "in_plugin_2": 200000}
+    assert report.row("functions", function="in_plugin_1")["flops"] == 100000
+    assert any("replaced unseen" in note for note in report.notes)
+
+
 def test_exceptions(count, program):
     check(count(program("translated.cpp", "-fnon-call-exceptions")))
 

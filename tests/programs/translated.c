@@ -314,11 +314,36 @@ static void run_children(void)
     SAY_FLOPS(before_crash, (double)ROUNDS);
 }
 
+static void *plugin;
+
 // The second is loaded where the first was.
-static void run_plugin(const char *path)
+static void load_plugin(const char *path)
 {
-    void *plugin = dlopen(path, RTLD_NOW);
-    ((void (*)(void))dlsym(plugin, "plugin_run"))();
+    if (plugin)
+        dlclose(plugin);
+    plugin = dlopen(path, RTLD_NOW);
+}
+
+// A filter makes its thread run natively.
+static void *load_plugin_unseen(void *path)
+{
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+          &(struct sock_fprog){ 1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW) });
+    load_plugin(path);
+    return NULL;
+}
+
+static void run_plugins(char **paths, int swaps_unseen)
+{
+    pthread_t thread;
+    for (int i = 0; i < 2; i++) {
+        if (i && swaps_unseen && pthread_create(&thread, NULL, load_plugin_unseen, paths[i]) == 0)
+            pthread_join(thread, NULL);
+        else
+            load_plugin(paths[i]);
+        ((void (*)(void))dlsym(plugin, "plugin_run"))();
+    }
     dlclose(plugin);
 }
 
@@ -355,6 +380,10 @@ int main(int count, char **arguments)
         return in_executed(3000L * ROUNDS) == 0;
     if (count < 3)
         return in_executed(ROUNDS) == ROUNDS ? 5 : 1;
+    if (count == 4 && strcmp(arguments[1], "unseen") == 0) {
+        run_plugins(arguments + 2, 1);
+        return 4;
+    }
     printf("asked for filters %d\n", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL));
     run_threads();
     run_under_timer();
@@ -363,8 +392,7 @@ int main(int count, char **arguments)
     run_masks();
     run_jumps();
     run_children();
-    run_plugin(arguments[1]);
-    run_plugin(arguments[2]);
+    run_plugins(arguments + 1, 0);
     run_patch();
     atexit(finish);
     return 3;

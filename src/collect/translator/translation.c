@@ -257,6 +257,10 @@ static void note_lapses(const Translation *translation)
         [LAPSE_GENERATED_CODE] =
             "A thread entered code that was generated or may be changed as the program runs. "
             "From then on it ran natively, and neither it nor what it started was counted.",
+        [LAPSE_LATE_CODE] =
+            "After one thread had gone native, another entered code that was loaded or generated as the "
+            "program "
+            "ran, which the first could have replaced unseen. From then on it ran natively too.",
         [LAPSE_INSTRUCTION] = "A thread did something that the translator cannot follow. From then on it ran "
                               "natively, and neither it nor what it started was counted.",
         [LAPSE_NO_MEMORY] =
