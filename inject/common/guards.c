@@ -1,6 +1,8 @@
 // System calls by which a program could make the library fatal to it.
 #include "inject/common/next.h"
 
+#include <unistd.h>
+
 static void leave_sandbox_alone(void)
 {
     if (!library_start())
@@ -25,3 +27,11 @@ static long call_prctl(AnyFunction *function, long a, long b, long c, long d, lo
 }
 
 WRAP_WITH(call_prctl, prctl)
+
+// libseccomp comes this way. A library may have one of its own.
+EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
+__attribute__((weak)) long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    guard_system_call(number, a, b, c);
+    return NEXT(syscall)(number, a, b, c, d, e, f);
+}

@@ -130,7 +130,7 @@ static inline bool installs_filter(long number, long a, long b, long c)
            ((int)a == SECCOMP_SET_MODE_STRICT ? !b : (int)a == SECCOMP_SET_MODE_FILTER && c);
 }
 
-// guards.c. A library's syscall() must call this first.
+// guards.c. A library's own syscall() must call this first.
 void guard_system_call(long number, long a, long b, long c);
 
 // threads.c

@@ -128,6 +128,12 @@ def test_the_heap_library_changes_nothing(sonde, program):
     sonde.run("miss", "--source", "timer", "--no-report", "--", sanitized, "records", 1)
 
 
+def test_the_heap_library_leaves_a_sandbox_alone(sonde, program):
+    habits = program("habits.c", "-D_GNU_SOURCE", "-pthread")
+    report = sonde.record("miss", "--source", "timer", "--", habits, "sandbox", "as_libseccomp")
+    assert any("filter of its own" in note for note in report.notes)
+
+
 def test_the_model_of_a_column(sonde, modelled):
     report = modelled("column", 4)
     accesses = 4 * ROWS * SIDE // 8

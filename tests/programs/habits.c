@@ -200,10 +200,15 @@ static void sandbox(void)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     work(WORK_MS);
+    struct sock_fprog filter = { sizeof rules / sizeof *rules, rules };
+    void *volatile block = malloc(8192);
+    free(block);
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-              &(struct sock_fprog){ sizeof rules / sizeof *rules, rules }) != 0)
+    if (strcmp(argument, "as_libseccomp") == 0 ? syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter)
+                                               : prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
         abort();
+    block = malloc(8192);
+    free(block);
     work(WORK_MS / 4);
 }
 
