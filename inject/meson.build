@@ -66,7 +66,7 @@ preloaded = {
 subdir('regions')
 
 # They run in the user's process: with no sanitizer, and no calls that the compiler invents. Optimisation turns
-# the wrappers' calls into jumps, which keeps them out of stacks.
+# the wrappers' calls into jumps, which keeps them out of stacks. For the PLT, see OWN_CALL in common/library.h.
 foreach name, parts : preloaded
   exports = meson.current_source_dir() / parts.get('exports', 'common/exports.map')
   resources += shared_module('sonde-' + name,
@@ -74,7 +74,7 @@ foreach name, parts : preloaded
     parts['sources'],
     include_directories: include_directories('..'),
     dependencies: [dependency('threads'), cc.find_library('dl'), cc.find_library('rt')],
-    c_args: ['-fno-sanitize=all', '-fno-builtin', '-U_FORTIFY_SOURCE', '-ftls-model=initial-exec']
+    c_args: ['-fno-sanitize=all', '-fno-builtin', '-fplt', '-U_FORTIFY_SOURCE', '-ftls-model=initial-exec']
       + parts.get('c_args', []),
     link_args: ['-Wl,-z,initfirst,-z,now,--strip-debug', '-Wl,--version-script=' + exports],
     link_depends: exports,

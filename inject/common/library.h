@@ -11,6 +11,10 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+// Sonde takes a call through a pointer for one that is passed on, and leaves the library's frames out of the
+// stack. One that the library makes for itself must be the last act of a function with this attribute.
+#define OWN_CALL __attribute__((noinline))
+
 typedef struct {
     Channel *channel; // NULL if this process is not sampled
     ChannelSettings settings;

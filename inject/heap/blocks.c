@@ -19,10 +19,15 @@ static uint8_t blocks_logged[HEAP_CALLS];
 static __thread bool is_sending;
 
 // The version passes over those of sanitizers, which allocate before they can tell the time.
+OWN_CALL static void read_clock(clockid_t clock, struct timespec *now)
+{
+    ((__typeof__(clock_gettime) *)NEXT_NAMED("clock_gettime", "GLIBC_2.17"))(clock, now);
+}
+
 static uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now = { 0 };
-    ((__typeof__(clock_gettime) *)NEXT_NAMED("clock_gettime", "GLIBC_2.17"))(clock, &now);
+    read_clock(clock, &now);
     return ns_of(now);
 }
 

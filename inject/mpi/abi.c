@@ -97,3 +97,9 @@ MpiFunction *abi_function(const char *name)
     void *function = lookup_function(name, abi.code);
     return function ? function : (void *)abi_fail;
 }
+
+OWN_CALL int abi_call(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k,
+                      long l, MpiFunction *function)
+{
+    return function(a, b, c, d, e, f, g, h, i, j, k, l, 0);
+}

@@ -47,17 +47,19 @@ bool abi_was_bypassed(void);
 MpiFunction *abi_function(const char *name);
 // Stands in for a function that the library lacks.
 int abi_fail(void);
+int abi_call(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l,
+             MpiFunction *function);
 
 // Calls the library, unmeasured, as in MPI(Comm_rank, abi.world, &rank).
 #define MPI(name, ...) MPI_PADDED("PMPI_" #name, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-#define MPI_PADDED(name, a, b, c, d, e, f, g, h, i, j, k, l, ...)                                         \
-    ({                                                                                                    \
-        static MpiFunction *_Atomic known_;                                                               \
-        MpiFunction *function_ = LOAD(known_);                                                            \
-        if (UNLIKELY(!function_))                                                                         \
-            known_ = function_ = abi_function(name);                                                      \
-        function_((long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f), (long)(g), (long)(h), \
-                  (long)(i), (long)(j), (long)(k), (long)(l), 0);                                         \
+#define MPI_PADDED(name, a, b, c, d, e, f, g, h, i, j, k, l, ...)                                        \
+    ({                                                                                                   \
+        static MpiFunction *_Atomic known_;                                                              \
+        MpiFunction *function_ = LOAD(known_);                                                           \
+        if (UNLIKELY(!function_))                                                                        \
+            known_ = function_ = abi_function(name);                                                     \
+        abi_call((long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f), (long)(g), (long)(h), \
+                 (long)(i), (long)(j), (long)(k), (long)(l), function_);                                 \
     })
 
 // The rest of the register or stack slot of a 32-bit handle may hold anything.

@@ -3,6 +3,7 @@
 #include "collect/accesses/hardware.h"
 #include "collect/accesses/stream.h"
 #include "collect/heat.h"
+#include "collect/injection/program_stack.h"
 
 struct Converter {
     Writer *writer;
@@ -149,6 +150,7 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
         return false;
     if (!options->stacks)
         walk->depth = 1;
+    walk_drop_wrappers(walk);
 
     heat_add(&converter->heat, walk);
     SampleRecord sample = {

@@ -25,6 +25,18 @@ def test_one_screen_leads_to_the_members_report(sonde, program, folder):
     assert "not of sched" in sonde.run("report", "-i", "the run", "--task", "sched", status=2).stderr
 
 
+def test_stacks_have_sondes_frames_only_where_it_works(sonde, program):
+    def stacks(*command):
+        recording = sonde.record("run", "--no-page", "--", *command, env={"OMP_NUM_THREADS": "2"}).recording
+        lines = sonde.run("report", recording, "--format", "folded").stdout.splitlines()
+        return [line.rpartition(" ")[0].split(";") for line in lines]
+
+    loop = program("omp_loop.c", "-fopenmp")
+    working = [stack for stack in stacks(loop, 200000000) if stack[-1].startswith("main._omp_fn")]
+    assert ["main", "GOMP_parallel"] in [stack[-3:-1] for stack in working]
+    assert not [stack for stack in working if "run_share" in stack]
+
+
 def test_the_time_adds_up(sonde):
     report = sonde.record("run", "--no-page", "--", "sh", "-c", "sleep 0.4; exit 3", status=3)
     rows = report.rows("time")

@@ -86,6 +86,24 @@ static bool is_of_program(const Site *site)
     return module->kind != MODULE_KERNEL && !injection_owns(module->path);
 }
 
+// The innermost of a library's frames decides for those of its callers that are the same library's.
+void walk_drop_wrappers(Walk *walk)
+{
+    size_t kept = MIN(walk->depth, 1);
+    const Site *callee = walk->sites[0];
+    bool passes_on = false;
+    for (size_t i = 1; i < walk->depth; i++) {
+        Site *site = walk->sites[i];
+        if (site->routine->module != callee->routine->module)
+            passes_on = injection_owns(site->routine->module->path) && (passes_on || is_of_program(callee)) &&
+                        !called_from(site);
+        if (!passes_on)
+            walk->sites[kept++] = site;
+        callee = site;
+    }
+    walk->depth = kept;
+}
+
 // A process may have mapped code that no record has told of yet. `may_look` has /proc asked in that case.
 static Id name_stack(StackNamer *namer, const PerfRecord *record, uint64_t tail_caller, bool may_look)
 {

@@ -38,5 +38,9 @@ Id stack_of_call(StackNamer *namer, const Process *process, uint64_t return_addr
 // The frame of the call that returns there; 0 if that is in no binary.
 Id frame_of_call(const Process *process, uint64_t return_address);
 
+// For a sample of any kind. Leaves out a preloaded library's frames where they only pass on a call of the
+// program's, which is what a call through a pointer does. Those under the library's own work stay.
+void walk_drop_wrappers(Walk *walk);
+
 // How many of the bytes it could read.
 size_t read_process_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);
