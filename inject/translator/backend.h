@@ -18,6 +18,7 @@ typedef struct {
     // Nothing may be added before it, as after an exclusive load. The common part sets it for the steps up to
     // the store, counts their blocks later or with the block before, and does not trace them.
     bool is_sealed;
+    bool has_prefix;    // it starts with an instruction that nothing may part it from, as SVE's `movprfx`
     bool has_full_mask; // its loop's Guard makes sure of that
     MachineStep machine;
 } Step;

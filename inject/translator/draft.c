@@ -50,7 +50,7 @@ static void add_step(uint32_t *work, const Node *node, const Step *step)
 {
     const Instruction *instruction = &step->instruction;
     bool is_full = node->is_guarded && step->has_full_mask;
-    work[WORK_INSTRUCTIONS]++;
+    work[WORK_INSTRUCTIONS] += 1 + step->has_prefix;
     if (is_full)
         add_lanes(work, instruction, instruction->lanes);
     if (!is_full && !counts_lanes(node, step) && !counts_rounds(instruction))

@@ -102,9 +102,9 @@ typedef enum {
 
 typedef enum {
     ATOMIC_NONE,
-    ATOMIC_UPDATE,          // reads and writes as one
-    ATOMIC_LOAD_EXCLUSIVE,  // AArch64: other accesses before the store may make it fail for ever
-    ATOMIC_STORE_EXCLUSIVE, // or clrex, which ends the pair too
+    ATOMIC_UPDATE,         // reads and writes as one
+    ATOMIC_LOAD_EXCLUSIVE, // AArch64: other accesses before the store may make it fail for ever
+    ATOMIC_STORE_EXCLUSIVE,
 } Atomicity;
 
 enum { INSTRUCTION_MOST_BYTES = 15, INSTRUCTION_MOST_ACCESSES = 2 };

@@ -24,14 +24,24 @@ static bool changes_hidden_state(uint32_t word)
            (matches(word, "11010101 00011011 01000010") && field(word, 7, 5)); // msr dit, x0
 }
 
+// A `movprfx` is unpredictable unless the SVE instruction that it is for comes next, so the two are one step.
+static bool is_prefixed_pair(const uint32_t *words)
+{
+    return (matches(words[0], "00000100 00100000 101111") || matches(words[0], "00000100 ..01000. 001")) &&
+           matches(words[1], "0..0010");
+}
+
 bool backend_decode(uint64_t pc, size_t available, Step *step)
 {
     if (available < 4 || pc % 4)
         return false;
-    uint32_t word = step->machine.word = *(const uint32_t *)pc;
+    const uint32_t *words = (const uint32_t *)pc;
+    step->has_prefix = available >= 8 && is_prefixed_pair(words);
+    uint32_t word = step->machine.word = words[step->has_prefix];
     if (!aarch64_describe(word, pc, sve_bytes ? sve_bytes : 16, &step->instruction) ||
         changes_hidden_state(word))
         return false;
+    step->instruction.length += 4 * step->has_prefix;
     if (step->instruction.is_scalable && sve_bytes)
         saves_sve = true;
     return true;
@@ -67,6 +77,8 @@ void backend_emit_step(Emitter *emitter, const Step *step)
         put_constant(emitter, instruction->assigned, instruction->value.constant);
     } else { // a prefetch of a literal misses its aim, and does no harm
         emit_copy(emitter, instruction->address);
+        if (step->has_prefix)
+            put(emitter, *(const uint32_t *)instruction->address);
         put(emitter, step->machine.word);
     }
 }

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -109,6 +110,28 @@ SVE static void sve_edge(long lanes, long rounds)
                      : "v0", "p1", "cc");
 }
 
+// Its lanes must be counted before the pair.
+SVE static void sve_prefixed(void)
+{
+    __asm__ volatile("ptrue p1.d, vl1; movprfx z29, z28; fadd z29.d, p1/m, z29.d, z27.d" : : : "v29", "p1");
+}
+
+// A CPU may do anything at a copy of that `movprfx` with another instruction after it. QEMU does not mind.
+static int count_parted_prefixes(void)
+{
+    enum { MOVPRFX = 0x0420bf9d, FADD = 0x65c0877d, SEARCHED_WORDS = 1 << 18 };
+    FILE *maps = fopen("/proc/self/maps", "r");
+    int parted = 0;
+    for (char line[4096]; fgets(line, sizeof line, maps);) {
+        char *end;
+        const uint32_t *words = (const uint32_t *)strtoul(line, &end, 16);
+        for (int i = 0, is_cache = strstr(end, " rwxp ") != NULL; is_cache && i < SEARCHED_WORDS; i++)
+            parted += words[i] == MOVPRFX && words[i + 1] != FADD;
+    }
+    fclose(maps);
+    return parted;
+}
+
 static void run_sve(void)
 {
     uint8_t bytes[256] = { 0 };
@@ -121,6 +144,8 @@ static void run_sve(void)
         sve_short(narrow, i % 20);
         sve_edge(i % 2 ? 1 : whole / 8, 50);
     }
+    sve_prefixed();
+    printf("flops sve_prefixed 1\nparted prefixes %d\n", count_parted_prefixes());
     // The compiler masks the loads and stores of the last round, but not its arithmetic.
     printf("bytes sve_axpy %d\n", 24 * LENGTH * REPEATS);
     printf("flops sve_short %d\nbytes sve_short %d\n", 190 * REPEATS / 20, 8 * 190 * REPEATS / 20);
