@@ -4,6 +4,7 @@
 #include "inject/translator/syscalls.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 enum { STACK_BYTES = 512 << 10, THREAD_BYTES = STACK_BYTES + sizeof(Thread) };
@@ -73,6 +74,7 @@ bool image_begin(void)
 {
     image.directory = library_table();
     image.traces = image.directory->traces;
+    image.page_bytes = getauxval(AT_PAGESZ);
     return begin_journal(0, 0);
 }
 

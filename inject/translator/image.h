@@ -12,6 +12,7 @@ typedef struct {
     uint64_t written_bytes;
     bool traces;
     bool has_native_thread; // or has had one. Its system calls go unseen, so no late Mapping can be trusted
+    uint64_t page_bytes;
     Thread *threads;
 } Image;
 

@@ -10,7 +10,7 @@
 #include <asm/prctl.h>
 #endif
 
-enum { SYSCALL_CLONE3 = 435, PAGE_BYTES_MIN = 4096 };
+enum { SYSCALL_CLONE3 = 435 };
 
 typedef enum { UNWATCHED, MEMORY, CLONE, EXECUTE, EXIT, SIGACTION, SIGRETURN, CONTROL } Watch;
 
@@ -50,7 +50,7 @@ __attribute__((noinline, noclone, aligned(CALL_BYTES))) long syscall_for_program
 
 static uint64_t end_of(uint64_t start, uint64_t bytes)
 {
-    return (start + bytes + PAGE_BYTES_MIN - 1) & -(uint64_t)PAGE_BYTES_MIN;
+    return (start + bytes + image.page_bytes - 1) & -image.page_bytes;
 }
 
 static void note_change(const SystemCall *call, uint64_t result)

@@ -214,6 +214,14 @@ single:
 1:  ret
     end sve_survives
 
+// It lies at the end of a page of any size.
+    .balign 65536
+    .skip 65536 - 8
+    function patched
+    mov x0, 0
+    ret
+    end patched
+
 // Sets the thread pointer to what it is, which makes the thread go on natively where no jump may land.
     .balign 65536
     function guarded

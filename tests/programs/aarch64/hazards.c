@@ -22,7 +22,7 @@ enum { ROUNDS = 5000, LENGTH = 1003, REPEATS = 100, THREADS = 3 };
 
 double storm(long rounds);
 long literals(void), branches(long bits), signed_branches(void), sve_survives(uint8_t *bytes), guarded(void);
-long under_stack(long value);
+long under_stack(long value), patched(void);
 void add_if_even(long *counter), run_roof_kernels(void);
 extern const char storm_start[], storm_end[];
 
@@ -180,6 +180,20 @@ static void clone_bare(void)
     printf("clone %d\n", WEXITSTATUS(status));
 }
 
+// The kernel rounds a length up to its own size of page.
+static void run_patches(void)
+{
+    uint32_t *code = (uint32_t *)patched;
+    void *page = (void *)((uintptr_t)code & -getauxval(AT_PAGESZ));
+    for (uint32_t value = 1; value <= 2; value++) {
+        mprotect(page, 1, PROT_READ | PROT_WRITE);
+        *code = 0xd2800000 | value << 5; // mov x0, value
+        mprotect(page, 1, PROT_READ | PROT_EXEC);
+        __builtin___clear_cache((char *)code, (char *)(code + 1));
+        printf("patched %ld\n", patched());
+    }
+}
+
 int main(void)
 {
     printf("literals %ld\n", literals());
@@ -189,6 +203,7 @@ int main(void)
         printf("signed %ld\n", signed_branches());
     run_roof_kernels();
     keep_modes();
+    run_patches();
     clone_bare();
 
     set_timer(173);
