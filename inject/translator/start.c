@@ -27,9 +27,10 @@ Thread *translator_start(int count, char **arguments, char **environment)
     (void)count, (void)arguments;
     if (!library_open(environ ? environ : environment) || !image_begin())
         return NULL;
-    Thread *thread = backend_start() ? image_add_thread() : NULL;
+    bool is_fit = backend_start();
+    Thread *thread = is_fit ? image_add_thread() : NULL;
     if (!thread) {
-        image_note(LAPSE_NO_MEMORY);
+        image_note(is_fit ? LAPSE_NO_MEMORY : LAPSE_INSTRUCTION);
         return NULL;
     }
     thread->tally.tid = (uint32_t)RAW(gettid);
