@@ -2,7 +2,7 @@
 backend_sources = []
 if has_zydis
   subdir('x86_64')
-elif host_machine.cpu_family() == 'aarch64' and import('fs').exists('aarch64/meson.build')
+elif host_machine.cpu_family() == 'aarch64'
   subdir('aarch64')
 endif
 

@@ -47,7 +47,7 @@ typedef struct {
 
 // How a loop of one block is counted with no counter inside it: by how far a register has moved.
 typedef struct {
-    Register stepped; // REGISTER_NONE for any other block
+    Register stepped; // never the stack pointer; REGISTER_NONE for any other block
     bool is_32_bit;
     bool falls;
     uint32_t step; // the block's counter grows by this for each run

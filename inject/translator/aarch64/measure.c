@@ -51,26 +51,15 @@ void backend_emit_count_lanes(Emitter *emitter, const Step *step, uint32_t count
     store_counter(emitter, &scratch, offset);
 }
 
-// The register that holds the program's value of `wanted`: itself, or `spare` for the stack pointer.
-static Register program_value(Emitter *emitter, const Scratch *scratch, Register wanted, Register spare)
-{
-    if (wanted != STACK_POINTER)
-        return wanted == REGISTER_NONE ? ZERO : wanted;
-    put_addition(emitter, spare, STACK_POINTER, -scratch->borrowed.stack);
-    return spare;
-}
-
 void backend_emit_loop_start(Emitter *emitter, const Induction *induction, uint64_t pc, size_t size,
                              RegisterSet live)
 {
     (void)size;
-    Scratch scratch = scratch_take(emitter, 1 + (induction->stepped == STACK_POINTER), live,
-                                   register_set_of(induction->stepped));
+    Scratch scratch = scratch_take(emitter, 1, live, register_set_of(induction->stepped));
     Register thread = scratch.registers[0];
     put_thread(emitter, thread);
     size_t offset = put_approach(emitter, thread, offsetof(Thread, tally.loop_start));
-    put_access(emitter, STORE, program_value(emitter, &scratch, induction->stepped, scratch.registers[1]),
-               thread, offset);
+    put_access(emitter, STORE, induction->stepped, thread, offset);
     scratch_abandon(emitter, &scratch);
     // Instructions are fetched in aligned groups, and the loop is to need as many as it did.
     while (((uint64_t)emitter->at - pc) % 16)
@@ -87,7 +76,7 @@ void backend_emit_loop_end(Emitter *emitter, const Induction *induction, uint32_
     put_thread(emitter, thread);
     put_addition(emitter, distance, thread, offset & ~(size_t)0xfff);
     put_access(emitter, LOAD, distance, distance, offset & 0xfff);
-    Register now = program_value(emitter, &scratch, induction->stepped, value);
+    Register now = induction->stepped;
     put_registers(emitter, induction->is_32_bit ? SUB & ~IS_64_BIT : SUB, distance,
                   induction->falls ? distance : now, induction->falls ? now : distance);
     offset = load_counter(emitter, &scratch, counter);
@@ -151,13 +140,16 @@ static void put_sum(Emitter *emitter, const Scratch *scratch, const Sum *sum, Re
     };
     if (sum->base == REGISTER_NONE) {
         put_constant(emitter, to, sum->constant);
-    } else if (sum->index == REGISTER_NONE) {
-        put_addition(emitter, to, sum->base,
-                     sum->constant - (sum->base == STACK_POINTER ? scratch->borrowed.stack : 0));
-    } else {
-        Register base = program_value(emitter, scratch, sum->base, to);
-        put_registers(emitter, additions[sum->extension] | sum->shift << 10, to, base, sum->index);
+        return;
     }
+    Register base = sum->base;
+    if (sum->index == REGISTER_NONE || base == STACK_POINTER) {
+        put_addition(emitter, to, base,
+                     sum->constant - (base == STACK_POINTER ? scratch->borrowed.stack : 0));
+        base = to;
+    }
+    if (sum->index != REGISTER_NONE)
+        put_registers(emitter, additions[sum->extension] | sum->shift << 10, to, base, sum->index);
 }
 
 void backend_emit_trace(Emitter *emitter, const Step *step, const Access *access, uint32_t operand)
