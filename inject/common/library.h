@@ -62,6 +62,14 @@ static inline uint64_t ns_of(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+// Through the C library, which is quicker.
+static inline uint64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return ns_of(now);
+}
+
 static inline uint64_t raw_clock_ns(clockid_t clock)
 {
     struct timespec now = { 0 };

@@ -24,7 +24,7 @@ OWN_CALL static void read_clock(clockid_t clock, struct timespec *now)
     ((__typeof__(clock_gettime) *)NEXT_NAMED("clock_gettime", "GLIBC_2.17"))(clock, now);
 }
 
-static uint64_t clock_ns(clockid_t clock)
+static uint64_t time_ns_by(clockid_t clock)
 {
     struct timespec now = { 0 };
     read_clock(clock, &now);
@@ -49,7 +49,7 @@ __attribute__((noinline)) static bool send_stack(uint64_t number, size_t size)
 __attribute__((noinline)) static void log_event(HeapEventKind kind, uint64_t start, uint64_t size,
                                                 uint64_t caller)
 {
-    uint64_t time_ns = clock_ns(CLOCK_MONOTONIC), number = ++table->events;
+    uint64_t time_ns = time_ns_by(CLOCK_MONOTONIC), number = ++table->events;
     if (kind == HEAP_ALLOCATED && send_stack(number, size))
         kind = HEAP_ALLOCATED_WITH_STACK;
     HeapLogEntry *entry = &table->log[number % HEAP_EVENTS];
@@ -125,7 +125,7 @@ __attribute__((noinline)) static void repaint(uintptr_t start, uintptr_t end, ui
         for (; start < end && start < leaf_end; start += 1 << GRAIN_SHIFT) {
             uint16_t *grain = &leaf->calls[heap_leaf_offset(start) >> GRAIN_SHIFT];
             if (*grain != call && *grain != CALL_NONE) {
-                tick = tick ? tick : (uint16_t)(clock_ns(CLOCK_MONOTONIC_COARSE) >> TICK_SHIFT);
+                tick = tick ? tick : (uint16_t)(time_ns_by(CLOCK_MONOTONIC_COARSE) >> TICK_SHIFT);
                 leaf->changed_at[heap_leaf_offset(start) >> CHANGE_SHIFT] = tick;
             }
             *grain = call;

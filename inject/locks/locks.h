@@ -40,13 +40,6 @@ typedef struct {
 extern Program program;
 extern __thread Thread this_thread;
 
-static inline uint64_t clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return ns_of(now);
-}
-
 // Knuth's generator, whose upper half is the good one.
 static inline uint32_t random_bits(void)
 {

@@ -55,8 +55,8 @@ static void send_recording(const Job *job)
     JobTable *table = job->table;
     table->wants_end = true;
     // That signal only wakes it.
-    for (uint64_t until_ns = job_now_ns() + SEAL_PATIENCE_NS;
-         !table->is_sealed && kill(table->sonde, SIGCHLD) == 0 && job_now_ns() < until_ns;)
+    for (uint64_t until_ns = clock_ns() + SEAL_PATIENCE_NS;
+         !table->is_sealed && kill(table->sonde, SIGCHLD) == 0 && clock_ns() < until_ns;)
         nanosleep(&(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
     bool is_whole = table->is_sealed, is_kept = false;
     is_whole &= send_file(job, table->data_path);

@@ -10,10 +10,10 @@ static ClockComparison ask_time(const Job *job, int rank)
 {
     ClockComparison best = { .error_ns = UINT64_MAX };
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t asked_ns = job_now_ns(), its_ns = 0;
+        uint64_t asked_ns = clock_ns(), its_ns = 0;
         job_send(job, rank, NULL, 0);
         job_receive(job, rank, &its_ns, sizeof its_ns);
-        uint64_t half_ns = (job_now_ns() - asked_ns + 1) / 2;
+        uint64_t half_ns = (clock_ns() - asked_ns + 1) / 2;
         if (half_ns < best.error_ns)
             best = (ClockComparison){ its_ns, asked_ns + half_ns + job->table->epoch_ns - its_ns, half_ns };
     }
@@ -24,7 +24,7 @@ static void tell_time(const Job *job)
 {
     for (int round = 0; round < ROUNDS; round++) {
         job_receive(job, 0, NULL, 0);
-        uint64_t now_ns = job_now_ns();
+        uint64_t now_ns = clock_ns();
         job_send(job, 0, &now_ns, sizeof now_ns);
     }
 }
@@ -56,7 +56,7 @@ void job_compare_clocks(const Job *job)
     job_scatter(job, spokesmen, &spokesman, sizeof spokesman);
     if (abi.rank != 0 && spokesman == abi.rank)
         tell_time(job);
-    comparisons[0] = (ClockComparison){ job_now_ns(), (uint64_t)table->epoch_ns, 0 };
+    comparisons[0] = (ClockComparison){ clock_ns(), (uint64_t)table->epoch_ns, 0 };
     for (int rank = 1; rank < (int)count; rank++)
         comparisons[rank] = spokesmen[rank] == rank ? ask_time(job, rank) : comparisons[spokesmen[rank]];
     job_scatter(job, comparisons, &table->comparisons[table->comparison_count > 0], sizeof *comparisons);

@@ -42,7 +42,7 @@ static bool await(const Roll *roll, const char *what, int rank, uint64_t until_n
     char name[NAME_BYTES], value[PORT_BYTES] = "";
     write_name(roll, what, rank, name);
     for (long pause_ns = PAUSE_MIN_NS; MPI(Lookup_name, name, roll->no_info, value) != 0;) {
-        if (job_now_ns() > until_ns)
+        if (clock_ns() > until_ns)
             return false;
         nanosleep(&(struct timespec){ .tv_nsec = pause_ns }, NULL);
         pause_ns += pause_ns < PAUSE_MAX_NS ? pause_ns / 2 : 0;
@@ -55,12 +55,12 @@ static bool call_roll(const Roll *roll)
     // Some launchers have no name service.
     if (!publish(roll, "open", "yes"))
         return roll->table->all_have_sonde;
-    uint64_t until_ns = job_now_ns() + ANSWER_PATIENCE_NS;
+    uint64_t until_ns = clock_ns() + ANSWER_PATIENCE_NS;
     bool is_whole = abi.rank == 0 || await(roll, "open", 0, until_ns);
     for (int child = 2 * abi.rank + 1; child <= 2 * abi.rank + 2 && child < abi.ranks; child++)
         is_whole = is_whole && await(roll, "answer", child, until_ns);
     return publish(roll, "answer", is_whole ? "yes" : "no") && is_whole &&
-           (abi.rank == 0 || await(roll, "answer", 0, job_now_ns() + VERDICT_PATIENCE_NS));
+           (abi.rank == 0 || await(roll, "answer", 0, clock_ns() + VERDICT_PATIENCE_NS));
 }
 
 // A name that is not there yet is an error, and by default a fatal one.

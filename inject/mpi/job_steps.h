@@ -5,8 +5,6 @@
 #include "inject/mpi/abi.h"
 #include "inject/mpi/job.h"
 
-#include <time.h>
-
 typedef struct {
     JobTable *table;
     long communicator; // 0 on one host, or if a rank runs without Sonde
@@ -20,13 +18,6 @@ void job_compare_clocks(const Job *job);
 // Finds the ranks whose folders rank 0 does not see.
 void job_plan_carrying(const Job *job);
 void job_carry(const Job *job);
-
-static inline uint64_t job_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return ns_of(now);
-}
 
 static inline void job_send(const Job *job, int rank, const void *bytes, size_t size)
 {

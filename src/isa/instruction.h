@@ -21,7 +21,6 @@ typedef enum { ISA_X86_64, ISA_AARCH64 } Isa;
 // x0 to x30 and sp. These follow. Vector registers are not followed.
 typedef uint8_t Register;
 enum {
-    REGISTER_X86_SP = 4,
     REGISTER_AARCH64_LINK = 30,
     REGISTER_AARCH64_SP = 31,
     REGISTER_FLAGS, // any of the arithmetic flags
