@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/verify.h"
 #include "collect/probe.h"
+#include "isa/instruction.h"
 #include "metrics/placement.h"
 #include "tasks/context.h"
 #include "tasks/counting/counting.h"
@@ -111,6 +112,12 @@ static void add_features(const Machine *machine, Report *report)
         }
     }
     table->text_rows = table_row_count(table);
+    const char *lack = decoder_open(ISA_NATIVE, 0, &(Decoder){ 0 });
+    if (lack)
+        report_add_note(
+            report,
+            "Where the hardware gives nothing, roofline, miss and numafast will lack their figures: %s.",
+            lack);
 }
 
 static Report *describe(const Machine *machine, const Catalogue *catalogue, const char *title)

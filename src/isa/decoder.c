@@ -23,7 +23,8 @@ static const char *open_x86_64(Decoder *decoder)
     decoder->zydis_decode = init ? dlsym(library, "ZydisDecoderDecodeFull") : NULL;
     decoder->zydis_decode_bare = init ? dlsym(library, "ZydisDecoderDecodeInstruction") : NULL;
     if (!decoder->zydis_decode || !decoder->zydis_decode_bare)
-        return "decoding x86-64 instructions needs the library Zydis: install it (Debian: libzydis4.0)";
+        return "the library Zydis, which decodes x86-64 instructions, must be installed (Debian: "
+               "libzydis4.0)";
     init((ZydisDecoder *)decoder->zydis_settings, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return NULL;
 }

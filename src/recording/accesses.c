@@ -22,9 +22,10 @@ AccessEvent *access_plan_add(AccessPlan *plan, AccessEvent event)
 void access_origin_save(AccessOrigin origin, json_t *details)
 {
     json_object_set_new(details, "accesses",
-                        json_pack("{ss ss sI si}", "source", source_names[origin.source], "want",
+                        json_pack("{ss ss sI si sb}", "source", source_names[origin.source], "want",
                                   want_names[origin.want], "period", (json_int_t)origin.period,
-                                  "least_latency", (int)origin.least_latency));
+                                  "least_latency", (int)origin.least_latency, "lacks_decoder",
+                                  origin.lacks_decoder));
 }
 
 // The first stands in for a name that is not there.
@@ -44,6 +45,7 @@ AccessOrigin access_origin_load(const json_t *details)
         .want = index_of(want_names, document_string(saved, "want")),
         .period = (uint64_t)json_integer_value(json_object_get(saved, "period")),
         .least_latency = (uint32_t)json_integer_value(json_object_get(saved, "least_latency")),
+        .lacks_decoder = json_is_true(json_object_get(saved, "lacks_decoder")),
     };
 }
 

@@ -64,6 +64,7 @@ typedef struct {
     AccessWant want;     // the hardware may have dropped the rest
     uint64_t period;
     uint32_t least_latency; // in cycles, for WANT_SLOW_LOADS
+    bool lacks_decoder;     // so no timer sample became an access
 } AccessOrigin;
 
 void access_origin_save(AccessOrigin origin, json_t *details);

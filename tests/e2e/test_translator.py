@@ -95,6 +95,17 @@ def test_a_restartable_sequence_is_restarted(count, program):
     assert any("natively" in note for note in count(program("x86_restartable.c")).notes)
 
 
+@on_x86
+def test_without_zydis_figures_are_missing_and_the_cause_is_named(sonde, folder, program):
+    (folder / "libZydis.so.4.0").touch()
+    broken = {"LD_LIBRARY_PATH": str(folder)}
+    report = sonde.record("miss", "--source", "model", "--", program("omp_loop.c", "-fopenmp"), 50000000,
+                          env=broken)
+    assert report.facts["samples"] > 0 and report.facts["stall_share"] is None
+    assert any("libzydis4.0" in note for note in report.notes)
+    assert "libzydis4.0" in sonde.run("doctor", env=broken).stdout
+
+
 def test_a_static_program_is_uncounted(count, program):
     report = count(program("translated.cpp", "-fnon-call-exceptions", "-static"))
     assert report.facts["flops"] is None

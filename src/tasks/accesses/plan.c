@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/parse.h"
+#include "isa/instruction.h"
 #include "tasks/profile/sampling.h"
 
 // clang-format off
@@ -240,6 +241,7 @@ bool accesses_plan(const Args *args, const Machine *machine, AccessRequest reque
     if (faults)
         add_event(&choice, faults, (AccessEvent){ 0, ACCESSES_FAULTS, .implied = ACCESS_FIRST_TOUCH });
     choice.origin.source = source;
+    choice.origin.lacks_decoder = decoder_open(ISA_NATIVE, 0, &(Decoder){ 0 });
     access_origin_save(choice.origin, plan->details);
     return true;
 }

@@ -234,7 +234,7 @@ static bool read_records(Study *study, GError **error)
     bool has_timer = !recording->session->is_imported || study->origin.source == ACCESSES_DECODED;
     if (has_timer && !(study->time = profile_new(query, 0, error)))
         return false;
-    study->own_time = study->time ? weigh_own_time(study->time) : NAN;
+    study->own_time = study->time && !study->origin.lacks_decoder ? weigh_own_time(study->time) : NAN;
     if (!recording_read(recording, RECORD_ACCESS, query->from_ns, query->to_ns, take_access, study, error))
         return false;
     return study->basis != BASIS_MODEL ||
