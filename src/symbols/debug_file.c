@@ -1,8 +1,7 @@
 #include "symbols/debug_file.h"
 
-#include "base/common.h"
+#include "base/library.h"
 
-#include <dlfcn.h>
 #include <libdeflate.h>
 #include <lzma.h>
 
@@ -133,23 +132,21 @@ ElfFile *debug_file_download(const char *build_id)
     if (!servers || !*servers || !*build_id)
         return NULL;
     // It brings in libcurl and TLS, which would slow every start of Sonde if it were linked.
-    void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);
-    if (!library)
+    static const char *const names[] = { "debuginfod_begin", "debuginfod_find_debuginfo", "debuginfod_end",
+                                         NULL };
+    struct {
+        void *(*begin)(void);
+        int (*find)(void *client, const char *build_id, int size, char **path);
+        void (*end)(void *client);
+    } library;
+    void *client = library_load("libdebuginfod.so.1", names, &library, NULL) ? library.begin() : NULL;
+    if (!client)
         return NULL;
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
-    void (*end)(void *) = dlsym(library, "debuginfod_end");
-
-    ElfFile *file = NULL;
-    void *client = begin && find && end ? begin() : NULL;
-    if (client) {
-        g_autofree char *path = NULL;
-        auto_close int fd = find(client, build_id, 0, &path);
-        end(client);
-        // It gets no view, so that no path in it is followed with Sonde's own rights.
-        file = fd < 0 ? NULL : elf_file_open(fd, path, NULL, NULL);
-    }
-    dlclose(library);
+    g_autofree char *path = NULL;
+    auto_close int fd = library.find(client, build_id, 0, &path);
+    library.end(client);
+    // It gets no view, so that no path in it is followed with Sonde's own rights.
+    ElfFile *file = fd < 0 ? NULL : elf_file_open(fd, path, NULL, NULL);
     return keep_if_built_as(file, build_id);
 }
 

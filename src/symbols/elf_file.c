@@ -213,12 +213,3 @@ Cursor elf_file_loaded_bytes(const ElfFile *file, uint64_t address, uint32_t fla
     }
     return (Cursor){ .failed = true };
 }
-
-bool elf_file_has_code_at(const ElfFile *file, uint64_t address)
-{
-    ARRAY_FOR_EACH(GElf_Phdr, segment, file->segments)
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-            address - segment->p_vaddr < segment->p_memsz)
-            return true;
-    return false;
-}

@@ -60,8 +60,6 @@ const ElfSection *elf_file_section_at(const ElfFile *file, uint64_t index);
 // The bytes from `address` to the end of its segment, which must have all of `flags`; empty if there are
 // none.
 Cursor elf_file_loaded_bytes(const ElfFile *file, uint64_t address, uint32_t flags);
-// Whether an executable segment holds `address`.
-bool elf_file_has_code_at(const ElfFile *file, uint64_t address);
 
 // `bytes` from `offset` on; failed if that is past their end.
 static inline Cursor bytes_from(Cursor bytes, uint64_t offset)

@@ -131,30 +131,23 @@ static void read_line(KernelSymbols *symbols)
         append_in_order(symbols->modules, *entry);
 }
 
-static uint64_t end_of(const Entry *entry, const Entry *next)
+static uint64_t end_of(const Entry *entry, bool has_next)
 {
-    uint64_t room = next ? next->address - entry->address : UINT64_MAX;
+    uint64_t room = has_next ? entry[1].address - entry->address : UINT64_MAX;
     if (!entry->module)
-        return entry->address + (next && room <= FUNCTION_SIZE_MAX ? room : 0);
+        return entry->address + (has_next && room <= FUNCTION_SIZE_MAX ? room : 0);
     // Nothing marks the end of a module's last function. It gets the rest of its page and one more.
-    bool is_last = !next || next->module != entry->module || room > FUNCTION_SIZE_MAX;
+    bool is_last = !has_next || entry[1].module != entry->module || room > FUNCTION_SIZE_MAX;
     return entry->address + (is_last ? MIN(room, 2 * SMALLEST_PAGE - entry->address % SMALLEST_PAGE) : room);
 }
 
-static bool find_in(const GArray *entries, uint64_t address, Symbol *symbol, const char **module)
+static bool find_in(GArray *entries, uint64_t address, Symbol *symbol, const char **module)
 {
-    guint count = 0;
-    for (guint high = entries->len; count < high;) {
-        guint middle = count + (high - count) / 2;
-        if (g_array_index(entries, Entry, middle).address <= address)
-            count = middle + 1;
-        else
-            high = middle;
-    }
+    guint count = array_first_at_least(entries, offsetof(Entry, address), address + 1);
     if (!count)
         return false;
     const Entry *entry = &g_array_index(entries, Entry, count - 1);
-    uint64_t end = end_of(entry, count < entries->len ? entry + 1 : NULL);
+    uint64_t end = end_of(entry, count < entries->len);
     if (!entry->name || address >= end)
         return false;
     *symbol = (Symbol){ entry->name, entry->address, end - entry->address };
@@ -170,7 +163,7 @@ bool kernel_symbols_find(KernelSymbols *symbols, uint64_t address, Symbol *symbo
     if (symbols->namer)
         return kernel_namer_find(symbols->namer, address, symbol, module);
 
-    const GArray *kernel = symbols->kernel;
+    GArray *kernel = symbols->kernel;
     while (symbols->file &&
            (!kernel->len || g_array_index(kernel, Entry, kernel->len - 1).address <= address))
         read_line(symbols);

@@ -135,13 +135,6 @@ DwarfUnit *dwarf_file_unit_holding(DwarfFile *file, uint64_t offset)
             return NULL;
         g_array_append_val(ends, end);
     }
-    guint before = 0;
-    for (guint high = ends->len; before < high;) {
-        guint middle = before + (high - before) / 2;
-        if (g_array_index(ends, uint64_t, middle) <= offset)
-            before = middle + 1;
-        else
-            high = middle;
-    }
+    guint before = array_first_at_least(ends, 0, offset + 1);
     return dwarf_file_unit_at(file, before ? g_array_index(ends, uint64_t, before - 1) : 0);
 }
