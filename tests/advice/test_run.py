@@ -25,14 +25,12 @@ def test_one_screen_leads_to_the_members_report(sonde, program, folder):
     assert "not of sched" in sonde.run("report", "-i", "the run", "--task", "sched", status=2).stderr
 
 
-def test_stacks_have_sondes_frames_only_where_it_works(sonde, program):
-    def stacks(*command):
-        recording = sonde.record("run", "--no-page", "--", *command, env={"OMP_NUM_THREADS": "2"}).recording
-        lines = sonde.run("report", recording, "--format", "folded").stdout.splitlines()
-        return [line.rpartition(" ")[0].split(";") for line in lines]
-
+def test_openmp_stacks_are_as_they_would_be_alone(sonde, program):
     loop = program("omp_loop.c", "-fopenmp")
-    working = [stack for stack in stacks(loop, 200000000) if stack[-1].startswith("main._omp_fn")]
+    report = sonde.record("run", "--no-page", "--", loop, 400000000, env={"OMP_NUM_THREADS": "2"})
+    lines = sonde.run("report", report.recording, "--format", "folded").stdout.splitlines()
+    stacks = [line.rpartition(" ")[0].split(";") for line in lines]
+    working = [stack for stack in stacks if stack[-1].startswith("main._omp_fn")]
     assert ["main", "GOMP_parallel"] in [stack[-3:-1] for stack in working]
     assert not [stack for stack in working if "run_share" in stack]
 
