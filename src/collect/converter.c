@@ -4,6 +4,7 @@
 #include "collect/accesses/stream.h"
 #include "collect/heat.h"
 #include "collect/injection/program_stack.h"
+#include "collect/locks/attempts.h"
 
 struct Converter {
     Writer *writer;
@@ -15,6 +16,7 @@ struct Converter {
     HardwareSamples hardware;
     PageNodes *nodes; // NULL unless the plan finds them
     Heat heat;
+    Attempts attempts;
     CheckpointRecord totals;
     Walk walk;
     Id frames[STACK_DEPTH_MAX];
@@ -53,6 +55,7 @@ void converter_free(Converter *converter)
     g_ptr_array_unref(converter->heat.recent);
     g_clear_pointer(&converter->accesses, access_stream_free);
     g_clear_pointer(&converter->nodes, page_nodes_free);
+    attempts_clear(&converter->attempts);
     hardware_samples_clear(&converter->hardware);
     processes_free(converter->processes);
     modules_free(converter->modules);
@@ -92,6 +95,7 @@ static Id write_walk(Converter *converter)
     const Walk *walk = &converter->walk;
     for (size_t i = 0; i < walk->depth; i++)
         converter->frames[i] = walk->sites[i]->frame;
+    attempts_rename(&converter->attempts, walk, converter->frames);
     return writer_stack(converter->writer, converter->frames, walk->depth, walk->is_whole);
 }
 

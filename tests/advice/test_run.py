@@ -58,6 +58,13 @@ def test_a_crash_at_the_start_is_not_taken_for_a_profile(optimised_sonde):
     assert "The program ended with status 139. Too little ran" in shown and "Functions" not in shown
 
 
+def test_a_lock_goes_by_the_function_that_the_program_called(sonde, program):
+    report = sonde.record("run", "--no-page", "--", program("waits.c", "-pthread"), "mutex", 3_000_000)
+    in_libc = [row["function"] for row in report.rows("functions")
+               if "libc" in (row["module"] or "") and row["self_share"]]
+    assert "pthread_mutex_lock" in in_libc and "pthread_mutex_trylock" not in in_libc
+
+
 def test_pythons_join_is_no_contention(sonde):
     script = "import threading, time\nt = threading.Thread(target=time.sleep, args=[.3])\nt.start(); t.join()"
     report = sonde.record("run", "--no-page", "--", "/usr/bin/python3", "-S", "-c", script)

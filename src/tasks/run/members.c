@@ -278,8 +278,7 @@ static void note_own_libraries(const Table *modules, Report *report)
             share.number >= OWN_SHARE_NOTED)
             report_add_note(
                 report,
-                "Sonde's own watch on locks took %s of the CPU time, and makes pthread_mutex_lock show "
-                "as pthread_mutex_trylock. 'sonde hotspot' profiles without it.",
+                "Sonde's own watch on locks took %s of the CPU time. 'sonde hotspot' profiles without it.",
                 text);
     }
 }
