@@ -1,4 +1,5 @@
 sources += files(
+  'courtesy.c',
   'demangle.c',
   'document.c',
   'draft.c',

@@ -37,9 +37,9 @@ Converter *converter_new(Writer *writer, const ConverterOptions *options)
     Converter *converter = g_new0(Converter, 1);
     converter->writer = writer;
     converter->options = *options;
-    converter->resolver = resolver_new(writer, options->source_folder);
-    converter->modules =
-        modules_new(writer, converter->resolver, options->origin ? options->origin : &live_origin);
+    const Origin *origin = options->origin ? options->origin : &live_origin;
+    converter->resolver = resolver_new(writer, options->source_folder, origin->is_live);
+    converter->modules = modules_new(writer, converter->resolver, origin);
     converter->modules->heap = options->heap;
     converter->processes = processes_new(converter->modules, options->only_family);
     if (options->accesses)

@@ -4,6 +4,9 @@
 #include "base/worker.h"
 #include "collect/source_quoter.h"
 
+// How long a request may give way to the workload. It bounds the backlog, and the lines that a crash loses.
+#define DELAY_MAX_NS (20 * NS_PER_S)
+
 struct ResolvedBinary {
     Binary *binary;
     QuoterSetup quoting;
@@ -20,12 +23,19 @@ typedef struct {
     bool forget;
 } Request;
 
+typedef struct {
+    GArray *requests;
+    uint64_t due_ns;
+} Job;
+
 struct Resolver {
     Writer *writer;
+    Courtesy *courtesy;
+    uint64_t delay_max_ns;
     SourceTree *tree;
     GArray *gathered; // of Request
     GThreadPool *worker;
-    GAsyncQueue *receipts; // one for each array of requests that is done
+    GAsyncQueue *receipts; // one for each job that is done
     guint unfinished;
 };
 
@@ -57,7 +67,7 @@ static void locate(Resolver *resolver, const Request *request)
 {
     ResolvedBinary *binary = request->binary;
     if (!binary->debug_info) {
-        binary->debug_info = debug_info_open(binary->binary);
+        binary->debug_info = debug_info_open(binary->binary, resolver->courtesy);
         binary->quoter = source_quoter_new(binary->quoting);
     }
     SourcePlace place;
@@ -90,11 +100,14 @@ static void forget(Resolver *resolver, ResolvedBinary *binary)
     g_free(binary);
 }
 
-static void serve(void *job, void *context)
+static void serve(void *pushed, void *context)
 {
     Resolver *resolver = context;
-    g_autoptr(GArray) requests = job;
+    g_autofree Job *job = pushed;
+    g_autoptr(GArray) requests = job->requests;
+    courtesy_begin(resolver->courtesy, job->due_ns);
     ARRAY_FOR_EACH(const Request, request, requests) {
+        courtesy_give_way(resolver->courtesy);
         if (request->forget)
             forget(resolver, request->binary);
         else
@@ -103,10 +116,12 @@ static void serve(void *job, void *context)
     g_async_queue_push(resolver->receipts, resolver);
 }
 
-Resolver *resolver_new(Writer *writer, const char *source_folder)
+Resolver *resolver_new(Writer *writer, const char *source_folder, bool gives_way)
 {
     Resolver *resolver = g_new0(Resolver, 1);
     resolver->writer = writer;
+    resolver->courtesy = courtesy_new();
+    resolver->delay_max_ns = gives_way ? DELAY_MAX_NS : 0;
     resolver->tree = source_folder ? source_tree_new(source_folder) : NULL;
     resolver->gathered = g_array_new(false, false, sizeof(Request));
     resolver->receipts = g_async_queue_new();
@@ -117,7 +132,9 @@ Resolver *resolver_new(Writer *writer, const char *source_folder)
 void resolver_free(Resolver *resolver)
 {
     resolver_submit(resolver);
+    courtesy_hurry(resolver->courtesy, true);
     g_thread_pool_free(resolver->worker, false, true);
+    courtesy_free(resolver->courtesy);
     g_async_queue_unref(resolver->receipts);
     g_array_unref(resolver->gathered);
     g_clear_pointer(&resolver->tree, source_tree_free);
@@ -152,13 +169,19 @@ void resolver_submit(Resolver *resolver)
     if (!resolver->gathered->len)
         return;
     resolver->unfinished++;
-    g_thread_pool_push(resolver->worker, resolver->gathered, NULL);
+    Job *job = g_new(Job, 1);
+    *job = (Job){ resolver->gathered, monotonic_ns() + resolver->delay_max_ns };
+    g_thread_pool_push(resolver->worker, job, NULL);
     resolver->gathered = g_array_new(false, false, sizeof(Request));
 }
 
 void resolver_wait(Resolver *resolver, uint64_t timeout_ns)
 {
     resolver_submit(resolver);
+    if (!timeout_ns)
+        return;
+    courtesy_hurry(resolver->courtesy, true);
     while (resolver->unfinished && g_async_queue_timeout_pop(resolver->receipts, timeout_ns / NS_PER_US))
         resolver->unfinished--;
+    courtesy_hurry(resolver->courtesy, false);
 }

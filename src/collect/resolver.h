@@ -8,8 +8,8 @@
 typedef struct Resolver Resolver;
 typedef struct ResolvedBinary ResolvedBinary;
 
-// `source_folder` may be NULL.
-Resolver *resolver_new(Writer *writer, const char *source_folder);
+// `source_folder` may be NULL. With `gives_way`, requests wait for a while if no CPU is idle.
+Resolver *resolver_new(Writer *writer, const char *source_folder, bool gives_way);
 // Finishes all that was asked first.
 void resolver_free(Resolver *resolver);
 

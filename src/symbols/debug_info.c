@@ -33,12 +33,13 @@ static DwarfFile *find_dwarf(Binary *binary, DwarfContext *context)
     return downloaded;
 }
 
-DebugInfo *debug_info_open(Binary *binary)
+DebugInfo *debug_info_open(Binary *binary, Courtesy *courtesy)
 {
     DebugInfo *info = g_new0(DebugInfo, 1);
     info->binary = binary_ref(binary);
     info->split_files.binary = binary_file(binary);
     dwarf_context_init(&info->context, binary_file(binary));
+    info->context.courtesy = courtesy;
     info->file = find_dwarf(binary, &info->context);
     info->coverage = info->file ? coverage_new(info->file) : NULL;
     return info;

@@ -3,6 +3,7 @@
 // A DebugInfo belongs to one thread, which need not be the one that looks up its binary's symbols.
 #pragma once
 
+#include "base/courtesy.h"
 #include "symbols/binary.h"
 
 typedef struct DebugInfo DebugInfo;
@@ -26,8 +27,9 @@ typedef struct {
 } SourcePlace;
 
 // Finds the binary's DWARF: in the file, in a debug file, or from debuginfod if DEBUGINFOD_URLS is set.
-// Never NULL: without DWARF it locates nothing. This call and the first look-up may take long.
-DebugInfo *debug_info_open(Binary *binary);
+// Never NULL: without DWARF it locates nothing. This call and the first look-up may take long, and give way
+// meanwhile unless `courtesy` is NULL.
+DebugInfo *debug_info_open(Binary *binary, Courtesy *courtesy);
 void debug_info_free(DebugInfo *info);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugInfo, debug_info_free)
 

@@ -8,7 +8,7 @@ void fuzz_one(const uint8_t *bytes, size_t size)
     g_autoptr(Binary) binary = binary_of_input(bytes, size);
     if (!binary)
         return;
-    g_autoptr(DebugInfo) info = debug_info_open(binary);
+    g_autoptr(DebugInfo) info = debug_info_open(binary, NULL);
     g_autoptr(GArray) addresses = code_addresses(binary);
     ARRAY_FOR_EACH(uint64_t, address, addresses) {
         SourcePlace place;

@@ -93,7 +93,7 @@ int main(int argc, char **argv)
         g_printerr("symbolize: %s\n", error->message);
         return 1;
     }
-    g_autoptr(DebugInfo) info = symbols_only ? NULL : debug_info_open(binary);
+    g_autoptr(DebugInfo) info = symbols_only ? NULL : debug_info_open(binary, NULL);
     answer_input(binary, info, offsets);
     return 0;
 }

@@ -4,6 +4,7 @@
 // parses such a table pays from a budget that is in proportion to the size of the files.
 #pragma once
 
+#include "base/courtesy.h"
 #include "symbols/elf_file.h"
 
 typedef struct {
@@ -12,7 +13,8 @@ typedef struct {
     GStringChunk *strings;
     GHashTable *plain_paths; // by their spellings with "..", for path.c
     char *problem;
-    uint64_t budget; // roughly in bytes
+    uint64_t budget;    // roughly in bytes
+    Courtesy *courtesy; // for the long work of unpacking; may be NULL
 } DwarfContext;
 
 void dwarf_context_init(DwarfContext *context, const ElfFile *binary);

@@ -138,6 +138,7 @@ static void go_to_checkpoint_before(Unpacker *unpacker, uint64_t block)
 
 static bool unpack_next_block(Unpacker *unpacker, bool keep)
 {
+    courtesy_give_way(unpacker->context->courtesy);
     uint64_t block = unpacker->next_block++;
     GPtrArray *checkpoints = unpacker->checkpoints;
     if (checkpoints && block == checkpoints->len * unpacker->blocks_per_checkpoint)
