@@ -19,7 +19,6 @@ struct Converter {
     Attempts attempts;
     CheckpointRecord totals;
     Walk walk;
-    Id frames[STACK_DEPTH_MAX];
 };
 
 static void open_accesses(Converter *converter)
@@ -93,10 +92,7 @@ static bool is_idle(const PerfRecord *record, const Walk *walk)
 static Id write_walk(Converter *converter)
 {
     const Walk *walk = &converter->walk;
-    for (size_t i = 0; i < walk->depth; i++)
-        converter->frames[i] = walk->sites[i]->frame;
-    attempts_rename(&converter->attempts, walk, converter->frames);
-    return writer_stack(converter->writer, converter->frames, walk->depth, walk->is_whole);
+    return writer_stack(converter->writer, walk->frames, walk->depth, walk->is_whole);
 }
 
 Id converter_stack(Converter *converter, const PerfRecord *record)
@@ -154,6 +150,7 @@ static bool take_sample(Converter *converter, const PerfRecord *record, uint32_t
         return false;
     if (!options->stacks)
         walk->depth = 1;
+    attempts_rename(&converter->attempts, walk);
     walk_drop_wrappers(walk);
 
     heat_add(&converter->heat, walk);

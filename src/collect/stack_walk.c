@@ -14,7 +14,8 @@ static bool push(Walker *walker, Site *site)
     Walk *walk = walker->walk;
     if (walk->depth == STACK_DEPTH_MAX)
         return false;
-    walk->sites[walk->depth++] = site;
+    walk->sites[walk->depth] = site;
+    walk->frames[walk->depth++] = site->frame;
     return true;
 }
 
@@ -145,8 +146,10 @@ static bool unwind(Walker *walker, const StackCopy *stack, Registers *registers,
         Site *planted = is_return && !is_usual
                             ? planted_return(walker, site, registers->architecture, address + 1)
                             : NULL;
-        if (planted)
-            walker->walk->sites[walker->walk->depth - 1] = planted;
+        if (planted) {
+            walker->walk->depth--;
+            push(walker, planted);
+        }
         if (planted && !registers->interrupted && !ends_signal_handler(site))
             return true;
         if (result != STEP_TO_CALLER)

@@ -8,6 +8,7 @@ enum { STACK_DEPTH_MAX = 8192 + 512 };
 
 typedef struct {
     Site *sites[STACK_DEPTH_MAX]; // innermost first
+    Id frames[STACK_DEPTH_MAX];   // what is recorded for each: its own, unless a later step knows better
     size_t depth;
     bool is_whole;
     bool has_user_part;

@@ -1,7 +1,6 @@
 #include "collect/accesses/stream.h"
 
 #include "collect/decoding/sample_decoder.h"
-#include "collect/locks/attempts.h"
 #include "collect/objects/objects.h"
 
 struct AccessStream {
@@ -11,7 +10,6 @@ struct AccessStream {
     Architecture architecture;
     SampleDecoder *decoder; // NULL if no sample is to be decoded, or none can be
     Objects *objects;       // NULL unless the plan finds them
-    Attempts attempts;
     Id frames[STACK_DEPTH_MAX];
 };
 
@@ -32,7 +30,6 @@ void access_stream_free(AccessStream *stream)
 {
     g_clear_pointer(&stream->decoder, sample_decoder_free);
     g_clear_pointer(&stream->objects, objects_free);
-    attempts_clear(&stream->attempts);
     g_free(stream);
 }
 
@@ -42,9 +39,10 @@ static bool decode(AccessStream *stream, const TakenSample *taken, AccessRecord 
     if (!stream->decoder || !sample_decoder_find(stream->decoder, taken->process, taken->record, &decoded))
         return false;
     const Walk *walk = taken->walk;
-    for (size_t i = 0; i < walk->depth; i++)
-        stream->frames[i] = (i ? walk->sites[i] : decoded.site)->frame;
-    attempts_rename(&stream->attempts, walk, stream->frames);
+    memcpy(stream->frames, walk->frames, walk->depth * sizeof *walk->frames);
+    // A frame that was renamed has no instructions to tell apart.
+    if (walk->frames[0] == walk->sites[0]->frame)
+        stream->frames[0] = decoded.site->frame;
     access->sample.stack = writer_stack(stream->modules->writer, stream->frames, walk->depth, walk->is_whole);
     access->address = decoded.address;
     access->stride = decoded.stride;

@@ -97,8 +97,10 @@ void walk_drop_wrappers(Walk *walk)
         if (site->routine->module != callee->routine->module)
             passes_on = injection_owns(site->routine->module->path) && (passes_on || is_of_program(callee)) &&
                         !called_from(site);
-        if (!passes_on)
-            walk->sites[kept++] = site;
+        if (!passes_on) {
+            walk->sites[kept] = site;
+            walk->frames[kept++] = walk->frames[i];
+        }
         callee = site;
     }
     walk->depth = kept;

@@ -42,7 +42,7 @@ static Id frame_of_namesake(const Routine *wrapper, const Routine *callee)
                                           : 0;
 }
 
-void attempts_rename(Attempts *attempts, const Walk *walk, Id *frames)
+void attempts_rename(Attempts *attempts, Walk *walk)
 {
     // An attempt calls at most a helper for an atomic instruction.
     size_t first = 0;
@@ -56,6 +56,7 @@ void attempts_rename(Attempts *attempts, const Walk *walk, Id *frames)
                  known = int_map_get(&attempts->frames, key);
         if (!known)
             int_map_set(&attempts->frames, key, known = (uint64_t)frame_of_namesake(wrapper, callee) + 1);
-        frames[i] = known > 1 ? (Id)(known - 1) : frames[i];
+        if (known > 1)
+            walk->frames[i] = (Id)(known - 1);
     }
 }

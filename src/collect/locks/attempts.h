@@ -11,5 +11,5 @@ typedef struct {
 
 void attempts_clear(Attempts *attempts);
 
-// `frames` are those of the walk's sites. The one that replaces an attempt's has no line and no instruction.
-void attempts_rename(Attempts *attempts, const Walk *walk, Id *frames);
+// The walk must still have its wrappers. The frame that replaces an attempt's has no line and no instruction.
+void attempts_rename(Attempts *attempts, Walk *walk);
