@@ -76,7 +76,8 @@ foreach name, parts : preloaded
     dependencies: [dependency('threads'), cc.find_library('dl'), cc.find_library('rt')],
     c_args: ['-fno-sanitize=all', '-fno-builtin', '-fplt', '-U_FORTIFY_SOURCE', '-ftls-model=initial-exec']
       + parts.get('c_args', []),
-    link_args: ['-Wl,-z,initfirst,-z,now,--strip-debug', '-Wl,--version-script=' + exports],
+    # Every process maps them, so they have as few segments as can be.
+    link_args: ['-Wl,-z,initfirst,-z,now,-z,noseparate-code,--strip-debug', '-Wl,--version-script=' + exports],
     link_depends: exports,
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'b_coverage=false', 'b_asneeded=false', 'optimization=2'],

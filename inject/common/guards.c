@@ -1,4 +1,4 @@
-// System calls by which a program could make the library fatal to it.
+// System calls by which a program could make the library fatal to it, or cut it off.
 #include "inject/common/next.h"
 
 #include <unistd.h>
@@ -18,6 +18,9 @@ void guard_system_call(long number, long a, long b, long c)
 {
     if (installs_filter(number, a, b, c))
         leave_sandbox_alone();
+    // The new root may have no /proc.
+    if ((number == SYS_chroot || number == SYS_pivot_root) && library_start())
+        library_introduce();
 }
 
 static long call_prctl(AnyFunction *function, long a, long b, long c, long d, long e, long f)
@@ -27,6 +30,12 @@ static long call_prctl(AnyFunction *function, long a, long b, long c, long d, lo
 }
 
 WRAP_WITH(call_prctl, prctl)
+
+EXPORTED int chroot(const char *path)
+{
+    guard_system_call(SYS_chroot, 0, 0, 0);
+    return NEXT(chroot)(path);
+}
 
 // libseccomp comes this way. A library may have one of its own.
 EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");

@@ -22,6 +22,7 @@ typedef struct {
     long pid;
     long user;
     uint64_t capabilities;
+    _Atomic bool is_introduced;
     _Atomic bool was_sampled;
     _Atomic bool is_sandboxed;
 } Library;
@@ -46,6 +47,7 @@ typedef struct {
     uint64_t (*before_exec)(void);
     void (*exec_failed)(uint64_t from_before_exec);
     void (*sandboxed)(void);
+    bool is_often_silent; // most programs have nothing to tell it: see library_introduce()
 } Hooks;
 
 extern const Hooks hooks;
@@ -104,6 +106,10 @@ static inline void *library_table(void)
 
 // start.c. The first call, which is not async-signal-safe, does the work. Returns library_is_active().
 bool library_start(void);
+// Tells Sonde of the program and its mappings, once. That is much of what the library costs a short process,
+// so one that is often silent leaves it until it has an address to tell. A second thread, a sample and
+// chroot() each see to it.
+void library_introduce(void);
 
 // open.c. Takes the library out of the environment, and maps its channel. It is not async-signal-safe.
 bool library_open(char **environment);

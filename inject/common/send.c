@@ -7,6 +7,8 @@ Message *message_claim(MessageKind kind)
     Channel *channel = library.channel;
     if (!library_is_active())
         return NULL;
+    if (kind == MESSAGE_SAMPLE)
+        library_introduce();
     // A storm of short threads must leave room for samples. The first free slot is likely to be in memory.
     size_t count = library.settings.slot_count / (kind == MESSAGE_THREAD_END ? 2 : 1);
     int32_t pid = (int32_t)RAW(getpid);

@@ -5,24 +5,30 @@
 #include <unistd.h>
 
 // In another PID namespace, its ids would mean other processes to Sonde.
-static bool announce(MessageKind kind)
+static bool enter_process(void)
 {
-    long parent = library.pid;
     library.pid = RAW(getpid);
     library.was_sampled = false;
     if (library.channel && !raw_is_file("/proc/self/ns/pid", library.settings.pid_namespace)) {
         send_event(MESSAGE_UNSAMPLED, PRELOAD_OUT_OF_REACH, "a child process");
         library.channel = NULL;
     }
-    if (library.channel)
-        send_event(kind, (uint64_t)parent, "");
     return library.channel;
+}
+
+void library_introduce(void)
+{
+    if (LOAD(library.is_introduced) || atomic_exchange(&library.is_introduced, true))
+        return;
+    send_event(MESSAGE_EXEC, 0, "");
+    send_mappings();
 }
 
 static void start_child(void)
 {
-    if (library_is_active())
-        announce(MESSAGE_FORK);
+    long parent = library.pid;
+    if (library_is_active() && enter_process() && library.is_introduced)
+        send_event(MESSAGE_FORK, (uint64_t)parent, "");
     CALL_HOOK(forked);
 }
 
@@ -35,9 +41,10 @@ static void start(char **environment)
     has_started = true;
     next_find_all();
     library_open(environment);
-    if (!announce(MESSAGE_EXEC))
+    if (!enter_process())
         return;
-    send_mappings();
+    if (!hooks.is_often_silent)
+        library_introduce();
     pthread_atfork(NULL, NULL, start_child);
     CALL_HOOK(process_began);
     threads_start((uintptr_t)stack_end);

@@ -71,6 +71,7 @@ static Launch *launch_new(void *(*routine)(void *), void *argument, const pthrea
     Launch *launch = library_start() ? new_room() : NULL;
     if (!launch)
         return NULL;
+    library_introduce();
     *launch = (Launch){ routine, argument };
     pthread_attr_t defaults;
     pthread_attr_init(&defaults);

@@ -85,4 +85,5 @@ const Hooks hooks = {
     .thread_ends = end_thread,
     .process_began = begin_program,
     .forked = begin_child,
+    .is_often_silent = true,
 };

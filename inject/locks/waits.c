@@ -15,6 +15,7 @@ Lock *wait_begin(uintptr_t key, Kind kind, uintptr_t caller, StackMark place)
 {
     if (!library_is_active() || !program.table)
         return NULL;
+    library_introduce();
     wait_end(WAIT_ABANDONED);
     uint64_t now_ns = this_thread.began_ns = clock_ns();
     Lock *lock = index_enter(key, kind, caller);

@@ -102,6 +102,7 @@ Thread *thread_meet(void)
 {
     if (!library_start() || !measured.table || LOAD(measured.table->shortfalls) & 1U << SHORT_OF_ROOM)
         return NULL;
+    library_introduce();
     bool is_main = RAW(gettid) == library.pid;
     spin_lock(&lock);
     measured.rank = measured.rank ? measured.rank : rank_new();
@@ -169,4 +170,5 @@ const Hooks hooks = {
     .thread_ends = end_thread,
     .process_began = begin_process,
     .forked = begin_child,
+    .is_often_silent = true,
 };

@@ -1,6 +1,7 @@
 """`sonde locks`, on programs that time their own waits."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -106,6 +107,12 @@ def test_a_sleep_has_one_name_though_its_stack_is_late_or_never_comes(sonde, wai
     report = sonde.record("locks", "--interval", "20ms", "--", waits, "sleeps")
     counts = sorted((row["object"].split(",")[0], row["waits"]) for row in report.rows("idle"))
     assert counts == [("sleep in descend", 200), ("sleep in doze", 1000)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_first_wait_after_chroot_has_its_name(sonde, waits):
+    row = sonde.record("locks", "--", waits, "jail").row("idle")
+    assert (row["object"].split(",")[0], row["waits"]) == ("sleep in doze", 20)
 
 
 @noisy

@@ -416,6 +416,13 @@ static void new_sleeps(void)
     descend(1000, false);
 }
 
+static void jailed_sleeps(void)
+{
+    if (chroot(".") != 0)
+        abort();
+    descend(20, false);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -426,6 +433,7 @@ int main(int count, char **arguments)
         { "mutex", mutex_counter }, { "atomic", atomic_count }, { "crowd", crowd },
         { "stalls", stalls },       { "deadlock", deadlock },   { "family", family },
         { "queue", queue },         { "sleeps", new_sleeps },   { "pooled", pooled },
+        { "jail", jailed_sleeps },
     };
     rounds = count > 2 ? strtol(arguments[2], NULL, 10) : rounds;
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
