@@ -2,6 +2,7 @@
 unit_tests = [
   'address_space',
   'cache_model',
+  'courtesy',
   'delays',
   'dimms',
   'dwarf_section',
