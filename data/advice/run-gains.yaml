@@ -85,11 +85,13 @@ locks:
     explains: [mostly-waiting, lock-contention]
     where: &lock "{lock} in {place}"
   lock-contention:
-    gain: ["min(wait_s, elapsed_s * wait_s / (wait_s + busy_s))"]
+    gain: &lock_share
+      - min(wait_s, elapsed_s * wait_s / (wait_s + busy_s + runnable_s))
+      - min(wait_s, elapsed_s * wait_s / (wait_s + busy_s))
     explains: [mostly-waiting, kernel-heavy, true-sharing, false-sharing, oversubscribed, long-spins]
     where: *lock
   long-spins:
-    gain: ["min(wait_s, elapsed_s * wait_s / (wait_s + busy_s))"]
+    gain: *lock_share
     where: *lock
   thread-imbalance:
     gain: [wait_s / (most_waiters + 1)]

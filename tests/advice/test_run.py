@@ -18,11 +18,15 @@ def test_one_screen_leads_to_the_members_report(sonde, program, folder):
     report, locks = sonde.report("the run"), sonde.report("the run", "--task", "locks")
     assert report.rows("locks.locks") == locks.rows("locks")
     assert 0 < report.findings["lock-contention"]["gain_s"] <= locks.row("locks")["wait_s"]
+    assert "not of sched" in sonde.run("report", "-i", "the run", "--task", "sched", status=2).stderr
+
+
+def test_the_profile_is_hotspots(sonde, program):
+    report = sonde.record("run", "-o", "the run", "--", program("waits.c", "-pthread"), "atomic", 5_000_000)
     assert report.rows("functions") == sonde.report("the run", "--task", "hotspot").rows("functions")
     hottest = report.rows("functions")[0]["function"]
     assert sonde.report("the run", "--function", hottest).rows("callers") == \
         sonde.report("the run", "--task", "hotspot", "--function", hottest).rows("callers")
-    assert "not of sched" in sonde.run("report", "-i", "the run", "--task", "sched", status=2).stderr
 
 
 def test_openmp_stacks_are_as_they_would_be_alone(sonde, program):
