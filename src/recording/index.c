@@ -3,7 +3,7 @@
 static void index_place(Recording *recording, Id id)
 {
     const PlaceRecord *place = recording_place(recording, id);
-    int_map_set(&recording->frame_places, place->frame, id);
+    g_array_index(recording->frame_places, Id, place->frame) = id;
     const LocationRecord *outermost = recording_location(recording, place->location);
     for (int depth = 1; outermost->caller && depth < INLINE_DEPTH_MAX; depth++)
         outermost = recording_location(recording, outermost->caller);
@@ -24,6 +24,7 @@ static void index_source_line(Recording *recording, const SourceLineRecord *line
 
 void recording_index_new_records(Recording *recording)
 {
+    g_array_set_size(recording->frame_places, recording_id_limit(recording, RECORD_FRAME));
     while (recording->indexed_places + 1 < recording_id_limit(recording, RECORD_PLACE))
         index_place(recording, ++recording->indexed_places);
     while (recording->indexed_lines + 1 < recording_id_limit(recording, RECORD_SOURCE_LINE))

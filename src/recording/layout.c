@@ -300,24 +300,6 @@ uint64_t field_encode(const Field *field, const void *record, uint64_t *state)
     return difference << 1 ^ -(difference >> 63);
 }
 
-uint64_t field_decode(const Field *field, uint64_t code, void *record, uint64_t *state)
-{
-    uint64_t value = code;
-    if (field->coding == CODING_FRESH) {
-        value = code & 1 ? (*state += (code >> 1) + 1) : code >> 1;
-    } else if (field->coding != CODING_PLAIN) {
-        *state = (field->coding == CODING_SIGNED ? 0 : *state) + (code >> 1 ^ -(code & 1));
-        value = field->coding == CODING_TIME ? *state * SAMPLE_TIME_STEP_NS : *state;
-    }
-
-    void *member = (char *)record + field->offset;
-    if (field->size == sizeof(uint32_t))
-        *(uint32_t *)member = (uint32_t)value;
-    else
-        memcpy(member, &value, sizeof value);
-    return value;
-}
-
 LocationRecord location_encode(LocationRecord location, const FunctionRecord *function)
 {
     uint32_t difference = location.line - function->line;

@@ -24,6 +24,18 @@ typedef struct {
 // With this many, every other one is dropped, so that memory does not grow with the recording.
 enum { BOOKMARKS_MAX = 4096 };
 
+// What is kept of a chunk that has been unpacked, so that its lesser kinds of record can be read without the
+// rest: a few samples may lie among the counts of every instruction.
+typedef struct {
+    uint64_t left_out; // a bit for each kind
+    size_t size;
+    uint8_t sections[];
+} Excerpt;
+
+G_STATIC_ASSERT(RECORD_KIND_COUNT <= 64);
+// A section is kept if it is no more than one in so many of its chunk's bytes, until the excerpts are full.
+enum { EXCERPT_PARTS = 16, EXCERPTS_BYTES_MAX = 4 << 20, EXCERPT_OVERHEAD_BYTES = 128 };
+
 struct DataFile {
     char *path;
     FileSpan span;       // a whole file, which may grow, or a member of a package
@@ -31,6 +43,8 @@ struct DataFile {
     GArray *bookmarks;
     uint64_t chunk_count, chunks_per_bookmark;
     bool has_chunks[CHUNK_KIND_LIMIT];
+    GHashTable *excerpts; // by a chunk's offset
+    size_t excerpts_bytes;
     GStringChunk *texts;
     uint64_t states[RECORD_KIND_COUNT][FIELDS_MAX];
     ZSTD_DCtx *definitions_unpacker;
@@ -100,21 +114,65 @@ static bool next_section(Cursor *chunk, Section *section)
     return !chunk->failed;
 }
 
-// A column that the writer did not have reads as zeros.
-static bool decode_row(const Recording *recording, Section *section, uint64_t *states, void *record)
+// Rows are decoded a column at a time, and so many that they stay in L1.
+enum { BATCH_ROWS = 128 };
+
+typedef struct {
+    AnyRecord room[BATCH_ROWS]; // the records lie side by side, each of its own size
+    size_t record_bytes;
+    guint count;
+} Batch;
+
+static void *batch_record(Batch *batch, guint row)
 {
-    const Field *fields = layouts[section->kind].fields;
-    size_t i = 0;
-    for (; fields[i].size && i < section->column_count; i++) {
-        uint64_t value = field_decode(&fields[i], cursor_varint(&section->columns[i]), record, &states[i]);
-        if (section->columns[i].failed ||
-            (fields[i].is_reference && value >= recording_id_limit(recording, fields[i].refers_to)))
+    return (char *)batch->room + row * batch->record_bytes;
+}
+
+// A reference is below `limit`, which grows by `step` with each row.
+static inline bool decode_column(Field field, uint64_t limit, uint64_t step, Cursor *column, uint64_t *state,
+                                 Batch *batch)
+{
+    // As the records may alias anything, only copies stay in registers.
+    Cursor cursor = *column;
+    uint64_t running = *state;
+    char *record = (char *)batch->room;
+    for (size_t left = batch->count, size = batch->record_bytes; left--; record += size, limit += step) {
+        uint64_t code =
+            G_LIKELY(cursor.at < cursor.end && *cursor.at < 0x80) ? *cursor.at++ : cursor_varint(&cursor);
+        if (field_decode(&field, code, record, &running) >= limit && field.is_reference)
             return false;
     }
-    if (!layouts[section->kind].has_bytes)
+    *column = cursor;
+    *state = running;
+    return !cursor.failed;
+}
+
+// Takes the section's next rows. A column that the writer did not have reads as zeros.
+static bool decode_batch(const Recording *recording, Section *section, uint64_t *states, Batch *batch)
+{
+    const Layout *layout = &layouts[section->kind];
+    batch->record_bytes = layout->size;
+    batch->count = (guint)MIN(section->rows, BATCH_ROWS);
+    section->rows -= batch->count;
+    memset(batch->room, 0, batch->count * layout->size);
+    size_t i = 0;
+    for (; layout->fields[i].size && i < section->column_count; i++) {
+        Field field = layout->fields[i];
+        Cursor *column = &section->columns[i];
+        // Most columns are plain counts, for which the compiler makes a loop with no tests.
+        bool is_count = field.coding == CODING_PLAIN && field.size == sizeof(uint64_t);
+        if (is_count
+                ? !decode_column((Field){ field.offset, sizeof(uint64_t) }, 0, 0, column, &states[i], batch)
+                : !decode_column(field, recording_id_limit(recording, field.refers_to),
+                                 field.refers_to == section->kind, column, &states[i], batch))
+            return false;
+    }
+    if (!layout->has_bytes)
         return true;
-    TextRecord *text = bytes_in((RecordKind)section->kind, record);
-    text->bytes = (const char *)cursor_take(&section->columns[i], text->size);
+    for (guint row = 0; row < batch->count; row++) {
+        TextRecord *text = bytes_in((RecordKind)section->kind, batch_record(batch, row));
+        text->bytes = (const char *)cursor_take(&section->columns[i], text->size);
+    }
     return !section->columns[i].failed;
 }
 
@@ -135,14 +193,17 @@ static bool read_definitions(Recording *recording, const ChunkHeader *header)
     Cursor chunk = unpack(data, data->definitions_unpacker, header);
     for (Section section; next_section(&chunk, &section);) {
         bool is_known = section.kind < RECORD_KIND_COUNT && !layouts[section.kind].stream;
-        for (uint64_t row = 0; is_known && row < section.rows; row++) {
-            AnyRecord record = { 0 };
-            if (!decode_row(recording, &section, data->states[section.kind], &record) ||
-                (section.kind == RECORD_LOCATION && !restore_location(recording, &record.location)))
+        for (Batch batch; is_known && section.rows;) {
+            if (!decode_batch(recording, &section, data->states[section.kind], &batch))
                 return false;
-            if (section.kind == RECORD_TEXT)
-                keep_text(data, &record.text);
-            g_array_append_vals(recording->records[section.kind], &record, 1);
+            for (guint row = 0; row < batch.count; row++) {
+                void *record = batch_record(&batch, row);
+                if (section.kind == RECORD_LOCATION && !restore_location(recording, record))
+                    return false;
+                if (section.kind == RECORD_TEXT)
+                    keep_text(data, record);
+            }
+            g_array_append_vals(recording->records[section.kind], batch.room, batch.count);
         }
     }
     return !chunk.failed;
@@ -249,12 +310,14 @@ Recording *recording_open_in(Store *store, const char *part, GError **error)
         !recording->session->end_cause && recording->folder && folder_is_held(recording->folder);
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
         recording->records[kind] = g_array_set_size(g_array_new(false, true, (guint)layouts[kind].size), 1);
+    recording->frame_places = g_array_set_size(g_array_new(false, true, sizeof(Id)), 1);
     recording->data = g_new(DataFile, 1);
     *recording->data = (DataFile){
         .path = g_steal_pointer(&stored.path),
         .span = { take_descriptor(&stored.data.fd), stored.data.offset, stored.data.size },
         .bookmarks = g_array_new(false, false, sizeof(Bookmark)),
         .chunks_per_bookmark = 1,
+        .excerpts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .texts = g_string_chunk_new(64 * KIB),
         .definitions_unpacker = ZSTD_createDCtx(),
         .streams_unpacker = ZSTD_createDCtx(),
@@ -305,6 +368,7 @@ static void recording_clear(void *pointer)
     DataFile *data = recording->data;
     close_descriptor(&data->span.fd);
     g_array_unref(data->bookmarks);
+    g_hash_table_unref(data->excerpts);
     g_string_chunk_free(data->texts);
     ZSTD_freeDCtx(data->definitions_unpacker);
     ZSTD_freeDCtx(data->streams_unpacker);
@@ -315,7 +379,7 @@ static void recording_clear(void *pointer)
 
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++)
         g_array_unref(recording->records[kind]);
-    int_map_clear(&recording->frame_places);
+    g_array_unref(recording->frame_places);
     int_map_clear(&recording->symbol_functions);
     int_map_clear(&recording->source_files);
     int_map_clear(&recording->source_texts);
@@ -335,24 +399,61 @@ typedef struct {
     void *context;
 } Wanted;
 
+static void keep_excerpt(DataFile *data, uint64_t offset, Cursor chunk)
+{
+    g_autoptr(GByteArray) kept = g_byte_array_set_size(g_byte_array_new(), sizeof(Excerpt));
+    uint64_t left_out = 0;
+    size_t most = cursor_left(&chunk) / EXCERPT_PARTS;
+    const uint8_t *start = chunk.at;
+    for (Section section; next_section(&chunk, &section); start = chunk.at) {
+        size_t size = (size_t)(chunk.at - start);
+        if (size <= most && kept->len + size <= EXCERPTS_BYTES_MAX)
+            g_byte_array_append(kept, start, (guint)size);
+        else if (section.kind < RECORD_KIND_COUNT)
+            left_out |= UINT64_C(1) << section.kind;
+    }
+    if (chunk.failed)
+        return;
+    *(Excerpt *)kept->data = (Excerpt){ left_out, kept->len - sizeof(Excerpt) };
+    data->excerpts_bytes += kept->len + EXCERPT_OVERHEAD_BYTES;
+    g_hash_table_insert(data->excerpts, GSIZE_TO_POINTER(offset),
+                        g_byte_array_free(g_steal_pointer(&kept), false));
+}
+
+// Sections of a chunk, among which are all of that kind.
+static Cursor read_sections(DataFile *data, const Chunk *chunk, RecordKind kind)
+{
+    const Excerpt *excerpt = g_hash_table_lookup(data->excerpts, GSIZE_TO_POINTER(chunk->offset));
+    if (excerpt && !(excerpt->left_out >> kind & 1))
+        return cursor_over(excerpt->sections, excerpt->size);
+    if (!read_payload(data, chunk))
+        return (Cursor){ .failed = true };
+    ZSTD_DCtx_reset(data->streams_unpacker, ZSTD_reset_session_only);
+    Cursor sections = unpack(data, data->streams_unpacker, &chunk->header);
+    if (!excerpt && data->excerpts_bytes < EXCERPTS_BYTES_MAX)
+        keep_excerpt(data, chunk->offset, sections);
+    return sections;
+}
+
 static bool read_streamed_chunk(Recording *recording, const Chunk *from, const Wanted *wanted)
 {
-    DataFile *data = recording->data;
-    if (!read_payload(data, from))
-        return false;
-    ZSTD_DCtx_reset(data->streams_unpacker, ZSTD_reset_session_only);
-    Cursor chunk = unpack(data, data->streams_unpacker, &from->header);
+    Cursor chunk = read_sections(recording->data, from, wanted->kind);
     for (Section section; next_section(&chunk, &section);) {
         uint64_t states[FIELDS_MAX] = { 0 };
-        AnyRecord record = { 0 };
-        for (uint64_t row = 0; section.kind == wanted->kind && row < section.rows; row++) {
-            if (!decode_row(recording, &section, states, &record) ||
-                (wanted->kind == RECORD_SAMPLE && record.sample.event >= recording->session->events->len))
+        for (Batch batch; section.kind == wanted->kind && section.rows;) {
+            if (!decode_batch(recording, &section, states, &batch))
                 return false;
-            // Rounding, or a record that came late, must not carry a record out of its chunk's time.
-            record.time_ns = MIN(MAX(record.time_ns, from->header.first_ns), from->header.last_ns);
-            if (record.time_ns >= wanted->from_ns && record.time_ns < wanted->to_ns)
-                wanted->visit(&record, wanted->context);
+            for (guint row = 0; row < batch.count; row++) {
+                void *record = batch_record(&batch, row);
+                if (wanted->kind == RECORD_SAMPLE &&
+                    ((SampleRecord *)record)->event >= recording->session->events->len)
+                    return false;
+                // Rounding, or a record that came late, must not carry a record out of its chunk's time.
+                uint64_t *time_ns = record;
+                *time_ns = MIN(MAX(*time_ns, from->header.first_ns), from->header.last_ns);
+                if (*time_ns >= wanted->from_ns && *time_ns < wanted->to_ns)
+                    wanted->visit(record, wanted->context);
+            }
         }
     }
     return !chunk.failed;

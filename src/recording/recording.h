@@ -26,7 +26,8 @@ typedef struct {
 
     // For the look-ups below.
     Id indexed_places, indexed_lines;
-    IntMap frame_places, symbol_functions;
+    GArray *frame_places; // of Id, by frame
+    IntMap symbol_functions;
     IntMap source_files; // (module, file) to a number of its own
     IntMap source_texts; // (that number, line) to a text
 } Recording;
@@ -111,7 +112,7 @@ static inline const char *recording_text(const Recording *recording, Id id)
 // A record of zeros if the frame has none.
 static inline const PlaceRecord *recording_place_of(const Recording *recording, Id frame)
 {
-    return recording_place(recording, (Id)int_map_get(&recording->frame_places, frame));
+    return recording_place(recording, g_array_index(recording->frame_places, Id, frame));
 }
 
 // The function that the debug information says a symbol is; 0 if it does not.
