@@ -8,27 +8,56 @@
 
 #include <string.h>
 
-static Cell find_value(const AdviceSubject *subject, const char *name, Unit *unit)
+// What a name refers to: a column of the subject's table or, failing that, a fact, which may be NULL.
+typedef struct {
+    int column;
+    const Fact *fact;
+} Referent;
+
+static Referent find_referent(const AdviceSubject *subject, const char *name)
 {
-    int index = subject->table ? table_find_column(subject->table, name) : -1;
     const Fact *fact = report_find_fact(subject->report, name);
-    fact = fact || !subject->whole ? fact : report_find_fact(subject->whole, name);
-    *unit = index >= 0 ? table_unit(subject->table, subject->row, (guint)index)
-            : fact     ? fact->column.unit
-                       : UNIT_TEXT;
-    return index >= 0 ? table_row(subject->table, subject->row)[index] : fact ? fact->value : cell_missing();
+    return (Referent){ subject->table ? table_find_column(subject->table, name) : -1,
+                       fact || !subject->whole ? fact : report_find_fact(subject->whole, name) };
 }
 
-static double look_up(const char *name, void *subject)
+static Cell value_of(const AdviceSubject *subject, Referent referent)
 {
-    Unit unit;
-    return find_value(subject, name, &unit).number;
+    if (referent.column >= 0)
+        return table_row(subject->table, subject->row)[referent.column];
+    return referent.fact ? referent.fact->value : cell_missing();
+}
+
+static Unit unit_of(const AdviceSubject *subject, Referent referent)
+{
+    if (referent.column >= 0)
+        return table_unit(subject->table, subject->row, (guint)referent.column);
+    return referent.fact ? referent.fact->column.unit : UNIT_TEXT;
+}
+
+// A formula's names are sought once, however many rows it is tried on.
+typedef struct {
+    AdviceSubject subject;
+    GHashTable *referents; // by the address of a name
+} Scope;
+
+static double look_up(const char *name, void *context)
+{
+    const Scope *scope = context;
+    Referent *referent = g_hash_table_lookup(scope->referents, name);
+    if (!referent) {
+        referent = g_new(Referent, 1);
+        *referent = find_referent(&scope->subject, name);
+        g_hash_table_insert(scope->referents, (char *)name, referent);
+    }
+    return value_of(&scope->subject, *referent).number;
 }
 
 bool advice_evaluate(const AdviceSubject *subject, const char *text, double *value, GError **error)
 {
     g_autoptr(Formula) formula = formula_parse(text, error);
-    *value = formula ? formula_evaluate(formula, look_up, (void *)subject) : NAN;
+    g_autoptr(GHashTable) referents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    *value = formula ? formula_evaluate(formula, look_up, &(Scope){ *subject, referents }) : NAN;
     return formula;
 }
 
@@ -40,8 +69,9 @@ char *advice_fill_in(const AdviceSubject *subject, const char *template, bool *i
     GString *text = g_string_new(NULL);
     for (const char *open, *close; (open = strchr(template, '{')) && (close = strchr(open, '}'));) {
         g_autofree char *name = g_strndup(open + 1, (size_t)(close - open - 1));
-        Unit unit;
-        Cell cell = find_value(subject, name, &unit);
+        Referent referent = find_referent(subject, name);
+        Unit unit = unit_of(subject, referent);
+        Cell cell = value_of(subject, referent);
         *is_whole &= !cell_is_missing(cell);
         g_autofree char *value = format_cell(unit, cell);
         g_string_append_len(text, template, open - template);
@@ -65,19 +95,24 @@ static void add_finding(Report *report, const json_t *rule, const AdviceSubject 
                                           document_string(rule, "table"), subject->row });
 }
 
+static bool is_of_sonde(const AdviceSubject *subject)
+{
+    uint32_t pid = subject->report->sonde_pid;
+    return pid && subject->table && table_cell(subject->table, subject->row, "pid").number == pid;
+}
+
 static bool apply_rule(Report *report, const json_t *rule, GError **error)
 {
     g_autoptr(Formula) condition = formula_parse(document_string(rule, "when"), error);
     if (!condition)
         return false;
     const char *table_id = document_string(rule, "table");
-    AdviceSubject subject = { report, table_id ? report_find_table(report, table_id) : NULL };
-    guint row_count = subject.table ? table_row_count(subject.table) : !table_id;
-    for (; subject.row < row_count; subject.row++) {
-        bool is_own = report->sonde_pid && subject.table &&
-                      table_cell(subject.table, subject.row, "pid").number == report->sonde_pid;
-        if (!is_own && formula_evaluate(condition, look_up, &subject) > 0) {
-            add_finding(report, rule, &subject);
+    const Table *table = table_id ? report_find_table(report, table_id) : NULL;
+    g_autoptr(GHashTable) referents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    guint row_count = table ? table_row_count(table) : !table_id;
+    for (Scope scope = { { report, table }, referents }; scope.subject.row < row_count; scope.subject.row++) {
+        if (formula_evaluate(condition, look_up, &scope) > 0 && !is_of_sonde(&scope.subject)) {
+            add_finding(report, rule, &scope.subject);
             break;
         }
     }
