@@ -92,21 +92,28 @@ guint call_tree_next(const Profile *profile, guint index, int *depth)
     return node->next_sibling;
 }
 
-// A function that recurses counts once for each stack.
-static void sum_totals(Profile *profile)
+void call_tree_walk(const Profile *profile, CallStepVisitor *visit, void *context)
 {
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    int depth = -1;
-    for (guint index = 0; (index = call_tree_next(profile, index, &depth));) {
-        while ((int)path->len > depth)
-            ((Function *)g_ptr_array_remove_index(path, path->len - 1))->on_path--;
+    for (guint index = profile_node(profile, 0)->first_child; index;) {
         const CallNode *node = profile_node(profile, index);
-        if (!node->function->on_path++) {
-            node->function->total += node->total;
-            node->function->inlined += node->is_inlined ? node->total : 0;
+        visit(node, true, context);
+        for (index = node->first_child; !index && node->function;
+             node = profile_node(profile, node->parent)) {
+            visit(node, false, context);
+            index = node->next_sibling;
         }
-        g_ptr_array_add(path, node->function);
     }
+}
+
+// A function that recurses counts once for each stack.
+static void add_to_total(const CallNode *node, bool enters, G_GNUC_UNUSED void *context)
+{
+    Function *function = node->function;
+    if (enters && !function->on_path) {
+        function->total += node->total;
+        function->inlined += node->is_inlined ? node->total : 0;
+    }
+    function->on_path += enters ? 1 : -1;
 }
 
 void call_tree_build(Profile *profile)
@@ -125,5 +132,5 @@ void call_tree_build(Profile *profile)
     int_map_clear(&builder.reached);
     int_map_clear(&builder.children);
     sum_and_link(profile);
-    sum_totals(profile);
+    call_tree_walk(profile, add_to_total, NULL);
 }

@@ -1,4 +1,5 @@
 // How the hot functions are reached.
+#include "tasks/profile/call_tree.h"
 #include "tasks/profile/tables.h"
 
 enum { TOP_PATHS = 4, TOP_NEIGHBOURS = 10, PATH_LENGTH_MAX = 64, PATH_ENDS_MAX = 30 };
@@ -140,21 +141,27 @@ static void add_neighbours_table(const Profile *profile, Tallies *neighbours, co
                       FUNCTION_CELLS((const Function *)neighbour->id));
 }
 
+typedef struct {
+    const Profile *profile;
+    const GPtrArray *chosen;
+    Tallies *callers, *callees; // by Function *
+} Neighbours;
+
+static void add_call(const CallNode *node, bool enters, void *context)
+{
+    const Neighbours *sums = context;
+    const Function *caller = profile_node(sums->profile, node->parent)->function;
+    if (caller && is_chosen(sums->chosen, node->function))
+        tallies_step(sums->callers, (uintptr_t)caller, node->total, enters);
+    if (caller && is_chosen(sums->chosen, caller))
+        tallies_step(sums->callees, (uintptr_t)node->function, node->total, enters);
+}
+
 void add_callers_and_callees(const Profile *profile, const GPtrArray *chosen, const char *name,
                              Report *report)
 {
     g_auto(Tallies) callers = tallies_new(), callees = tallies_new();
-    for (guint end = 1; end < profile->nodes->len; end++) {
-        double weight = profile_node(profile, end)->self;
-        for (const CallNode *node = profile_node(profile, end), *parent; weight > 0 && node->parent;
-             node = parent) {
-            parent = profile_node(profile, node->parent);
-            if (is_chosen(chosen, node->function))
-                tallies_add_once(&callers, (uintptr_t)parent->function, weight, end);
-            if (is_chosen(chosen, parent->function))
-                tallies_add_once(&callees, (uintptr_t)node->function, weight, end);
-        }
-    }
+    call_tree_walk(profile, add_call, &(Neighbours){ profile, chosen, &callers, &callees });
     add_neighbours_table(profile, &callers, "callers", report_printf(report, "Callers of %s", name), report);
     add_neighbours_table(profile, &callees, "callees", report_printf(report, "Called by %s", name), report);
 }

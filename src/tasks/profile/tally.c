@@ -13,22 +13,10 @@ void tallies_clear(Tallies *tallies)
 
 Tally *tallies_add(Tallies *tallies, uint64_t id, double weight, uint64_t samples)
 {
-    uint64_t place = int_map_get(&tallies->places, id);
-    if (!place) {
-        g_array_append_vals(tallies->all, &(Tally){ id }, 1);
-        int_map_set(&tallies->places, id, place = tallies->all->len);
-    }
-    Tally *tally = &g_array_index(tallies->all, Tally, place - 1);
+    Tally *tally = int_map_element(&tallies->places, id, tallies->all, &(Tally){ id });
     tally->weight += weight;
     tally->samples += samples;
     return tally;
-}
-
-void tallies_add_once(Tallies *tallies, uint64_t id, double weight, uint64_t stack)
-{
-    Tally *tally = tallies_add(tallies, id, 0, 0);
-    tally->weight += tally->last_stack != stack ? weight : 0;
-    tally->last_stack = stack;
 }
 
 void tallies_step(Tallies *tallies, uint64_t id, double weight, bool enters)

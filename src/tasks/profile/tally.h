@@ -9,8 +9,7 @@ typedef struct {
     uint64_t id;
     double weight;
     uint64_t samples;
-    uint64_t last_stack; // for tallies_add_once()
-    guint on_path;       // for tallies_step()
+    guint on_path; // for tallies_step()
 } Tally;
 
 typedef struct {
@@ -23,8 +22,6 @@ void tallies_clear(Tallies *tallies);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tallies, tallies_clear)
 // Valid until the next call.
 Tally *tallies_add(Tallies *tallies, uint64_t id, double weight, uint64_t samples);
-// Adds nothing if the last addition to it was for the same `stack`, which is not 0: recursion counts once.
-void tallies_add_once(Tallies *tallies, uint64_t id, double weight, uint64_t stack);
 // For a walk of a tree: adds `weight` on entering the outermost node that has `id`, so that recursion counts
 // once.
 void tallies_step(Tallies *tallies, uint64_t id, double weight, bool enters);
