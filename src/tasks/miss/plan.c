@@ -58,10 +58,8 @@ bool miss_plan(const Args *args, const Machine *machine, Plan *plan, GError **er
     };
     if (!accesses_plan(args, machine, request, plan, error))
         return false;
-    if (request.finds_nodes) {
-        g_autoptr(Topology) topology = topology_read(machine);
-        json_object_set_new(plan->details, "topology", topology_to_json(topology));
-    }
+    if (request.finds_nodes)
+        topology_describe(machine, plan->details);
     plan->follows_heap =
         plan->target == TARGET_COMMAND && plan->source == SOURCE_PERF_EVENTS && !args_given(args, "no-heap");
 

@@ -100,9 +100,7 @@ void sharing_watch(Sharing *sharing, const AccessRecord *access)
 static void add_user(SharedLine *line, User user)
 {
     uint64_t key = int_map_pair(user.frame, user.thread * LINE_BYTES + user.offset);
-    if (!int_map_get(&line->numbers, key))
-        int_map_set(&line->numbers, key, g_array_append_val(line->users, user)->len);
-    User *known = &g_array_index(line->users, User, int_map_get(&line->numbers, key) - 1);
+    User *known = int_map_element(&line->numbers, key, line->users, &user);
     known->samples++;
     known->flags |= user.flags;
     known->size = MAX(known->size, user.size);

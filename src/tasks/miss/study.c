@@ -16,16 +16,6 @@ void sums_add(Sums *sum, const Sums *more)
         ((double *)sum)[i] += ((const double *)more)[i];
 }
 
-static Spot *spot_of(Spots *spots, Id frame, guint object)
-{
-    uint64_t number = int_map_get(&spots->numbers, int_map_pair(frame, object));
-    if (!number) {
-        g_array_append_vals(spots->all, &(Spot){ .frame = frame, .object = object }, 1);
-        int_map_set(&spots->numbers, int_map_pair(frame, object), number = spots->all->len);
-    }
-    return &g_array_index(spots->all, Spot, number - 1);
-}
-
 guint study_object(Study *study, Id object)
 {
     guint number = (guint)int_map_get(&study->object_indexes, object);
@@ -45,24 +35,46 @@ guint study_object(Study *study, Id object)
     return number - 1;
 }
 
-// Returns the instruction's spot.
-static Spot *add_sums(Study *study, uint64_t time_ns, Id frame, Id object, const Sums *sums)
+static Use *use_of(Study *study, Id frame, Id object)
 {
-    sums_add(&study->total, sums);
-    sums_add(&spot_of(&study->uses, frame, study_object(study, object))->sums, sums);
-    if (sums->weight > 0 || sums->accesses > 0)
-        tallies_add(&study->bins, time_ns - time_ns % study->bin_ns, sums->weight, 0);
-    Spot *instruction = spot_of(&study->instructions, frame, 0);
-    sums_add(&instruction->sums, sums);
-    return instruction;
+    uint64_t site = site_of_frame(study->recording, frame);
+    if (study->last.use && site == study->last.site && object == study->last.object)
+        return study->last.use;
+    uint64_t first = int_map_get(&study->site_frames, site);
+    if (!first)
+        int_map_set(&study->site_frames, site, first = frame + UINT64_C(1));
+    Use blank = { .frame = (Id)(first - 1), .object = study_object(study, object) };
+    study->last.site = site;
+    study->last.object = object;
+    return study->last.use = int_map_element(&study->use_numbers, int_map_pair(blank.frame, blank.object),
+                                             study->uses, &blank);
 }
 
-static void vote(Spot *spot, int64_t stride, double weight)
+static void add_to_course(Study *study, uint64_t time_ns, double weight)
 {
-    spot->stride_votes += stride == spot->stride ? weight : -weight;
-    if (spot->stride_votes < 0) {
-        spot->stride = stride;
-        spot->stride_votes = -spot->stride_votes;
+    uint64_t start_ns = time_ns - time_ns % study->bin_ns;
+    GArray *bins = study->bins.all;
+    Tally *last = bins->len ? &g_array_index(bins, Tally, bins->len - 1) : NULL;
+    if (last && last->id == start_ns)
+        last->weight += weight;
+    else
+        tallies_add(&study->bins, start_ns, weight, 0);
+}
+
+static Pattern *pattern_of(Study *study, Id frame)
+{
+    guint *number = &study->pattern_numbers[frame];
+    if (!*number)
+        *number = g_array_append_vals(study->patterns, &(Pattern){ frame }, 1)->len;
+    return &g_array_index(study->patterns, Pattern, *number - 1);
+}
+
+static void vote(Pattern *pattern, int64_t stride, double votes)
+{
+    pattern->stride_votes += stride == pattern->stride ? votes : -votes;
+    if (pattern->stride_votes < 0) {
+        pattern->stride = stride;
+        pattern->stride_votes = -pattern->stride_votes;
     }
 }
 
@@ -82,17 +94,17 @@ static bool is_wanted_time(const Study *study, const AccessRecord *access)
     return access->node != ACCESS_NODE_UNKNOWN && node >= 0 && access->node != (uint32_t)node;
 }
 
-static Sums sums_of_time(Study *study, const AccessRecord *access, Id frame)
+static void note_pattern(Study *study, const AccessRecord *access, Id frame)
 {
-    double weight = (double)access->sample.weight;
-    Sums sums = { .time = weight, .chased_time = access->flags & ACCESS_CHASED ? weight : 0 };
-    if (access->address) {
-        uint64_t key = access->address / study->geometry.line_bytes ^ (uint64_t)frame << 42;
-        sums.addresses = 1;
-        sums.repeats = (double)int_map_get(&study->seen_lines, key);
-        int_map_add(&study->seen_lines, key, 1);
-    }
-    return sums;
+    Pattern *pattern = pattern_of(study, frame);
+    pattern->weight += (double)access->sample.weight;
+    vote(pattern, access->stride, 1);
+    if (!access->address)
+        return;
+    uint64_t key = access->address / study->geometry.line_bytes ^ (uint64_t)frame << 42;
+    pattern->addresses++;
+    pattern->repeats += (double)int_map_get(&study->seen_lines, key);
+    int_map_add(&study->seen_lines, key, 1);
 }
 
 static void note_hardware(Study *study, const AccessRecord *access, bool is_wanted)
@@ -121,37 +133,53 @@ static void take_access(const void *record, void *context)
     if (!is_of_timer && !is_wanted)
         return;
 
-    Sums sums = is_of_timer ? sums_of_time(study, access, frame)
-                            : (Sums){ .latency = access->latency, .latencies = access->latency > 0 };
+    Sums *sums = &use_of(study, frame, access->object)->sums;
+    double weight = (double)access->sample.weight;
+    if (is_of_timer) {
+        sums->time += weight;
+        sums->chased_time += access->flags & ACCESS_CHASED ? weight : 0;
+    } else {
+        sums->latency += access->latency;
+        sums->latencies += access->latency > 0;
+    }
     if (is_wanted)
         profile_add(study->stacks, &access->sample);
-    if (is_wanted && study->basis != BASIS_MODEL) {
-        sums.weight = (double)access->sample.weight;
-        sums.samples = 1;
+    if (study->basis == BASIS_MODEL)
+        return;
+    if (is_of_timer)
+        note_pattern(study, access, frame);
+    if (is_wanted) {
+        sums->weight += weight;
+        sums->samples++;
+        add_to_course(study, access->sample.time_ns, weight);
     }
-    Spot *instruction = add_sums(study, access->sample.time_ns, frame, access->object, &sums);
-    if (is_of_timer && study->basis != BASIS_MODEL)
-        vote(instruction, access->stride, 1);
 }
 
 static void take_misses(const void *record, void *context)
 {
     Study *study = context;
     const MissesRecord *misses = record;
-    if (!filter_takes(&study->filter, &(SampleRecord){ .thread = misses->process }))
+    if (!filter_takes_thread(&study->filter, misses->process))
         return;
-    Sums sums = { .untraced = (double)misses->accesses };
-    if (misses->traced) {
-        sums = (Sums){ .accesses = (double)misses->accesses,
-                       .tlb_misses = (double)misses->tlb_misses,
-                       .unused_bytes = (double)misses->unused_bytes };
-        for (size_t level = 0; level < CACHE_LEVELS_MAX; level++)
-            sums.misses[level] = (double)misses->misses[level];
-        sums.weight =
-            study->want == WANT_TLB_MISSES ? sums.tlb_misses : study_last_level_misses(study, &sums);
+    Sums *sums = &use_of(study, misses->frame, misses->object)->sums;
+    if (!misses->traced) {
+        sums->untraced += (double)misses->accesses;
+        return;
     }
-    vote(add_sums(study, misses->time_ns, misses->frame, misses->object, &sums), misses->stride,
-         sums.misses[0]);
+    double weight = (double)(study->want == WANT_TLB_MISSES ? misses->tlb_misses
+                                                            : misses->misses[study->geometry.level_count - 1]);
+    sums->weight += weight;
+    sums->accesses += (double)misses->accesses;
+    sums->tlb_misses += (double)misses->tlb_misses;
+    sums->unused_bytes += (double)misses->unused_bytes;
+    for (size_t level = 0; level < CACHE_LEVELS_MAX; level++)
+        sums->misses[level] += (double)misses->misses[level];
+    add_to_course(study, misses->time_ns, weight);
+    if (misses->misses[0]) {
+        Pattern *pattern = pattern_of(study, misses->frame);
+        pattern->weight += (double)misses->misses[0];
+        vote(pattern, misses->stride, (double)misses->misses[0]);
+    }
 }
 
 static double weigh_own_time(const Profile *time)
@@ -174,8 +202,7 @@ static void take_block_time(const void *record, void *context)
 {
     const BlockTimeRecord *sample = record;
     KindTimes *times = context;
-    if (sample->kind < TIME_KIND_COUNT &&
-        filter_takes(times->filter, &(SampleRecord){ .thread = sample->thread }))
+    if (sample->kind < TIME_KIND_COUNT && filter_takes_thread(times->filter, sample->thread))
         times->ns[sample->kind] += (double)sample->weight;
 }
 
@@ -250,9 +277,10 @@ Study *study_new(const Query *query, GError **error)
         recording,
         filter_of_query(query, 0),
         access_origin_load(recording->session->details),
-        .topology = topology_from_json(json_object_get(recording->session->details, "topology")),
-        .instructions = { g_array_new(false, false, sizeof(Spot)) },
-        .uses = { g_array_new(false, false, sizeof(Spot)) },
+        .topology = topology_of_details(recording->session->details),
+        .uses = g_array_new(false, false, sizeof(Use)),
+        .patterns = g_array_new(false, false, sizeof(Pattern)),
+        .pattern_numbers = g_new0(guint, recording_id_limit(recording, RECORD_FRAME)),
         .objects = g_array_new(false, false, sizeof(NamedObject)),
         .object_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .bins = tallies_new(),
@@ -277,16 +305,13 @@ Study *study_new(const Query *query, GError **error)
     if (study->basis != BASIS_HARDWARE && study->time)
         study->stacks->seconds_per_weight = study->time->seconds_per_weight;
     profile_finish(study->stacks);
-    ARRAY_FOR_EACH(const Spot, instruction, study->instructions.all)
-        study_level(study, instruction->frame);
+    ARRAY_FOR_EACH(const Use, use, study->uses) {
+        sums_add(&study->total, &use->sums);
+        // Code that no sample fell in may have a namesake that one did.
+        study_level(study, use->frame);
+    }
     functions_name_variants(study->stacks->functions);
     return g_steal_pointer(&study);
-}
-
-static void spots_clear(Spots *spots)
-{
-    g_array_unref(spots->all);
-    int_map_clear(&spots->numbers);
 }
 
 void study_free(Study *study)
@@ -297,8 +322,11 @@ void study_free(Study *study)
     g_hash_table_unref(study->object_names);
     int_map_clear(&study->object_indexes);
     g_array_unref(study->objects);
-    spots_clear(&study->uses);
-    spots_clear(&study->instructions);
+    g_free(study->pattern_numbers);
+    g_array_unref(study->patterns);
+    int_map_clear(&study->site_frames);
+    int_map_clear(&study->use_numbers);
+    g_array_unref(study->uses);
     g_clear_pointer(&study->stacks, profile_free);
     g_clear_pointer(&study->time, profile_free);
     g_array_unref(study->topology);

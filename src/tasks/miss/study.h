@@ -1,4 +1,4 @@
-// A recording's accesses and misses, summed by instruction and by data object.
+// A recording's accesses and misses, summed by their site in the source and their data object.
 #pragma once
 
 #include "recording/accesses.h"
@@ -18,7 +18,6 @@ typedef struct {
 
     // Of the timer's samples.
     double time, chased_time;
-    double addresses, repeats; // those with an address, and the pairs of them in one cache line
 
     double latency, latencies; // their sum and their number
 
@@ -27,25 +26,27 @@ typedef struct {
     double misses[CACHE_LEVELS_MAX], tlb_misses, unused_bytes;
 } Sums;
 
-// One instruction, or one instruction's use of one object.
+// The accesses of one site to one object.
 typedef struct {
     Sums sums;
+    Id frame;     // one of that site's
+    guint object; // an index into the study's
+} Use;
+
+// How one instruction walks memory.
+typedef struct {
     Id frame;
-    guint object;   // an index into the study's
+    double weight;  // its misses in L1 if they are modelled, and otherwise its time
     int64_t stride; // the winner of a majority vote
     double stride_votes;
-} Spot;
+    double addresses, repeats; // its timer samples with an address, and the pairs of them in one cache line
+} Pattern;
 
 // The objects of one name.
 typedef struct {
     char *name;
     Id largest;
 } NamedObject;
-
-typedef struct {
-    GArray *all;    // of Spot
-    IntMap numbers; // (frame, object) to 1 more than an index
-} Spots;
 
 typedef struct Sharing Sharing;
 
@@ -69,8 +70,16 @@ typedef struct {
     bool is_mostly_native;
     Profile *stacks; // of the main figure or, if that is modelled, of the time after accesses
     Sums total;
-    Spots instructions; // whose `object` is 0
-    Spots uses;
+    GArray *uses;       // of Use
+    IntMap use_numbers; // (a site's frame, object) to 1 more than an index
+    IntMap site_frames; // a site to 1 more than its first frame
+    GArray *patterns;   // of Pattern
+    guint *pattern_numbers; // by frame: 1 more than an index, or 0
+    struct {
+        uint64_t site;
+        Id object;
+        Use *use;
+    } last; // neighbouring instructions mostly add to one use
     GArray *objects;       // of NamedObject; the first is for accesses whose data is unknown
     IntMap object_indexes; // by id, plus 1
     GHashTable *object_names;
@@ -109,8 +118,7 @@ static inline const NamedObject *study_named(const Study *study, guint index)
 
 static inline Level study_level(const Study *study, Id frame)
 {
-    Levels levels = functions_of_frame(study->stacks->functions, frame);
-    return levels.levels[levels.count - 1];
+    return levels_innermost(functions_of_frame(study->stacks->functions, frame));
 }
 
 static inline double study_last_level_misses(const Study *study, const Sums *sums)

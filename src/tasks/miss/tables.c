@@ -10,11 +10,11 @@ enum { TOP_FUNCTIONS = 10, TOP_OTHERS = 5, FIGURES_MAX = 32, FEW_MISSES = 1000 }
 #define NOTABLE_SHARE 0.001
 #define NOTABLE_TIME_SHARE 0.02
 
-// Spots that are one row.
+// Uses that are one row.
 typedef struct {
     Sums sums;
-    const Spot *heaviest; // use of an object
-    const Spot *pattern;  // the instruction that says most of how the row walks memory
+    const Use *heaviest;
+    const Pattern *pattern; // of the instruction that says most of how the row walks memory
 } Group;
 
 typedef enum { BY_FUNCTION = 1, BY_LINE = 2, BY_OBJECT = 4, BY_CODE = 3, BY_ANY = 7 } Grouping;
@@ -59,9 +59,9 @@ FIGURE(is_chased, sums->time > 0 ? 2 * sums->chased_time > sums->time : NAN)
 // Among n lines drawn from N, about n(n - 1) / 2N pairs are equal.
 static double footprint(const Study *study, const Group *group)
 {
-    const Sums *sums = &group->pattern->sums;
-    double pairs = sums->addresses * (sums->addresses - 1) / 2;
-    return pairs > 0 ? round(fmax(pairs / (sums->repeats + 1), 1)) * study->geometry.line_bytes : NAN;
+    const Pattern *pattern = group->pattern;
+    double pairs = pattern->addresses * (pattern->addresses - 1) / 2;
+    return pairs > 0 ? round(fmax(pairs / (pattern->repeats + 1), 1)) * study->geometry.line_bytes : NAN;
 }
 
 enum { SAMPLED = BASIS_HARDWARE | BASIS_TIME, COUNTS = BASIS_HARDWARE | BASIS_MODEL, ANY = SAMPLED | COUNTS };
@@ -142,52 +142,44 @@ static int heavier_first(const void *a, const void *b)
     return compare_sums(&((const Group *)b)->sums, &((const Group *)a)->sums);
 }
 
-typedef struct {
-    const Study *study;
-    Grouping by;
-    GArray *all;      // of Group
-    IntMap positions; // (file, line) to a number of its own
-    IntMap numbers;   // a key to 1 more than an index
-} Grouper;
-
-static Group *group_of(Grouper *grouper, const Spot *spot)
+// A row that has only accesses that hit, or only time beside the hardware's misses, says nothing here.
+static bool is_worth_a_row(Grouping by, const Sums *sums)
 {
-    Level level = study_level(grouper->study, spot->frame);
-    uint64_t key = grouper->by == BY_OBJECT ? spot->object : level.function->index;
-    if (grouper->by == BY_LINE) {
-        uint64_t position = int_map_pair(level.file, level.line);
-        if (!int_map_get(&grouper->positions, position))
-            int_map_set(&grouper->positions, position, grouper->positions.count + 1);
-        key = int_map_pair((uint32_t)key, (uint32_t)int_map_get(&grouper->positions, position));
-    }
-    if (!int_map_get(&grouper->numbers, key))
-        int_map_set(&grouper->numbers, key, g_array_set_size(grouper->all, grouper->all->len + 1)->len);
-    return &g_array_index(grouper->all, Group, int_map_get(&grouper->numbers, key) - 1);
+    return sums->weight > 0 || sums->misses[0] > 0 || (by == BY_FUNCTION && sums->accesses + sums->untraced > 0);
 }
 
-static double pattern_weight(const Study *study, const Spot *spot)
+static uint64_t key_of(const Study *study, Grouping by, Id frame, guint object)
 {
-    return !spot ? -1 : study->basis == BASIS_MODEL ? spot->sums.misses[0] : spot->sums.time;
+    if (by == BY_OBJECT)
+        return object;
+    Level level = study_level(study, frame);
+    return by == BY_LINE ? functions_number_line(study->stacks->functions, level) : level.function->index;
 }
 
-static GArray *group_spots(const Study *study, Grouping by)
+// The rows of a table, as Group, in their order.
+static GArray *group_uses(const Study *study, Grouping by)
 {
-    Grouper grouper = { study, by, g_array_new(false, true, sizeof(Group)) };
-    ARRAY_FOR_EACH(const Spot, use, study->uses.all) {
-        Group *group = group_of(&grouper, use);
+    static const Pattern no_pattern;
+    GArray *groups = g_array_new(false, false, sizeof(Group));
+    g_auto(IntMap) numbers = { 0 };
+    ARRAY_FOR_EACH(const Use, use, study->uses) {
+        Group *group = int_map_element(&numbers, key_of(study, by, use->frame, use->object), groups,
+                                       &(Group){ .heaviest = use, .pattern = &no_pattern });
         sums_add(&group->sums, &use->sums);
-        if (!group->heaviest || compare_sums(&use->sums, &group->heaviest->sums) > 0)
+        if (compare_sums(&use->sums, &group->heaviest->sums) > 0)
             group->heaviest = use;
     }
-    ARRAY_FOR_EACH(const Spot, instruction, study->instructions.all) {
-        Group *group = by == BY_LINE ? group_of(&grouper, instruction) : NULL;
-        if (group && pattern_weight(study, instruction) > pattern_weight(study, group->pattern))
-            group->pattern = instruction;
+    for (guint i = 0; by == BY_LINE && i < study->patterns->len; i++) {
+        const Pattern *pattern = &g_array_index(study->patterns, Pattern, i);
+        Group *group = &g_array_index(groups, Group, int_map_get(&numbers, key_of(study, by, pattern->frame, 0)) - 1);
+        group->pattern = pattern->weight > group->pattern->weight ? pattern : group->pattern;
     }
-    int_map_clear(&grouper.positions);
-    int_map_clear(&grouper.numbers);
-    g_array_sort(grouper.all, heavier_first);
-    return grouper.all;
+    guint kept = 0;
+    ARRAY_FOR_EACH(const Group, group, groups)
+        if (is_worth_a_row(by, &group->sums))
+            g_array_index(groups, Group, kept++) = *group;
+    g_array_sort(g_array_set_size(groups, kept), heavier_first);
+    return groups;
 }
 
 static bool has_figure(const Study *study, Grouping by, const Figure *figure)
@@ -216,14 +208,9 @@ static Table *start_table(const Study *study, Grouping by, const char *id, const
     return table;
 }
 
-// A row that has only accesses that hit, or only time beside the hardware's misses, says nothing here.
 static void add_row(const Study *study, Grouping by, const Group *group, const Cell *names, size_t name_count,
                     Table *table)
 {
-    const Sums *sums = &group->sums;
-    if (sums->weight <= 0 && sums->misses[0] <= 0 &&
-        (by != BY_FUNCTION || sums->accesses + sums->untraced <= 0))
-        return;
     Cell cells[2 * FIGURES_MAX];
     guint count = 0;
     for (const Figure *figure = figures; figure < figures + G_N_ELEMENTS(figures); figure++)
@@ -233,7 +220,7 @@ static void add_row(const Study *study, Grouping by, const Group *group, const C
     table_add_row(table, cells, count + (guint)name_count);
 
     guint rows = table_row_count(table);
-    if (rows <= (by == BY_FUNCTION ? TOP_FUNCTIONS : TOP_OTHERS) && is_notable(study, sums))
+    if (rows <= (by == BY_FUNCTION ? TOP_FUNCTIONS : TOP_OTHERS) && is_notable(study, &group->sums))
         table->text_rows = rows;
 }
 
@@ -242,7 +229,7 @@ void add_miss_functions_table(const Study *study, Report *report)
     static const Column names[] = { FUNCTION_COLUMNS(false, false), { 0 } };
     Table *table = start_table(study, BY_FUNCTION, "functions", "Functions", names, report);
     table->meaning = "The functions that made the accesses. An inlined function has a row of its own.";
-    g_autoptr(GArray) groups = group_spots(study, BY_FUNCTION);
+    g_autoptr(GArray) groups = group_uses(study, BY_FUNCTION);
     ARRAY_FOR_EACH(const Group, group, groups) {
         const Cell cells[] = { FUNCTION_CELLS(study_level(study, group->heaviest->frame).function) };
         add_row(study, BY_FUNCTION, group, cells, G_N_ELEMENTS(cells), table);
@@ -265,7 +252,7 @@ void add_miss_lines_table(const Study *study, Report *report)
         "The source lines that made the accesses. Code without lines has a row for each function.";
     g_autoptr(SourceText) source =
         source_text_new(study->recording, args_text(study->query->args, "src-dir"));
-    g_autoptr(GArray) groups = group_spots(study, BY_LINE);
+    g_autoptr(GArray) groups = group_uses(study, BY_LINE);
     ARRAY_FOR_EACH(const Group, group, groups) {
         Level level = study_level(study, group->heaviest->frame);
         const char *file = recording_text(study->recording, level.file);
@@ -300,7 +287,7 @@ void add_miss_objects_table(const Study *study, Report *report)
     table->meaning =
         "The data that was accessed: variables by name, and heap blocks by the line that allocated them.";
     const Recording *recording = study->recording;
-    g_autoptr(GArray) groups = group_spots(study, BY_OBJECT);
+    g_autoptr(GArray) groups = group_uses(study, BY_OBJECT);
     ARRAY_FOR_EACH(const Group, group, groups) {
         const NamedObject *named = study_named(study, group->heaviest->object);
         uint64_t bytes = recording_object(recording, named->largest)->size;

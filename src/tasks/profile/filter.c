@@ -17,11 +17,6 @@ Filter filter_of_query(const Query *query, uint32_t event)
     return filter;
 }
 
-bool filter_is_narrow(const Filter *filter)
-{
-    return filter->pids || filter->tids || filter->cpus || filter->mode;
-}
-
 const ModuleRecord *module_of_stack(const Recording *recording, Id stack)
 {
     const FrameRecord *frame = recording_frame(recording, recording_stack(recording, stack)->frame);

@@ -16,8 +16,19 @@ typedef struct {
 Filter filter_of_query(const Query *query, uint32_t event);
 
 // Whether it may leave out samples of its event.
-bool filter_is_narrow(const Filter *filter);
+static inline bool filter_is_narrow(const Filter *filter)
+{
+    return filter->pids || filter->tids || filter->cpus || filter->mode;
+}
+
 bool filter_takes(const Filter *filter, const SampleRecord *sample);
+
+// For a record that has no CPU and no stack.
+static inline bool filter_takes_thread(const Filter *filter, Id thread)
+{
+    return !filter_is_narrow(filter) ||
+           filter_takes(filter, &(SampleRecord){ .thread = thread, .event = filter->event });
+}
 
 // As in "process 12, user mode"; NULL unless it is narrow.
 char *filter_describe(const Filter *filter);

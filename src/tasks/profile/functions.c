@@ -13,8 +13,11 @@ struct Functions {
     GHashTable *by_identity;
     IntMap by_symbol; // to Function *
     IntMap by_record; // (module, function record) to Function *
-    IntMap by_frame;  // to (first level, count)
+    IntMap by_site;   // to (first level, count)
     GArray *levels;
+    GArray *lines;       // of Level, by number
+    IntMap positions;    // (file, line) to a number of its own
+    IntMap line_numbers; // (function, that number) to 1 more than a line's
 };
 
 static void function_free(void *pointer)
@@ -25,6 +28,20 @@ static void function_free(void *pointer)
     g_free(function);
 }
 
+static guint hash_identity(const void *pointer)
+{
+    const Function *function = pointer;
+    return g_str_hash(function->name) ^ function->line ^ (guint)function->start;
+}
+
+// Equal texts of a recording have one address.
+static gboolean have_one_identity(const void *first, const void *second)
+{
+    const Function *a = first, *b = second;
+    return a->module == b->module && a->file == b->file && a->line == b->line && a->start == b->start &&
+           (a->line || a->linkage_name == b->linkage_name) && g_str_equal(a->name, b->name);
+}
+
 Functions *functions_new(const Recording *recording, bool inlines)
 {
     Functions *functions = g_new(Functions, 1);
@@ -32,16 +49,20 @@ Functions *functions_new(const Recording *recording, bool inlines)
         .recording = recording,
         .inlines = inlines,
         .all = g_ptr_array_new_with_free_func(function_free),
-        .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_identity = g_hash_table_new(hash_identity, have_one_identity),
         .levels = g_array_new(false, false, sizeof(Level)),
+        .lines = g_array_new(false, false, sizeof(Level)),
     };
     return functions;
 }
 
 void functions_free(Functions *functions)
 {
+    int_map_clear(&functions->line_numbers);
+    int_map_clear(&functions->positions);
+    g_array_unref(functions->lines);
     g_array_unref(functions->levels);
-    int_map_clear(&functions->by_frame);
+    int_map_clear(&functions->by_site);
     int_map_clear(&functions->by_record);
     int_map_clear(&functions->by_symbol);
     g_hash_table_unref(functions->by_identity);
@@ -57,13 +78,8 @@ GPtrArray *functions_all(const Functions *functions)
 // Takes the name.
 static Function *intern(Functions *functions, Function wanted)
 {
-    // Equal texts of a recording have one address.
-    char *identity =
-        g_strdup_printf("%p %x %x %" PRIx64 " %p %s", (void *)wanted.module, wanted.file, wanted.line,
-                        wanted.start, wanted.line ? NULL : (void *)wanted.linkage_name, wanted.name);
-    Function *function = g_hash_table_lookup(functions->by_identity, identity);
+    Function *function = g_hash_table_lookup(functions->by_identity, &wanted);
     if (function) {
-        g_free(identity);
         g_free(wanted.name);
         return function;
     }
@@ -71,7 +87,7 @@ static Function *intern(Functions *functions, Function wanted)
     *function = wanted;
     function->index = functions->all->len;
     g_ptr_array_add(functions->all, function);
-    g_hash_table_insert(functions->by_identity, identity, function);
+    g_hash_table_add(functions->by_identity, function);
     return function;
 }
 
@@ -163,13 +179,32 @@ static void add_levels(Functions *functions, Id frame)
 
 Levels functions_of_frame(Functions *functions, Id frame)
 {
-    uint64_t found = int_map_get(&functions->by_frame, frame);
+    uint64_t site = site_of_frame(functions->recording, frame);
+    uint64_t found = int_map_get(&functions->by_site, site);
     if (!found) {
         guint first = functions->levels->len;
         add_levels(functions, frame);
-        int_map_set(&functions->by_frame, frame, found = int_map_pair(first, functions->levels->len - first));
+        int_map_set(&functions->by_site, site, found = int_map_pair(first, functions->levels->len - first));
     }
     return (Levels){ &g_array_index(functions->levels, Level, found >> 32), (guint)found };
+}
+
+guint functions_number_line(Functions *functions, Level level)
+{
+    uint64_t place = int_map_pair(level.file, level.line),
+             position = int_map_get(&functions->positions, place);
+    if (!position)
+        int_map_set(&functions->positions, place, position = functions->positions.count + 1);
+    uint64_t key = int_map_pair(level.function->index, (uint32_t)position);
+    uint64_t number = int_map_get(&functions->line_numbers, key);
+    if (!number)
+        int_map_set(&functions->line_numbers, key, number = g_array_append_val(functions->lines, level)->len);
+    return (guint)number - 1;
+}
+
+Level functions_line(const Functions *functions, uint64_t number)
+{
+    return g_array_index(functions->lines, Level, number);
 }
 
 typedef enum { BY_SIGNATURE, BY_FILE_NAME, BY_PATH, BY_ADDRESS, DISTINCTION_COUNT } Distinction;

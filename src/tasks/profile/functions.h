@@ -46,8 +46,24 @@ void functions_free(Functions *functions);
 // Of Function *, by index.
 GPtrArray *functions_all(const Functions *functions);
 
+// Frames of one site have the same levels. Without lines, a whole function is one site.
+static inline uint64_t site_of_frame(const Recording *recording, Id frame)
+{
+    Id symbol = recording_frame(recording, frame)->symbol;
+    return frame ? int_map_pair(symbol, recording_place_of(recording, frame)->location) : UINT64_MAX;
+}
+
 // There is at least one level. Frame 0 is the root of stacks that were cut short.
 Levels functions_of_frame(Functions *functions, Id frame);
+
+static inline Level levels_innermost(Levels levels)
+{
+    return levels.levels[levels.count - 1];
+}
+
+// Numbers the distinct lines of functions from 0, as they are asked for; and gives a number's line.
+guint functions_number_line(Functions *functions, Level level);
+Level functions_line(const Functions *functions, uint64_t number);
 
 // A row that stands for no code, such as time that was not sampled.
 Function *functions_stand_in(Functions *functions, const char *name);

@@ -5,58 +5,19 @@
 
 enum { TOP_LINES = 5, CONTEXT_LINES = 3, GAP_LINES_MAX = 40 };
 
-typedef struct {
-    Level level;
-    bool is_unoptimised;
-} Line;
-
-// Numbers the distinct levels, for tallies.
-typedef struct {
-    GArray *all;      // of Line
-    IntMap positions; // (file, line) to a number of its own
-    IntMap numbers;   // (function, that number) to 1 more than an index in `all`
-} Lines;
-
-static void lines_clear(Lines *lines)
-{
-    g_array_unref(lines->all);
-    int_map_clear(&lines->positions);
-    int_map_clear(&lines->numbers);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
-
-static Line *line_at(const Lines *lines, uint64_t index)
-{
-    return &g_array_index(lines->all, Line, index);
-}
-
-static uint64_t index_of(Lines *lines, Level level)
-{
-    uint64_t position = int_map_get(&lines->positions, int_map_pair(level.file, level.line));
-    if (!position)
-        int_map_set(&lines->positions, int_map_pair(level.file, level.line),
-                    position = lines->positions.count + 1);
-    uint64_t key = int_map_pair(level.function->index, (uint32_t)position);
-    if (!int_map_get(&lines->numbers, key)) {
-        g_array_append_vals(lines->all, &(Line){ level }, 1);
-        int_map_set(&lines->numbers, key, lines->all->len);
-    }
-    return int_map_get(&lines->numbers, key) - 1;
-}
-
-static void sum_self(const Profile *profile, Lines *lines, Tallies *selves)
+// Both are by a line's number. `unoptimised` may be NULL.
+static void sum_self(const Profile *profile, Tallies *selves, IntMap *unoptimised)
 {
     const Recording *recording = profile->recording;
     ARRAY_FOR_EACH(const Tally, stack, profile->stacks.all) {
         Level level = profile_innermost(profile, (Id)stack->id);
         if (!level.file || !level.line)
             continue;
-        uint64_t index = index_of(lines, level);
-        tallies_add(selves, index, stack->weight, stack->samples);
+        guint number = functions_number_line(profile->functions, level);
+        tallies_add(selves, number, stack->weight, stack->samples);
         Id frame = recording_stack(recording, (Id)stack->id)->frame;
-        line_at(lines, index)->is_unoptimised |=
-            recording_place_of(recording, frame)->flags & PLACE_UNOPTIMISED;
+        if (unoptimised && recording_place_of(recording, frame)->flags & PLACE_UNOPTIMISED)
+            int_map_set(unoptimised, number, true);
     }
 }
 
@@ -79,20 +40,20 @@ void add_lines_table(const Profile *profile, const char *source_folder, Report *
         "The source lines in which the samples fell. A slow instruction's samples fall just after it.";
     table->text_rows = TOP_LINES;
 
-    g_auto(Lines) lines = { g_array_new(false, false, sizeof(Line)) };
     g_auto(Tallies) selves = tallies_new();
-    sum_self(profile, &lines, &selves);
+    g_auto(IntMap) unoptimised_lines = { 0 };
+    sum_self(profile, &selves, &unoptimised_lines);
     tallies_sort(&selves);
     g_autoptr(SourceText) source = source_text_new(profile->recording, source_folder);
     double unoptimised = 0;
     ARRAY_FOR_EACH(const Tally, self, selves.all) {
-        const Line *line = line_at(&lines, self->id);
-        Level level = line->level;
-        unoptimised += line->is_unoptimised ? self->weight : 0;
+        Level level = functions_line(profile->functions, self->id);
+        bool is_unoptimised = int_map_get(&unoptimised_lines, self->id);
+        unoptimised += is_unoptimised ? self->weight : 0;
         TABLE_ADD_ROW(table, profile_share(profile, self->weight), profile_seconds(profile, self->weight),
                       cell_count(self->samples), FUNCTION_CELLS(level.function),
                       cell_text(recording_text(profile->recording, level.file)), cell_line(level.line),
-                      cell_text(source_text_line(source, level)), cell_number(line->is_unoptimised));
+                      cell_text(source_text_line(source, level)), cell_number(is_unoptimised));
     }
     report_add_fact(
         report, FACT_TRUST,
@@ -104,7 +65,6 @@ void add_lines_table(const Profile *profile, const char *source_folder, Report *
 typedef struct {
     const Profile *profile;
     const GPtrArray *chosen;
-    Lines *lines;
     Tallies *totals;
 } Totalling;
 
@@ -114,13 +74,14 @@ static void add_to_totals(StackStep step, void *context)
     Levels levels = functions_of_frame(sums->profile->functions, step.frame);
     for (const Level *level = levels.levels; level < levels.levels + levels.count; level++)
         if (level->file && level->line && is_chosen(sums->chosen, level->function))
-            tallies_step(sums->totals, index_of(sums->lines, *level), step.total, step.enters);
+            tallies_step(sums->totals, functions_number_line(sums->profile->functions, *level), step.total,
+                         step.enters);
 }
 
-static int in_source_order(const void *first, const void *second, void *lines)
+static int in_source_order(const void *first, const void *second, void *functions)
 {
-    Level a = line_at(lines, ((const Tally *)first)->id)->level,
-          b = line_at(lines, ((const Tally *)second)->id)->level;
+    Level a = functions_line(functions, ((const Tally *)first)->id),
+          b = functions_line(functions, ((const Tally *)second)->id);
     if (a.function != b.function)
         return a.function->self != b.function->self ? COMPARE(b.function->self, a.function->self)
                                                     : COMPARE(a.function->index, b.function->index);
@@ -200,13 +161,12 @@ void add_source_table(const Profile *profile, const GPtrArray *chosen, const cha
     listing.table->meaning = "Each line's own time, and its time with what it calls.";
     listing.table->text_rows = chosen ? G_MAXUINT : 0;
 
-    g_auto(Lines) lines = { g_array_new(false, false, sizeof(Line)) };
     g_auto(Tallies) selves = tallies_new(), totals = tallies_new();
-    sum_self(profile, &lines, &selves);
-    stack_tree_walk(profile, add_to_totals, &(Totalling){ profile, chosen, &lines, &totals });
-    g_array_sort_with_data(totals.all, in_source_order, &lines);
+    sum_self(profile, &selves, NULL);
+    stack_tree_walk(profile, add_to_totals, &(Totalling){ profile, chosen, &totals });
+    g_array_sort_with_data(totals.all, in_source_order, profile->functions);
     ARRAY_FOR_EACH(const Tally, total, totals.all) {
-        Level level = line_at(&lines, total->id)->level;
+        Level level = functions_line(profile->functions, total->id);
         const Tally *self = tallies_find(&selves, total->id);
         list_lead_in(&listing, level);
         list_line(&listing, level, self ? self->weight : 0, total->weight);

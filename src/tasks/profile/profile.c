@@ -109,6 +109,5 @@ void profile_free(Profile *profile)
 
 Level profile_innermost(const Profile *profile, Id stack)
 {
-    Levels levels = functions_of_frame(profile->functions, recording_stack(profile->recording, stack)->frame);
-    return levels.levels[levels.count - 1];
+    return levels_innermost(functions_of_frame(profile->functions, recording_stack(profile->recording, stack)->frame));
 }

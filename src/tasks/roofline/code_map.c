@@ -15,6 +15,7 @@ struct CodeMap {
     IntMap function_points; // by a function's index
     IntMap loop_owners;     // the indexes of the functions that have loops
     Loop *loops;            // as in `counted`
+    Point **homes;          // by frame, as they are asked for: the loop if there is one, or else the function
 };
 
 static const char *text_or_none(const char *text)
@@ -28,15 +29,17 @@ static Point *function_point(CodeMap *map, const Function *function)
     if (point)
         return point;
     const char *file = recording_text(map->profile->recording, function->file);
-    g_autofree char *key = g_strdup_printf(
-        "%s\n%s\n%s\n%s\n%x %" G_GINT64_MODIFIER "x", function->name, text_or_none(function->module),
-        text_or_none(function->linkage_name), text_or_none(file), function->line, function->start);
+    g_autofree char *key =
+        g_strdup_printf("%s\n%s\n%s\n%x %" G_GINT64_MODIFIER "x",
+                        function->linkage_name ? function->linkage_name : function->name,
+                        text_or_none(function->module), text_or_none(file), function->line, function->start);
     point = points_find(map->points, POINTS_OF_FUNCTIONS, key);
-    point->function = points_text(map->points, function->name);
+    if (!point->function)
+        *point = (Point){ .function = points_text(map->points, function->name),
+                          .module = points_text(map->points, function->module),
+                          .file = points_text(map->points, file),
+                          .line = function->line };
     point->variant = point->variant ? point->variant : points_text(map->points, function->variant);
-    point->module = points_text(map->points, function->module);
-    point->file = points_text(map->points, file);
-    point->line = function->line;
     int_map_set(&map->function_points, function->index, (uintptr_t)point);
     return point;
 }
@@ -117,6 +120,8 @@ static Home home_of(CodeMap *map, Id frame, uint32_t loop_index)
 // A loop's lines include those of the loops inside it.
 static void stretch_loops_to(CodeMap *map, Id frame, uint32_t loop_index)
 {
+    if (loop_index == LOOP_NONE)
+        return;
     Levels levels = functions_of_frame(map->profile->functions, frame);
     for (; loop_index != LOOP_NONE;
          loop_index = g_array_index(map->counted->loops, CountedLoop, loop_index).parent) {
@@ -170,7 +175,8 @@ CodeMap *code_map_new(Points *points, const Profile *profile, const Counted *cou
     functions_name_variants(profile->functions);
 
     CodeMap *map = g_new(CodeMap, 1);
-    *map = (CodeMap){ points, profile, counted };
+    *map = (CodeMap){ points, profile, counted,
+                      .homes = g_new0(Point *, recording_id_limit(profile->recording, RECORD_FRAME)) };
     map_loops(map, source_folder);
     ARRAY_FOR_EACH(const CountedBlock, block, counted->blocks)
         add_block(map, block);
@@ -184,14 +190,20 @@ void code_map_free(CodeMap *map)
     int_map_clear(&map->function_points);
     int_map_clear(&map->loop_owners);
     g_free(map->loops);
+    g_free(map->homes);
     g_free(map);
 }
 
 // A block's work is not divided among the functions inlined in it, so neither is its time.
 Home code_map_home(CodeMap *map, Id frame)
 {
+    Point *point = map->homes[frame];
+    if (point)
+        return point->outer ? (Home){ point->outer, point } : (Home){ point };
     const CountedBlock *block = counted_block_at(map->counted, map->profile->recording, frame);
-    return block ? home_of(map, block->frame, block->loop) : home_of(map, frame, LOOP_NONE);
+    Home home = block ? home_of(map, block->frame, block->loop) : home_of(map, frame, LOOP_NONE);
+    map->homes[frame] = home.loop ? home.loop : home.function;
+    return home;
 }
 
 void code_map_add_traffic(CodeMap *map, Id frame, double accesses, const Traffic *traffic)

@@ -8,37 +8,37 @@
 Points *points_new(void)
 {
     Points *points = g_new(Points, 1);
-    *points = (Points){ .hosts = 1,
-                        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                        .texts = g_string_chunk_new(4 * KIB) };
-    for (PointKind kind = 0; kind < POINT_KINDS; kind++)
+    *points = (Points){ .hosts = 1, .texts = g_string_chunk_new(64 * KIB) };
+    for (PointKind kind = 0; kind < POINT_KINDS; kind++) {
         points->lists[kind] = g_ptr_array_new_with_free_func(g_free);
+        points->by_key[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
     return points;
 }
 
 void points_free(Points *points)
 {
-    for (PointKind kind = 0; kind < POINT_KINDS; kind++)
+    for (PointKind kind = 0; kind < POINT_KINDS; kind++) {
         g_ptr_array_unref(points->lists[kind]);
-    g_hash_table_unref(points->by_key);
+        g_hash_table_unref(points->by_key[kind]);
+    }
     g_string_chunk_free(points->texts);
     g_free(points);
 }
 
 Point *points_find(Points *points, PointKind kind, const char *key)
 {
-    g_autofree char *whole = g_strdup_printf("%d%s", kind, key);
-    Point *point = g_hash_table_lookup(points->by_key, whole);
+    Point *point = g_hash_table_lookup(points->by_key[kind], key);
     if (!point) {
         g_ptr_array_add(points->lists[kind], point = g_new0(Point, 1));
-        g_hash_table_insert(points->by_key, g_steal_pointer(&whole), point);
+        g_hash_table_insert(points->by_key[kind], g_strdup(key), point);
     }
     return point;
 }
 
 const char *points_text(Points *points, const char *text)
 {
-    return text ? g_string_chunk_insert_const(points->texts, text) : NULL;
+    return text ? g_string_chunk_insert(points->texts, text) : NULL;
 }
 
 static int longer_first(const void *first, const void *second)

@@ -44,7 +44,7 @@ typedef struct {
     guint hosts;
     Point program;
     GPtrArray *lists[POINT_KINDS]; // of Point *
-    GHashTable *by_key;
+    GHashTable *by_key[POINT_KINDS];
     GStringChunk *texts;
 } Points;
 

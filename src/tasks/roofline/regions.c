@@ -31,7 +31,7 @@ static Point *region_of(const Regions *regions, uint64_t label)
 
 static bool takes(const Regions *regions, Id thread)
 {
-    return filter_takes(&regions->profile->filter, &(SampleRecord){ .thread = thread });
+    return filter_takes_thread(&regions->profile->filter, thread);
 }
 
 static void add_marked(const void *record, void *context)

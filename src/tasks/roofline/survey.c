@@ -19,7 +19,7 @@ static void add_misses(const void *record, void *context)
 {
     const MissesRecord *misses = record;
     const Model *model = context;
-    if (!filter_takes(&model->profile->filter, &(SampleRecord){ .thread = misses->process }))
+    if (!filter_takes_thread(&model->profile->filter, misses->process))
         return;
     Traffic traffic = { { 0, NAN, NAN, NAN }, { 0, NAN, NAN, NAN } };
     for (uint32_t cache = 0; cache < model->geometry.level_count; cache++) {

@@ -46,7 +46,6 @@ void attendance_conclude(const Attendance *attendance, const Tallies *crowds)
 typedef struct {
     const Profile *profile;
     CodeMap *map;
-    IntMap stack_points; // to the Point * of its function
     Attendance attendance;
     Tallies crowds;
     Tallies recent; // by Point *, in this stretch
@@ -55,7 +54,6 @@ typedef struct {
 
 static void census_clear(Census *census)
 {
-    int_map_clear(&census->stack_points);
     attendance_clear(&census->attendance);
     tallies_clear(&census->crowds);
     tallies_clear(&census->recent);
@@ -83,19 +81,16 @@ static void add_sample(const SampleRecord *sample, void *context)
         end_stretch(census);
     census->stretch = sample->time_ns / STRETCH_NS;
 
-    Point *point = (Point *)int_map_get(&census->stack_points, sample->stack);
-    if (!point) {
-        point = code_map_home(census->map, recording_stack(census->profile->recording, sample->stack)->frame)
-                    .function;
-        int_map_set(&census->stack_points, sample->stack, (uintptr_t)point);
-    }
+    Point *point =
+        code_map_home(census->map, recording_stack(census->profile->recording, sample->stack)->frame)
+            .function;
     tallies_add(&census->recent, (uintptr_t)point, (double)sample->weight, 1);
     attendance_add(&census->attendance, point, sample->thread, (double)sample->weight);
 }
 
 bool threads_estimate(const Query *query, const Profile *profile, CodeMap *map, GError **error)
 {
-    g_auto(Census) census = { profile, map, { 0 }, attendance_new(), tallies_new(), tallies_new() };
+    g_auto(Census) census = { profile, map, attendance_new(), tallies_new(), tallies_new() };
     if (!recording_read_samples(query->recording, query->from_ns, query->to_ns, add_sample, &census, error))
         return false;
     end_stretch(&census);
