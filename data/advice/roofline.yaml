@@ -1,8 +1,9 @@
 # A `bound_level` of 0 is arithmetic, 1 to 3 are caches, and 4 is DRAM.
 
+# The dynamic loader, which runs natively, may take 50 ms.
 - id: uncounted-time
   severity: high
-  when: uncounted_share >= 0.1
+  when: uncounted_share >= 0.1 and uncounted_s > 0.05
   evidence: "{uncounted_share} of the time was in code that ran natively, so its FLOPs and bytes are in no figure."
   advice: >-
     The translator leaves generated code and static programs alone. Link the program dynamically, or use a machine

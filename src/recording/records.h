@@ -385,6 +385,9 @@ typedef struct {
     Id work;        // of one run
 } BlockRecord;
 
+// Runs, marked regions and misses are filed under multiples of this.
+#define COUNTS_PERIOD_NS UINT64_C(500000000)
+
 // How often a process ran a block in the period that starts at `time_ns`.
 typedef struct {
     uint64_t time_ns;

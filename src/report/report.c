@@ -75,6 +75,12 @@ void report_add_fact(Report *report, FactGroup group, Column column, Cell value)
     g_array_append_val(report->facts, fact);
 }
 
+void report_add_facts(Report *report, const Fact *facts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        report_add_fact(report, facts[i].group, facts[i].column, facts[i].value);
+}
+
 void report_add_finding(Report *report, Finding finding)
 {
     finding.id = report_intern(report, finding.id);
@@ -140,9 +146,9 @@ void table_add_row(Table *table, const Cell *cells, guint count)
         row[i].text = report_intern(table->report, row[i].text);
 }
 
-const Fact *report_find_fact(const Report *report, const char *id)
+Fact *report_find_fact(const Report *report, const char *id)
 {
-    ARRAY_FOR_EACH(const Fact, fact, report->facts)
+    ARRAY_FOR_EACH(Fact, fact, report->facts)
         if (g_str_equal(fact->column.id, id))
             return fact;
     return NULL;

@@ -137,6 +137,7 @@ const char *report_printf(Report *report, const char *format, ...) G_GNUC_PRINTF
 
 // These copy what they are given, strings included. `columns` ends with one that has no id.
 void report_add_fact(Report *report, FactGroup group, Column column, Cell value);
+void report_add_facts(Report *report, const Fact *facts, size_t count);
 void report_add_finding(Report *report, Finding finding);
 void report_add_note(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 Table *report_add_table(Report *report, const char *id, const char *title, View view, const Column *columns);
@@ -151,7 +152,7 @@ void table_add_row(Table *table, const Cell *cells, guint count);
     } while (0)
 
 // NULL, or -1, if there is none with that id.
-const Fact *report_find_fact(const Report *report, const char *id);
+Fact *report_find_fact(const Report *report, const char *id);
 Table *report_find_table(const Report *report, const char *id);
 int table_find_column(const Table *table, const char *id);
 

@@ -15,16 +15,9 @@ static const ParamGroup hotspot_params = { "Profile", (const Param[]){
 } };
 // clang-format on
 
-static bool check_source_folder(const Args *args, GError **error)
-{
-    const char *folder = args_text(args, "src-dir");
-    return !folder || g_file_test(folder, G_FILE_TEST_IS_DIR) ||
-           fail_usage(error, "--src-dir takes a folder, and %s is none", folder);
-}
-
 static Plan *hotspot_plan(const Args *args, const Machine *machine, GError **error)
 {
-    g_autoptr(Plan) plan = check_source_folder(args, error) ? target_plan(args, machine, error) : NULL;
+    g_autoptr(Plan) plan = target_plan(args, machine, error);
     return plan && sampling_plan(args, machine, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
@@ -60,8 +53,7 @@ static bool report_details(const Query *query, const Profile *profile, Report *r
 
 static bool hotspot_report(const Query *query, Report *report, GError **error)
 {
-    g_autoptr(GArray) events =
-        check_source_folder(query->args, error) ? sampling_reported_events(query, error) : NULL;
+    g_autoptr(GArray) events = sampling_reported_events(query, error);
     g_autoptr(Profile) profile =
         events ? profile_new(query, g_array_index(events, uint32_t, 0), error) : NULL;
     if (!profile)

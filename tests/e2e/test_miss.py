@@ -153,6 +153,16 @@ def test_the_model_of_a_column(sonde, modelled):
     of_tlb = sonde.report(report.recording, "-m", "2", "--redact")
     assert of_tlb.row("functions", function="by_column")["misses"] == function["tlb_misses"]
 
+    part = sonde.report(report.recording, "--from", "0.01", "--to", "0.02")
+    assert part.facts["from_s"] == 0 and part.facts["total_accesses"] > 0
+    assert sonde.report(report.recording, "--pid", "1").facts["total_misses"] is None
+
+
+def test_a_line_is_of_the_data_that_has_most_of_all_its_misses(sonde, program):
+    """Three loads have a third each of `thirds`, which is twice the size of `whole`."""
+    report = sonde.record("miss", "--caches", CACHES, "--", program("shared_line.c", "-fno-tree-vectorize"))
+    assert report.rows("lines")[0]["object"] == "thirds"
+
 
 def test_the_model_knows_of_huge_pages(modelled):
     if "[never]" in Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text():

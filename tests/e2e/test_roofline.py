@@ -194,6 +194,20 @@ def test_a_static_program_has_time_and_no_counts(translated, program):
     assert "uncounted-time" in report.findings
 
 
+def test_the_loader_of_a_short_run_is_no_finding(roofline):
+    """Of the few samples of `true`, any may fall in the dynamic loader."""
+    report = roofline("--method", "translator", "--frequency", "400", "--", "true")
+    assert report.facts["uncounted_share"] is None and "uncounted-time" not in report.findings
+
+
+def test_part_of_a_period_has_the_speed_of_all_of_it(sonde, translated, flops):
+    recording = translated(flops, 600, "scalar").recording
+    part, whole = (sonde.report(recording, "--from", start, "--to", end)
+                   for start, end in (("0.1", "0.2"), ("0", "0.5")))
+    assert (part.facts["from_s"], part.facts["elapsed_s"]) == (0, 0.5)
+    assert part.row("loops", function="scalar") == whole.row("loops", function="scalar")
+
+
 def test_regions_of_c_are_summed_by_label(roofline, program, markers):
     marked = program("flops.c", *AS_WRITTEN, *markers)
     assert subprocess.check_output([marked, "0", "scalar=1"], text=True) == "scalar 200\n"
@@ -257,6 +271,7 @@ def test_a_redacted_recording_keeps_its_counts(sonde, mixed):
 
 @pytest.mark.parametrize("arguments, message", [
     ((), "give a command"),
+    (("--src-dir", "absent", "true"), "takes a folder"),
     (("--roofs-only", "true"), "takes no target"),
     (("-m", "region", "--method", "counters", "true"), "leave out --method"),
 ])

@@ -4,8 +4,6 @@
 #include "collect/translator/counts.h"
 #include "collect/translator/samples.h"
 
-#define PERIOD_NS (500 * NS_PER_MS)
-
 // A thread fills its ring of traces in about a millisecond.
 enum { IDLE_US = 10000, BURST_US = 200, MESSAGE_SLOTS = 64 };
 
@@ -111,7 +109,7 @@ static void end_period(Translation *translation, uint64_t now_ns)
     }
     if (translation->model)
         cache_model_write(translation->model, period.time_ns, false);
-    translation->period_ns = (now_ns - translation->origin_ns) / PERIOD_NS * PERIOD_NS;
+    translation->period_ns = (now_ns - translation->origin_ns) / COUNTS_PERIOD_NS * COUNTS_PERIOD_NS;
 }
 
 // Before the origin, it only forgets.
@@ -134,7 +132,7 @@ static void do_chores(Translation *translation)
     uint64_t now_ns = monotonic_ns();
     if (!translation->is_counting)
         skip(translation, now_ns >= translation->origin_ns);
-    else if (now_ns >= translation->origin_ns + translation->period_ns + PERIOD_NS)
+    else if (now_ns >= translation->origin_ns + translation->period_ns + COUNTS_PERIOD_NS)
         end_period(translation, now_ns);
 }
 

@@ -7,12 +7,6 @@
 #define NOTED_SHARE 0.02
 #define LEADING_SHARE 0.1
 
-static void add_facts(const Fact *facts, size_t count, Report *report)
-{
-    for (size_t i = 0; i < count; i++)
-        report_add_fact(report, facts[i].group, facts[i].column, facts[i].value);
-}
-
 static const char *describe_caches(const CacheGeometry *geometry, Report *report)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -52,7 +46,12 @@ static void add_model_facts(const Study *study, Report *report)
           FACT_CONTEXT,
           cell_text(describe_caches(&study->geometry, report)) },
     };
-    add_facts(facts, G_N_ELEMENTS(facts), report);
+    report_add_facts(report, facts, G_N_ELEMENTS(facts));
+}
+
+static bool saw_no_access(const Study *study)
+{
+    return study->basis == BASIS_MODEL && study->total.accesses <= 0;
 }
 
 void add_miss_facts(const Study *study, Report *report)
@@ -70,7 +69,7 @@ void add_miss_facts(const Study *study, Report *report)
           cell_text(study_noun(study)) },
         { { "total_misses", study_title(study), UNIT_COUNT, study_method(study), .meaning = "All of them." },
           FACT_HEADLINE,
-          cell_number(is_time ? NAN : total->weight) },
+          cell_number(is_time || saw_no_access(study) ? NAN : total->weight) },
         { { "stall_share", "Time on accesses", UNIT_RATIO, METHOD_SAMPLED,
             .meaning = "The share of the CPU time that was sampled just after a load or a store. Hits take "
                        "time too." },
@@ -104,7 +103,7 @@ void add_miss_facts(const Study *study, Report *report)
           FACT_CONTEXT,
           cell_number(study->has_model) },
     };
-    add_facts(facts, G_N_ELEMENTS(facts), report);
+    report_add_facts(report, facts, G_N_ELEMENTS(facts));
     if (study->basis == BASIS_MODEL)
         add_model_facts(study, report);
     if (study->time)
@@ -128,6 +127,10 @@ static void add_summary(const Study *study, Report *report)
 {
     const Table *lines = report_find_table(report, "lines");
     const char *kind = study->basis == BASIS_MODEL ? "modelled " : "sampled ";
+    if (saw_no_access(study)) {
+        report->summary = "The model saw no access here, so the misses are unknown.";
+        return;
+    }
     if (study->total.weight <= 0) {
         report->summary = report_printf(report, "There %s no %s%s.",
                                         study->basis == BASIS_TIME ? "is" : "are", kind, study_noun(study));
@@ -144,6 +147,13 @@ static void add_summary(const Study *study, Report *report)
                 : "";
         report->summary = report_printf(
             report, "In the model, the data fits the caches: %s of the accesses miss L1.%s", ratio, rest);
+        return;
+    }
+    // The first row is then that of the most misses in L1, or of the most time.
+    if (study->basis == BASIS_MODEL && table_cell(lines, 0, "misses").number < FEW_MISSES) {
+        report->summary =
+            report_printf(report, "In the model, no line has many %s, and %s of the accesses miss L1.",
+                          study_noun(study), ratio);
         return;
     }
     const char *object = table_cell(lines, 0, "object").text;

@@ -1,6 +1,7 @@
 #include "tasks/miss/miss.h"
 
 #include "tasks/miss/study.h"
+#include "tasks/profile/periods.h"
 #include "tasks/profile/sampling.h"
 #include "tasks/target.h"
 
@@ -32,8 +33,12 @@ static Plan *plan_task(const Args *args, const Machine *machine, GError **error)
     return plan && miss_plan(args, machine, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
-static bool report_task(const Query *query, Report *report, GError **error)
+static bool report_task(const Query *asked, Report *report, GError **error)
 {
+    const Query whole = query_of_whole_periods(*asked),
+                *query = recording_is_translated(asked->recording) ? &whole : asked;
+    if (query != asked)
+        restate_time_range(whole, report);
     g_autoptr(Study) study = study_new(query, error);
     if (!study)
         return false;

@@ -3,6 +3,7 @@
 #include "machine/topology.h"
 #include "tasks/miss/miss.h"
 #include "tasks/profile/objects.h"
+#include "tasks/profile/periods.h"
 #include "tasks/profile/place.h"
 
 enum { USUAL_LINE_BYTES = 64, BINS = 100 };
@@ -166,8 +167,9 @@ static void take_misses(const void *record, void *context)
         sums->untraced += (double)misses->accesses;
         return;
     }
-    double weight = (double)(study->want == WANT_TLB_MISSES ? misses->tlb_misses
-                                                            : misses->misses[study->geometry.level_count - 1]);
+    double weight =
+        (double)(study->want == WANT_TLB_MISSES ? misses->tlb_misses
+                                                : misses->misses[study->geometry.level_count - 1]);
     sums->weight += weight;
     sums->accesses += (double)misses->accesses;
     sums->tlb_misses += (double)misses->tlb_misses;
@@ -196,14 +198,17 @@ static double weigh_own_time(const Profile *time)
 typedef struct {
     const Filter *filter;
     double ns[TIME_KIND_COUNT];
+    uint64_t samples; // in user mode
 } KindTimes;
 
 static void take_block_time(const void *record, void *context)
 {
     const BlockTimeRecord *sample = record;
     KindTimes *times = context;
-    if (sample->kind < TIME_KIND_COUNT && filter_takes_thread(times->filter, sample->thread))
-        times->ns[sample->kind] += (double)sample->weight;
+    if (sample->kind >= TIME_KIND_COUNT || !filter_takes_thread(times->filter, sample->thread))
+        return;
+    times->ns[sample->kind] += (double)sample->weight;
+    times->samples += sample->kind != TIME_KERNEL;
 }
 
 static bool weigh_uncounted(Study *study, GError **error)
@@ -215,7 +220,8 @@ static bool weigh_uncounted(Study *study, GError **error)
         return false;
     // A burst's time is the translator's, but is spent on code that the model sees.
     double native_ns = times.ns[TIME_NATIVE], counted_ns = times.ns[TIME_COUNTED] + times.ns[TIME_TRANSLATOR];
-    study->uncounted_share = native_ns / (native_ns + counted_ns);
+    study->uncounted_share =
+        times.samples >= SAMPLES_FOR_A_FIGURE ? native_ns / (native_ns + counted_ns) : NAN;
     study->is_mostly_native = native_ns > fmax(counted_ns, LOADING_NS);
     return true;
 }
@@ -225,7 +231,7 @@ static Basis choose_basis(Study *study)
 {
     const Filter *filter = &study->filter;
     study->has_model = cache_geometry_load(study->recording->session->details, &study->geometry) &&
-                       recording_id_limit(study->recording, RECORD_BLOCK) > 1;
+                       recording_is_translated(study->recording);
     if (!study->has_model)
         study->geometry = (CacheGeometry){ USUAL_LINE_BYTES };
     if (access_source_is_hardware(study->origin.source))

@@ -51,6 +51,8 @@ typedef struct {
 typedef struct Sharing Sharing;
 
 enum { LATENCY_BUCKETS = 33 };
+// Fewer modelled misses, such as the loader's, cost no time that could be measured.
+enum { FEW_MISSES = 1000 };
 
 typedef struct {
     const Query *query;
@@ -70,16 +72,16 @@ typedef struct {
     bool is_mostly_native;
     Profile *stacks; // of the main figure or, if that is modelled, of the time after accesses
     Sums total;
-    GArray *uses;       // of Use
-    IntMap use_numbers; // (a site's frame, object) to 1 more than an index
-    IntMap site_frames; // a site to 1 more than its first frame
-    GArray *patterns;   // of Pattern
+    GArray *uses;           // of Use
+    IntMap use_numbers;     // (a site's frame, object) to 1 more than an index
+    IntMap site_frames;     // a site to 1 more than its first frame
+    GArray *patterns;       // of Pattern
     guint *pattern_numbers; // by frame: 1 more than an index, or 0
     struct {
         uint64_t site;
         Id object;
         Use *use;
-    } last; // neighbouring instructions mostly add to one use
+    } last;                // neighbouring instructions mostly add to one use
     GArray *objects;       // of NamedObject; the first is for accesses whose data is unknown
     IntMap object_indexes; // by id, plus 1
     GHashTable *object_names;

@@ -4,7 +4,7 @@
 #include "tasks/profile/objects.h"
 #include "tasks/profile/source_text.h"
 
-enum { TOP_FUNCTIONS = 10, TOP_OTHERS = 5, FIGURES_MAX = 32, FEW_MISSES = 1000 };
+enum { TOP_FUNCTIONS = 10, TOP_OTHERS = 5, FIGURES_MAX = 32 };
 
 // A table in text ends with the last row that has so much.
 #define NOTABLE_SHARE 0.001
@@ -115,7 +115,6 @@ static const Figure figures[] = {
 };
 // clang-format on
 
-// A few modelled misses, such as the loader's, cost no time that could be measured.
 static double unless_few(const Sums *sums, double misses)
 {
     return sums->accesses > 0 && misses < FEW_MISSES ? 0 : misses;
@@ -145,7 +144,8 @@ static int heavier_first(const void *a, const void *b)
 // A row that has only accesses that hit, or only time beside the hardware's misses, says nothing here.
 static bool is_worth_a_row(Grouping by, const Sums *sums)
 {
-    return sums->weight > 0 || sums->misses[0] > 0 || (by == BY_FUNCTION && sums->accesses + sums->untraced > 0);
+    return sums->weight > 0 || sums->misses[0] > 0 ||
+           (by == BY_FUNCTION && sums->accesses + sums->untraced > 0);
 }
 
 static uint64_t key_of(const Study *study, Grouping by, Id frame, guint object)
@@ -171,7 +171,8 @@ static GArray *group_uses(const Study *study, Grouping by)
     }
     for (guint i = 0; by == BY_LINE && i < study->patterns->len; i++) {
         const Pattern *pattern = &g_array_index(study->patterns, Pattern, i);
-        Group *group = &g_array_index(groups, Group, int_map_get(&numbers, key_of(study, by, pattern->frame, 0)) - 1);
+        Group *group =
+            &g_array_index(groups, Group, int_map_get(&numbers, key_of(study, by, pattern->frame, 0)) - 1);
         group->pattern = pattern->weight > group->pattern->weight ? pattern : group->pattern;
     }
     guint kept = 0;
@@ -228,6 +229,8 @@ void add_miss_functions_table(const Study *study, Report *report)
 {
     static const Column names[] = { FUNCTION_COLUMNS(false, false), { 0 } };
     Table *table = start_table(study, BY_FUNCTION, "functions", "Functions", names, report);
+    // The figures leave little room, and a function's name needs it more than its module's.
+    table->columns[table_find_column(table, "module")].if_room = true;
     table->meaning = "The functions that made the accesses. An inlined function has a row of its own.";
     g_autoptr(GArray) groups = group_uses(study, BY_FUNCTION);
     ARRAY_FOR_EACH(const Group, group, groups) {

@@ -1,6 +1,7 @@
 #include "tasks/profile/profile.h"
 
 #include "tasks/profile/call_tree.h"
+#include "tasks/profile/sampling.h"
 #include "tasks/profile/unsampled.h"
 
 typedef struct {
@@ -88,7 +89,7 @@ void profile_finish(Profile *profile)
 Profile *profile_new(const Query *query, uint32_t event, GError **error)
 {
     g_autoptr(Profile) profile = profile_begin(query, event);
-    if (!read_samples(query, profile, error))
+    if (!sampling_check_source_folder(query->args, error) || !read_samples(query, profile, error))
         return NULL;
 
     unsampled_account(profile);
@@ -109,5 +110,6 @@ void profile_free(Profile *profile)
 
 Level profile_innermost(const Profile *profile, Id stack)
 {
-    return levels_innermost(functions_of_frame(profile->functions, recording_stack(profile->recording, stack)->frame));
+    return levels_innermost(
+        functions_of_frame(profile->functions, recording_stack(profile->recording, stack)->frame));
 }

@@ -5,6 +5,9 @@
 #include "tasks/profile/functions.h"
 #include "tasks/profile/tally.h"
 
+// With fewer samples, chance alone moves a rate or a share by a third.
+enum { SAMPLES_FOR_A_FIGURE = 10 };
+
 // A function, reached by one path of calls. Node 0 is above every root, and a parent precedes its children.
 typedef struct {
     Function *function;

@@ -152,9 +152,16 @@ static bool plan_timer_signals(const Args *args, const Machine *machine, const G
     return true;
 }
 
+bool sampling_check_source_folder(const Args *args, GError **error)
+{
+    const char *folder = args_text(args, "src-dir");
+    return !folder || g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+           fail_usage(error, "--src-dir takes a folder, and %s is none", folder);
+}
+
 static bool plan_common(const Args *args, const Machine *machine, Plan *plan, GError **error)
 {
-    if (!target_require_events(plan, machine, error))
+    if (!sampling_check_source_folder(args, error) || !target_require_events(plan, machine, error))
         return false;
     plan->stacks = !args_given(args, "no-stacks");
     plan->source_folder = g_strdup(args_text(args, "src-dir"));

@@ -13,5 +13,8 @@ bool sampling_plan(const Args *args, const Machine *machine, Plan *plan, GError 
 bool sampling_plan_events(const Args *args, const Machine *machine, GPtrArray *events, Plan *plan,
                           GError **error);
 
+// Whether --src-dir, if it is given, names a folder.
+bool sampling_check_source_folder(const Args *args, GError **error);
+
 // The events that a report is of, as uint32_t indexes into the session's.
 GArray *sampling_reported_events(const Query *query, GError **error);

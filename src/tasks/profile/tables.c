@@ -149,10 +149,9 @@ void add_modules_table(const Profile *profile, Report *report)
         const ModuleRecord *module = module_of_stack(recording, (Id)stack->id);
         tallies_add(&modules, module->path, stack->weight, stack->samples);
         const char *path = recording_text(recording, module->path);
-        bool has_place =
-            recording_place_of(recording, recording_stack(recording, (Id)stack->id)->frame)->location;
-        // A file that an import could not find has no functions, whatever it was built with.
         Id frame = recording_stack(recording, (Id)stack->id)->frame;
+        bool has_place = recording_place_of(recording, frame)->location;
+        // A file that an import could not find has no functions, whatever it was built with.
         if (recording->session->is_imported &&
             !recording_symbol(recording, recording_frame(recording, frame)->symbol)->size)
             continue;

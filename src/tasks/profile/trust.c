@@ -53,8 +53,7 @@ static void add_headline(const Profile *profile, Report *report)
             .meaning = "The samples that the report is of. Shares are of these." },
           .value = cell_text(filter) },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
-        report_add_fact(report, FACT_HEADLINE, facts[i].column, facts[i].value);
+    report_add_facts(report, facts, G_N_ELEMENTS(facts));
 }
 
 static bool knows_stack_ends(const Profile *profile)

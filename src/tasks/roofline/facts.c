@@ -6,12 +6,6 @@
 #define NOTED_SHARE 0.02
 #define SAMPLED_SHARE_LEAST 0.9
 
-static void add_facts(const Fact *facts, size_t count, Report *report)
-{
-    for (size_t i = 0; i < count; i++)
-        report_add_fact(report, facts[i].group, facts[i].column, facts[i].value);
-}
-
 void add_roof_facts(const RoofSurvey *survey, Report *report)
 {
     const Roofs *roofs = &survey->roofs;
@@ -35,7 +29,7 @@ void add_roof_facts(const RoofSurvey *survey, Report *report)
           FACT_CONTEXT, roofs->cache_bytes[1] ? cell_count(roofs->cache_bytes[1]) : cell_missing() },
     };
     // clang-format on
-    add_facts(facts, G_N_ELEMENTS(facts), report);
+    report_add_facts(report, facts, G_N_ELEMENTS(facts));
     if (!has_roofs)
         return;
     if (roofs_were_disturbed(roofs))
@@ -53,7 +47,10 @@ static double share_of_time(const RoofSurvey *survey, TimeKind kind)
 {
     const uint64_t *ns = survey->kind_ns;
     uint64_t own_ns = ns[TIME_COUNTED] + ns[TIME_KERNEL] + ns[TIME_NATIVE];
-    return (double)ns[kind] / (double)(own_ns + (kind == TIME_TRANSLATOR ? ns[kind] : 0));
+    double all_ns = (double)(own_ns + ns[TIME_TRANSLATOR]),
+           whole_ns = kind == TIME_TRANSLATOR ? all_ns : (double)own_ns;
+    return (double)survey->samples * whole_ns / all_ns >= SAMPLES_FOR_A_FIGURE ? (double)ns[kind] / whole_ns
+                                                                               : NAN;
 }
 
 static double masked_share(const Points *points)
@@ -104,6 +101,9 @@ void add_program_facts(const RoofSurvey *survey, Report *report)
         { { "uncounted_share", "Uncounted", UNIT_RATIO, METHOD_SAMPLED,
             .meaning = "The share of the time in code that ran natively, whose work is in no figure." },
           FACT_TRUST, cell_number(uncounted) },
+        { { "uncounted_s", "Uncounted time", UNIT_SECONDS, METHOD_SAMPLED, .detail = true,
+            .meaning = "That time itself. The dynamic loader takes some at the start of every program." },
+          FACT_TRUST, isnan(uncounted) ? cell_missing() : cell_duration(survey->kind_ns[TIME_NATIVE]) },
         { { "kernel_share", "In the kernel", UNIT_RATIO, METHOD_SAMPLED, .detail = !(in_kernel >= 0.1),
             .meaning = "The share of the time in page faults and system calls, which is in no point's speed." },
           FACT_TRUST, cell_number(in_kernel) },
@@ -115,7 +115,7 @@ void add_program_facts(const RoofSurvey *survey, Report *report)
           FACT_TRUST, cell_number(masked_share(points)) },
     };
     // clang-format on
-    add_facts(facts, G_N_ELEMENTS(facts), report);
+    report_add_facts(report, facts, G_N_ELEMENTS(facts));
 }
 
 void add_roofline_notes(const RoofSurvey *survey, Report *report)

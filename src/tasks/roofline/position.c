@@ -1,9 +1,7 @@
 #include "tasks/roofline/position.h"
 
-#include <math.h>
+#include "tasks/profile/profile.h"
 
-// With fewer, chance alone moves a rate by a third.
-enum { SAMPLES_FOR_A_RATE = 10 };
 // The rest of a point's FLOPs are taken to be like those whose instructions are known.
 #define SEEN_SHARE_LEAST 0.8
 // A point that far above a level's roof shows the estimate of its traffic to be wrong.
@@ -81,7 +79,7 @@ Position position_of(const Point *point, const Points *points, const Roofs *roof
     for (int level = 1; level < MEMORY_LEVELS; level++)
         position.bytes[level] = traffic.read[level] + traffic.written[level];
 
-    bool is_timed = point->label ? position.time_s > 0 : point->samples >= SAMPLES_FOR_A_RATE;
+    bool is_timed = point->label ? position.time_s > 0 : point->samples >= SAMPLES_FOR_A_FIGURE;
     position.flops_per_s = is_timed ? position.flops / position.time_s : NAN;
     if (is_timed && !isnan(position.bytes[0]))
         find_bound(roofs, &traffic, &position);

@@ -29,17 +29,12 @@ static Point *region_of(const Regions *regions, uint64_t label)
     return (Point *)int_map_get(&regions->by_label, label);
 }
 
-static bool takes(const Regions *regions, Id thread)
-{
-    return filter_takes_thread(&regions->profile->filter, thread);
-}
-
 static void add_marked(const void *record, void *context)
 {
     const MarkedRecord *marked = record;
     Regions *regions = context;
     const Recording *recording = regions->profile->recording;
-    if (!marked->label || !takes(regions, marked->thread))
+    if (!marked->label || !filter_takes_thread(&regions->profile->filter, marked->thread))
         return;
     Point *region = region_of(regions, marked->label);
     if (!region) {
@@ -59,7 +54,8 @@ static void add_sample(const void *record, void *context)
     const BlockTimeRecord *sample = record;
     Regions *regions = context;
     Point *region = region_of(regions, sample->label);
-    if (!region || !takes(regions, sample->thread))
+    if (!region || sample->kind >= TIME_KIND_COUNT ||
+        !filter_takes_thread(&regions->profile->filter, sample->thread))
         return;
     region->samples++;
     tallies_add(&regions->by_kind, int_map_pair(sample->label, sample->kind), (double)sample->weight, 1);

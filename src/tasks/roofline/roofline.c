@@ -1,6 +1,7 @@
 #include "tasks/roofline/roofline.h"
 
 #include "recording/caches.h"
+#include "tasks/profile/periods.h"
 #include "tasks/profile/sampling.h"
 #include "tasks/profile/tables.h"
 #include "tasks/roofline/counters.h"
@@ -194,6 +195,8 @@ static bool roofline_report(const Query *query, Report *report, GError **error)
         report_roofs(survey, report);
         return true;
     }
+    if (recording_is_translated(survey->recording))
+        restate_time_range(query_of_whole_periods(*query), report);
     add_program_facts(survey, report);
     add_tables(query, survey, report);
     if (query->extent == EXTENT_BRIEF)

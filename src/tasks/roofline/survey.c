@@ -3,6 +3,7 @@
 #include "base/parse.h"
 #include "recording/caches.h"
 #include "recording/parts.h"
+#include "tasks/profile/periods.h"
 #include "tasks/profile/unsampled.h"
 #include "tasks/roofline/counters.h"
 #include "tasks/roofline/regions.h"
@@ -99,6 +100,8 @@ static bool add_part(const Part *part, Recording *recording, void *context, GErr
     query.recording = recording;
     query.from_ns = part_own_time_ns(part, query.from_ns);
     query.to_ns = part_own_time_ns(part, query.to_ns);
+    if (recording_is_translated(recording))
+        query = query_of_whole_periods(query);
     g_autoptr(Profile) profile = profile_new(&query, 0, error);
     bool by_counters = json_is_true(json_object_get(session->details, BY_COUNTERS_KEY));
     survey->points->is_estimated |= by_counters;
