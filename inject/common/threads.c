@@ -40,8 +40,6 @@ static void begin_thread(void *room, uintptr_t stack_high, size_t stack_bytes)
     enum { MARGIN_BYTES = 4096 };
     stack_bounds = (StackBounds){ stack_high - stack_bytes + MARGIN_BYTES, stack_high };
     pthread_setspecific(end_key, &end_key);
-    if (!hooks.new_room)
-        free_room(room);
     CALL_HOOK(thread_began, room);
 }
 
@@ -50,8 +48,8 @@ void threads_start(uintptr_t stack_high)
     enum { STACK_BYTES_MAX = 1 << 30 };
     struct rlimit limit = { 0 };
     RAW(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-    void *room = new_room();
-    if (room && pthread_key_create(&end_key, end_thread) == 0)
+    void *room = hooks.new_room ? hooks.new_room() : NULL;
+    if ((room || !hooks.new_room) && pthread_key_create(&end_key, end_thread) == 0)
         begin_thread(room, stack_high, limit.rlim_cur < STACK_BYTES_MAX ? limit.rlim_cur : STACK_BYTES_MAX);
     else
         library.channel = NULL;
@@ -61,6 +59,8 @@ void threads_start(uintptr_t stack_high)
 static void *run_thread(void *room)
 {
     Launch launch = *(Launch *)room;
+    if (!hooks.new_room)
+        free_room(room);
     begin_thread(room, (uintptr_t)pthread_self(), launch.stack_bytes);
     return launch.routine(launch.argument);
 }

@@ -12,49 +12,55 @@
 typedef struct {
     Rule *rule;
     const char *roles;
-    _Atomic bool is_ready;
-    uint8_t places['z' + 1];
 } Function;
 
 #define X(name, fortran, kind, rule, roles) [WHAT_##name] = { rule_##rule, roles },
-static Function functions[CALL_COUNT] = { MPI_CALLS(X) };
+static const Function functions[CALL_COUNT] = { MPI_CALLS(X) };
 #undef X
 
+// Every process loads this library, and pays for each page that has a pointer to relocate. So this has none,
+// and what changes is apart, in pages that are made when they are first used.
 typedef struct {
-    void *_Atomic hidden;
-    const char *name;
+    uint16_t number;
     What what;
     bool has_large_counts;
+    char name[];
 } Wrapper;
+
+enum { WRAPPERS_PER_CALL = 7 };
+static void *_Atomic hidden_functions[WRAPPERS_PER_CALL * CALL_COUNT];
+static uint8_t places[CALL_COUNT]['z' + 1]; // by role: the number of the argument
 
 static __thread uintptr_t fortran_caller;
 
-static void prepare(Function *function)
+static void find_places(What what)
 {
     static SpinLock lock;
+    static bool are_found[CALL_COUNT];
     spin_lock(&lock);
-    if (!function->is_ready) {
-        memset(function->places, NO_ARGUMENT, sizeof function->places);
-        for (uint8_t place = 0; function->roles[place]; place++)
-            function->places[(int)function->roles[place]] = place;
-        function->is_ready = true;
+    if (!are_found[what]) {
+        const char *roles = functions[what].roles;
+        memset(places[what], NO_ARGUMENT, sizeof places[what]);
+        for (uint8_t place = 0; roles[place]; place++)
+            places[what][(int)roles[place]] = place;
+        are_found[what] = true;
     }
     spin_unlock(&lock);
 }
 
 // A program may take the wrapper for a sign that its library has the function.
-__attribute__((noinline)) static void *find_hidden(Wrapper *wrapper, uintptr_t caller)
+__attribute__((noinline)) static void *find_hidden(const Wrapper *wrapper, uintptr_t caller)
 {
-    prepare(&functions[wrapper->what]);
+    find_places(wrapper->what);
     void *hidden = lookup_function(wrapper->name, caller);
     hidden = hidden ? hidden : (void *)abi_fail;
-    wrapper->hidden = hidden;
+    hidden_functions[wrapper->number] = hidden;
     return hidden;
 }
 
-static inline void *hidden_by(Wrapper *wrapper, uintptr_t caller)
+static inline void *hidden_by(const Wrapper *wrapper, uintptr_t caller)
 {
-    void *hidden = ACQUIRE(wrapper->hidden);
+    void *hidden = ACQUIRE(hidden_functions[wrapper->number]);
     return LIKELY(hidden) ? hidden : find_hidden(wrapper, caller);
 }
 
@@ -106,7 +112,7 @@ static inline void leave(Thread *thread)
     thread->mpi_frame = 0;
 }
 
-__attribute__((noinline)) static int measure(Call *call, Wrapper *wrapper, uintptr_t caller)
+__attribute__((noinline)) static int measure(Call *call, const Wrapper *wrapper, uintptr_t caller)
 {
     call->function = hidden_by(wrapper, caller);
     Thread *thread = call->thread = enter(wrapper->what, caller, (uintptr_t)call);
@@ -116,12 +122,11 @@ __attribute__((noinline)) static int measure(Call *call, Wrapper *wrapper, uintp
     // An error handler may abort from within another call.
     if (!thread)
         return wrapper->what == WHAT_Abort && abi.is_running ? rule_abort(call) : call_run(call);
-    const Function *function = &functions[wrapper->what];
     call->arguments[NO_ARGUMENT] = 0;
-    call->places = function->places;
+    call->places = places[wrapper->what];
     call->has_large_counts = wrapper->has_large_counts;
     call->tally = thread->current;
-    int result = function->rule(call);
+    int result = functions[wrapper->what].rule(call);
     leave(thread);
     return result;
 }
@@ -136,7 +141,7 @@ __attribute__((noinline)) static int measure(Call *call, Wrapper *wrapper, uintp
     int symbol(long a0, long a1, long a2, long a3, long a4, long a5, long a6, long a7, long a8, long a9, \
                long a10, long a11, long a12)                                                             \
     {                                                                                                    \
-        static Wrapper wrapper = { NULL, #symbol, what, has_large_counts };                              \
+        static const Wrapper wrapper = { __COUNTER__, what, has_large_counts, #symbol };                 \
         Call call;                                                                                       \
         TAKE(roles, 0);                                                                                  \
         TAKE(roles, 1);                                                                                  \
@@ -162,12 +167,12 @@ __attribute__((noinline)) static int measure(Call *call, Wrapper *wrapper, uintp
 
 typedef long FortranFunction(FORTRAN_PARAMETERS);
 
-static __thread Wrapper *fortran_wrapper;
+static __thread const Wrapper *fortran_wrapper;
 
 // A binding may answer by itself, as Open MPI's does for MPI_Waitall with no requests.
 __attribute__((noinline)) static long call_binding(FORTRAN_PARAMETERS)
 {
-    Wrapper *wrapper = fortran_wrapper;
+    const Wrapper *wrapper = fortran_wrapper;
     uintptr_t caller = fortran_caller;
     long result = ((FortranFunction *)hidden_by(wrapper, caller))(FORTRAN_ARGUMENTS);
     Thread *thread =
@@ -178,14 +183,14 @@ __attribute__((noinline)) static long call_binding(FORTRAN_PARAMETERS)
     return result;
 }
 
-#define WRAP_FORTRAN(symbol, what)                                         \
-    EXPORTED FortranFunction symbol;                                       \
-    long symbol(FORTRAN_PARAMETERS)                                        \
-    {                                                                      \
-        static Wrapper wrapper = { NULL, #symbol, what };                  \
-        fortran_wrapper = &wrapper;                                        \
-        fortran_caller = fortran_caller ? fortran_caller : RETURN_ADDRESS; \
-        return call_binding(FORTRAN_ARGUMENTS);                            \
+#define WRAP_FORTRAN(symbol, what)                                            \
+    EXPORTED FortranFunction symbol;                                          \
+    long symbol(FORTRAN_PARAMETERS)                                           \
+    {                                                                         \
+        static const Wrapper wrapper = { __COUNTER__, what, false, #symbol }; \
+        fortran_wrapper = &wrapper;                                           \
+        fortran_caller = fortran_caller ? fortran_caller : RETURN_ADDRESS;    \
+        return call_binding(FORTRAN_ARGUMENTS);                               \
     }
 
 #define X(name, fortran, kind, rule, roles)         \
@@ -197,3 +202,4 @@ __attribute__((noinline)) static long call_binding(FORTRAN_PARAMETERS)
     WRAP_FORTRAN(mpi_##fortran##_f08_, WHAT_##name) \
     WRAP_FORTRAN(mpi_##fortran##_f08ts_, WHAT_##name)
 MPI_CALLS(X)
+_Static_assert(__COUNTER__ <= WRAPPERS_PER_CALL * CALL_COUNT, "each wrapper has a hidden function");
