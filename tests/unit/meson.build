@@ -19,6 +19,7 @@ unit_tests = [
   'source_tree',
   'system_advice',
   'text',
+  'translated_reports',
   'unwind',
 ]
 

@@ -160,13 +160,15 @@ static uint64_t key_of(const Study *study, Grouping by, Id frame, guint object)
 static GArray *group_uses(const Study *study, Grouping by)
 {
     static const Pattern no_pattern;
-    GArray *groups = g_array_new(false, false, sizeof(Group));
+    GArray *groups = g_array_sized_new(false, false, sizeof(Group), study->uses->len);
     g_auto(IntMap) numbers = { 0 };
     ARRAY_FOR_EACH(const Use, use, study->uses) {
         Group *group = int_map_element(&numbers, key_of(study, by, use->frame, use->object), groups,
                                        &(Group){ .heaviest = use, .pattern = &no_pattern });
         sums_add(&group->sums, &use->sums);
-        if (compare_sums(&use->sums, &group->heaviest->sums) > 0)
+        int order = compare_sums(&use->sums, &group->heaviest->sums);
+        // However few its misses are, they are not of data that only hit.
+        if (order ? order > 0 : use->sums.misses[0] > group->heaviest->sums.misses[0])
             group->heaviest = use;
     }
     for (guint i = 0; by == BY_LINE && i < study->patterns->len; i++) {
