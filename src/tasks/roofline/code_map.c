@@ -141,6 +141,7 @@ static void stretch_loops_to(CodeMap *map, Id frame, uint32_t loop_index)
 static void add_block(CodeMap *map, const CountedBlock *block)
 {
     Home home = home_of(map, block->frame, block->loop);
+    map->homes[block->frame] = home.loop ? home.loop : home.function;
     HOME_FOR_EACH(point, map, home)
     {
         if (block->work.instructions)
@@ -197,13 +198,12 @@ void code_map_free(CodeMap *map)
 // A block's work is not divided among the functions inlined in it, so neither is its time.
 Home code_map_home(CodeMap *map, Id frame)
 {
-    Point *point = map->homes[frame];
-    if (point)
-        return point->outer ? (Home){ point->outer, point } : (Home){ point };
-    const CountedBlock *block = counted_block_at(map->counted, map->profile->recording, frame);
-    Home home = block ? home_of(map, block->frame, block->loop) : home_of(map, frame, LOOP_NONE);
-    map->homes[frame] = home.loop ? home.loop : home.function;
-    return home;
+    Point **point = &map->homes[frame];
+    if (!*point) {
+        const CountedBlock *block = counted_block_at(map->counted, map->profile->recording, frame);
+        *point = block ? map->homes[block->frame] : home_of(map, frame, LOOP_NONE).function;
+    }
+    return (*point)->outer ? (Home){ (*point)->outer, *point } : (Home){ *point };
 }
 
 void code_map_add_traffic(CodeMap *map, Id frame, double accesses, const Traffic *traffic)
