@@ -68,3 +68,11 @@ void send_mappings(void)
     }
     RAW(close, fd);
 }
+
+void library_introduce(void)
+{
+    if (LOAD(library.is_introduced) || atomic_exchange(&library.is_introduced, true))
+        return;
+    send_event(MESSAGE_EXEC, 0, "");
+    send_mappings();
+}

@@ -16,14 +16,6 @@ static bool enter_process(void)
     return library.channel;
 }
 
-void library_introduce(void)
-{
-    if (LOAD(library.is_introduced) || atomic_exchange(&library.is_introduced, true))
-        return;
-    send_event(MESSAGE_EXEC, 0, "");
-    send_mappings();
-}
-
 static void start_child(void)
 {
     long parent = library.pid;
