@@ -1,6 +1,9 @@
 // What each rank gives to a collective and gets from it, by the standard's account of which arguments count.
 #include "inject/mpi/rules.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct {
     Call *call;
     uint32_t place, size;
@@ -126,38 +129,82 @@ COLLECTIVE(reduce_scatter)
                     bytes_of(role->call, received, role->place, role->place + 1) };
 }
 
+// In the order of the buffers' parts. MPI_PROC_NULL has a part too, as at the edge of a grid, that never
+// moves.
 typedef struct {
-    int sources, destinations;
-} Degrees;
+    int sources, destinations; // how many
+    int *ranks; // of the sources and then of the destinations; NULL if none can be MPI_PROC_NULL
+} Neighbours;
 
-static Degrees degrees_of(const Role *role)
+static int *new_ranks(Neighbours neighbours)
+{
+    // With room for as many weights.
+    int *ranks =
+        calloc(2 * ((size_t)neighbours.sources + (size_t)neighbours.destinations) + 1, sizeof *ranks);
+    if (!ranks)
+        process_fall_short(SHORT_OF_ROOM);
+    return ranks;
+}
+
+static Neighbours neighbours_in_grid(uint64_t communicator)
+{
+    int dimensions = 0;
+    MPI(Cartdim_get, communicator, &dimensions);
+    Neighbours all = { 2 * dimensions, 2 * dimensions };
+    all.ranks = new_ranks(all);
+    for (int at = 0; all.ranks && at < all.sources; at += 2) {
+        MPI(Cart_shift, communicator, at / 2, 1, &all.ranks[at], &all.ranks[at + 1]);
+        memcpy(&all.ranks[all.sources + at], &all.ranks[at], 2 * sizeof *all.ranks);
+    }
+    return all;
+}
+
+// The caller frees `ranks`.
+static Neighbours neighbours_of(const Role *role)
 {
     uint64_t communicator = call_handle(role->call, 'c');
-    int topology = 0, count = 0, is_weighted;
-    Degrees degrees = { 0 };
+    int topology = 0, is_weighted;
+    Neighbours all = { 0 };
     MPI(Topo_test, communicator, &topology);
-    if (topology == abi.cartesian) {
-        MPI(Cartdim_get, communicator, &count);
-        return (Degrees){ 2 * count, 2 * count };
-    }
+    if (topology == abi.cartesian)
+        return neighbours_in_grid(communicator);
     if (topology == abi.graph) {
-        MPI(Graph_neighbors_count, communicator, role->place, &count);
-        return (Degrees){ count, count };
+        MPI(Graph_neighbors_count, communicator, role->place, &all.sources);
+        return (Neighbours){ all.sources, all.sources };
     }
-    MPI(Dist_graph_neighbors_count, communicator, &degrees.sources, &degrees.destinations, &is_weighted);
-    return degrees;
+    MPI(Dist_graph_neighbors_count, communicator, &all.sources, &all.destinations, &is_weighted);
+    all.ranks = new_ranks(all);
+    if (all.ranks) {
+        int *weights = all.ranks + all.sources + all.destinations;
+        MPI(Dist_graph_neighbors, communicator, all.sources, all.ranks, weights, all.destinations,
+            all.ranks + all.sources, weights + all.sources);
+    }
+    return all;
+}
+
+// In a gather, one part goes to all destinations.
+static Bytes bytes_among_neighbours(const Role *role, bool sends_one_part)
+{
+    Neighbours all = neighbours_of(role);
+    Bytes bytes = { 0 };
+    for (uint32_t at = 0, sources = (uint32_t)all.sources; at < sources + (uint32_t)all.destinations; at++) {
+        if (all.ranks && all.ranks[at] == abi.no_process)
+            continue;
+        if (at < sources)
+            bytes.received += bytes_of(role->call, received, at, at + 1);
+        else if (!sends_one_part || !bytes.sent)
+            bytes.sent += bytes_of(role->call, sent, at - sources, at - sources + 1);
+    }
+    free(all.ranks);
+    return bytes;
 }
 
 COLLECTIVE(neighbour_gather)
 {
-    Degrees degrees = degrees_of(role);
-    return (Bytes){ bytes_of(role->call, sent, 0, degrees.destinations > 0),
-                    bytes_of(role->call, received, 0, (uint32_t)degrees.sources) };
+    return bytes_among_neighbours(role, true);
 }
 
 COLLECTIVE(neighbour_exchange)
 {
-    Degrees degrees = degrees_of(role);
-    return (Bytes){ bytes_of(role->call, sent, 0, (uint32_t)degrees.destinations),
-                    bytes_of(role->call, received, 0, (uint32_t)degrees.sources) };
+    return bytes_among_neighbours(role, false);
 }

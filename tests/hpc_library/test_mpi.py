@@ -70,6 +70,15 @@ def test_counts_and_bytes_are_exact(measure, program, mpi, level):
 
 
 @both
+def test_no_bytes_go_past_the_edge_of_a_grid(measure, program, mpi):
+    binary = program("mpi_edges.c", compiler=f"mpicc.{mpi}")
+    ranks = measure("summary", f"mpirun.{mpi}", "-n", "3", str(binary)).ranks
+    expected = {"Neighbor_alltoall": [3, 6, 3], "Neighbor_alltoallv": [7, 12, 5],
+                "Neighbor_allgather": [0, 0, 0], "Ineighbor_allgather": [2, 2, 2]}
+    assert {name: [rank.calls()[name][1] / INT for rank in ranks] for name in expected} == expected
+
+
+@both
 def test_results_are_unchanged(measure, program, mpi, folder):
     command = calls_command(program, mpi)
     alone = subprocess.check_output(command, cwd=folder, env={**os.environ, **QUIET_MPI}, text=True,
