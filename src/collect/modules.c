@@ -3,6 +3,7 @@
 #include "collect/injection/injection.h"
 
 #include <inttypes.h>
+#include <sys/prctl.h>
 
 // A module with more forgets them. Those that matter are soon met again.
 enum { SITES_MAX = 1 << 17 };
@@ -11,6 +12,7 @@ static const char jit_path[] = "[jit]";
 
 Modules *modules_new(Writer *writer, Resolver *resolver, const Origin *origin)
 {
+    int sve = origin->is_live ? prctl(PR_SVE_GET_VL, 0, 0, 0, 0) : -1;
     Modules *modules = g_new(Modules, 1);
     *modules = (Modules){
         .writer = writer,
@@ -23,6 +25,7 @@ Modules *modules_new(Writer *writer, Resolver *resolver, const Origin *origin)
         .anonymous = module_new(writer, resolver, MODULE_JIT, jit_path),
         .kernel_regions = g_array_new(false, false, sizeof(Region)),
         .kernel_parts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)module_free),
+        .vector_granules = sve < 0 ? 0 : (sve & PR_SVE_VL_LEN_MASK) / 8,
     };
     if (origin->is_live)
         modules->kernel->kernel_symbols = kernel_symbols_of_running();

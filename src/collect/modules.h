@@ -16,6 +16,7 @@ typedef struct {
     Module *anonymous;        // in a Region, this stands for the process's own JIT module
     GArray *kernel_regions;   // where another module than `kernel` is, if records tell of that
     GHashTable *kernel_parts; // a name to the Module of such a region
+    uint32_t vector_granules; // SVE's, which programs on this machine start with; 0 in an import
 } Modules;
 
 Modules *modules_new(Writer *writer, Resolver *resolver, const Origin *origin);

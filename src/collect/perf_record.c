@@ -228,6 +228,8 @@ bool perf_sample_registers(const PerfSample *sample, Architecture architecture, 
             registers->values[number] = value;
         else if (number == PC)
             registers->pc = value;
+        else if (number == ARM_VG)
+            registers->vector_granules = (uint32_t)value;
     }
     return registers->pc;
 }

@@ -177,6 +177,7 @@ void stack_walk(const Modules *modules, Process *process, Architecture architect
     if (process->is_starting && !in_user_mode && !region_at(&walker, registers.pc))
         return;
     process->is_starting = false;
+    registers.vector_granules = registers.vector_granules ?: modules->vector_granules;
 
     StackCopy stack = { *registers_sp(&registers), sample->stack.at, cursor_left(&sample->stack) };
     walk->is_whole =

@@ -34,6 +34,9 @@ static uint64_t register_value(Evaluation *evaluation, uint64_t number)
     // A PLT's rule asks where in a stub the program is.
     if (registers->architecture == ARCHITECTURE_X86_64 && number == X86_RETURN)
         return registers->pc;
+    // A frame that holds SVE's registers is as large as they are.
+    if (number == ARM_VG && registers->vector_granules)
+        return registers->vector_granules;
     evaluation->failed |= number >= REGISTER_COUNT;
     return registers->values[number % REGISTER_COUNT];
 }

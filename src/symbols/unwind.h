@@ -16,14 +16,16 @@ enum {
     ARM_FP = 29,
     ARM_LR = 30,
     ARM_SP = 31,
-    REGISTER_COUNT = 32
+    REGISTER_COUNT = 32,
+    ARM_VG = 46, // SVE's vector length, in granules of 8 bytes
 };
 
 typedef struct {
     Architecture architecture;
     uint64_t pc;
-    bool interrupted;   // `pc` is the next instruction to run, and not a return address
-    bool sp_is_guessed; // an AArch64 frame record does not say where its frame ends
+    bool interrupted;         // `pc` is the next instruction to run, and not a return address
+    bool sp_is_guessed;       // an AArch64 frame record does not say where its frame ends
+    uint32_t vector_granules; // ARM_VG, or 0 if it is not known
     uint64_t values[REGISTER_COUNT];
 } Registers;
 

@@ -120,18 +120,36 @@ def test_an_import_can_go_straight_into_a_package(report_of, sonde):
     assert shares(sonde.report("out.tar")) == shares(first) == {"app": 0.75, "library": 0.25}
 
 
-def test_aarch64_stacks_unwind_on_any_host(report_of, program):
-    binary = program("busy.c", "-Wl,--build-id=0x" + "ab" * 20, compiler="aarch64-linux-gnu-gcc")
+def arm_program(program, source):
+    """The records and features that map it at 0x10000, and the addresses of its functions there."""
+    binary = program(source, "-Wl,--build-id=0x" + "ab" * 20, compiler="aarch64-linux-gnu-gcc")
     listing = subprocess.check_output(["llvm-nm", "--defined-only", binary], text=True)
-    at = {line.split()[2].split(".")[0]: int(line.split()[0], 16) for line in listing.splitlines()}
-    # At the first instruction of a function, its caller is in the link register.
-    registers = [0] * 30 + [0x10000 + at["heavy"] + 4, 0x7000, 0x10000 + at["work"]]
-    event = attribute(more_fields=data.REGISTERS | data.STACK, registers=(1 << 33) - 1)
-    records = [mapping(binary, 0x10000, 0x10000),
-               sample(registers[-1], 1, more=words(2, *registers, 8, 0, 8))]
+    at = {line.split()[2].split(".")[0]: 0x10000 + int(line.split()[0], 16) for line in listing.splitlines()}
     features = {data.ARCHITECTURE: "aarch64", data.BUILD_IDS: data.build_id(binary, b"\xab" * 20)}
+    return mapping(binary, 0x10000, 0x10000), features, at
+
+
+def test_aarch64_stacks_unwind_on_any_host(report_of, program):
+    mapped, features, at = arm_program(program, "busy.c")
+    # At the first instruction of a function, its caller is in the link register.
+    registers = [0] * 30 + [at["heavy"] + 4, 0x7000, at["work"]]
+    event = attribute(more_fields=data.REGISTERS | data.STACK, registers=(1 << 33) - 1)
+    records = [mapped, sample(at["work"], 1, more=words(2, *registers, 8, 0, 8))]
     report = report_of(file_form([event], records, features), "--no-inline")
     assert (report.share("work"), report.share("heavy", "total_share")) == (1, 1)
+
+
+@pytest.mark.parametrize("vector_bytes, is_told", [(16, True), (64, True), (16, False)])
+def test_a_frame_of_sve_vectors_is_left_only_by_their_length(report_of, program, vector_bytes, is_told):
+    mapped, features, at = arm_program(program, "arm_scalable_frame.S")
+    registers = [0] * 31 + [0x7000, at["spill"] + 8] + [vector_bytes // 8] * is_told
+    stack = bytes(2 * vector_bytes) + words(at["main"] + 4, 0)
+    event = attribute(more_fields=data.REGISTERS | data.STACK, registers=(1 << 33) - 1 | is_told << 46)
+    state = words(2, *registers, len(stack)) + stack + words(len(stack))
+    report = report_of(file_form([event], [mapped, sample(at["spill"] + 8, 1, more=state)], features),
+                       "--table", "stacks")
+    root = "main" if is_told else "[truncated]"
+    assert [row["function"] for row in report.rows("stacks")] == [root, "spill"]
 
 
 @pytest.mark.parametrize("form, cut_bytes",
