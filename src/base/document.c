@@ -9,9 +9,28 @@ typedef struct {
     yaml_document_t document;
     GHashTable *lines;
     int nodes;
+    const yaml_node_t *repeated, *first; // two keys of one mapping that are the same
 } Converter;
 
 static json_t *convert(Converter *converter, int index, int depth);
+
+static bool repeats_a_key(Converter *converter, const yaml_node_t *mapping)
+{
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start; pair < mapping->data.mapping.pairs.top;
+         pair++) {
+        yaml_node_t *key = yaml_document_get_node(&converter->document, pair->key);
+        if (key->type != YAML_SCALAR_NODE)
+            continue;
+        char *lower = g_ascii_strdown((const char *)key->data.scalar.value, -1);
+        converter->first = g_hash_table_lookup(keys, lower);
+        if (!g_hash_table_insert(keys, lower, key)) {
+            converter->repeated = key;
+            return true;
+        }
+    }
+    return false;
+}
 
 static json_t *convert_node(Converter *converter, const yaml_node_t *node, int depth)
 {
@@ -27,6 +46,8 @@ static json_t *convert_node(Converter *converter, const yaml_node_t *node, int d
         return g_steal_pointer(&array);
     }
 
+    if (converter->lines && repeats_a_key(converter, node))
+        return NULL;
     g_autoptr(json_t) object = json_object();
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
          pair++) {
@@ -61,7 +82,11 @@ json_t *document_from_yaml_with_lines(const char *text, size_t size, const char 
     Converter converter = { .lines = lines };
     if (yaml_parser_load(&parser, &converter.document)) {
         value = convert(&converter, ROOT, 0);
-        if (!value)
+        if (converter.repeated)
+            fail(error, "%s:%zu: '%s' is also at line %zu: merge the two, or rename one", name,
+                 converter.repeated->start_mark.line + 1, converter.repeated->data.scalar.value,
+                 converter.first->start_mark.line + 1);
+        else if (!value)
             fail(error, "%s is empty, nests over %d deep, has over %d values, or has a key that is not text",
                  name, DEPTH_MAX, NODES_MAX);
         yaml_document_delete(&converter.document);

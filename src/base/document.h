@@ -11,7 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 // Every scalar becomes a string: the reader knows what it expects. `name` is for messages.
 json_t *document_from_yaml(const char *text, size_t size, const char *name, GError **error);
 
-// The same, and `lines` maps each value's address to its line.
+// The same for a user's file: `lines` maps each value's address to its line, and a mapping may not repeat a
+// key, in any letter case.
 json_t *document_from_yaml_with_lines(const char *text, size_t size, const char *name, GHashTable *lines,
                                       GError **error);
 

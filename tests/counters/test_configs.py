@@ -116,6 +116,8 @@ def test_a_config_includes_its_neighbour(report, folder):
     ("metrics:\n  core:\n    a: {formula: 1, unit: furlongs}\n", "there is no unit 'furlongs'"),
     ("metrics:\n  core:\n    a: {formula: 1, units: ratio}\n", "bad.yaml:3: 'units' is not a key"),
     ("metrics:\n  core:\n    a: {formula: 1, most: '1,5'}\n", "'most' must be a number"),
+    ("metrics:\n  core: {a: 1}\n  core: {b: 2}\n", "bad.yaml:3: 'core' is also at line 2"),
+    ("metrics:\n  core:\n    a: 1\n    b: 2\n    A: 3\n", "bad.yaml:5: 'A' is also at line 3"),
     ("metric: {}\n", "bad.yaml:1: 'metric' is not known"),
     ("events:\n  a: {also: b}\n", "bad.yaml:2: 'a' has no code"),
     ("events: {a: r11}\n", "define no metric"),
