@@ -74,6 +74,14 @@ const char *text_basename(const char *path)
     return slash && slash[1] ? slash + 1 : path;
 }
 
+bool text_matches_any(const char *text, const char *const *patterns)
+{
+    for (; text && *patterns; patterns++)
+        if (g_pattern_match_simple(*patterns, text))
+            return true;
+    return false;
+}
+
 char *text_from_bytes(const char *bytes, size_t size)
 {
     bool is_utf16 = g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff");

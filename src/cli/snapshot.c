@@ -32,6 +32,7 @@ static const char *const texts[] = {
     PMU "{type,cpus,cpumask,associated_cpus,identifier,perf_event_mux_interval_ms}",
     PMU "{format,events,caps}/*",
     "sys/class/dmi/id/{sys_vendor,product_name,bios_version}",
+    "sys/firmware/devicetree/base/{,hypervisor/}compatible",
     HWMON "{name,temp*_label,power*_label,power*_oem_info}",
     "sys/class/powercap/*/{name,max_energy_range_uj,constraint_0_power_limit_uw}",
     ZONE "{type,trip_point_*_type}",

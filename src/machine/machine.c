@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/parse.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -65,6 +66,24 @@ static void read_model_numbers(Machine *machine, const char *cpu_info)
     machine->revision = number_field(cpu_info, "stepping");
 }
 
+// An Arm CPU has no flag for it, and only root may read that of SMBIOS. Any user can read the firmware's
+// names.
+static bool firmware_is_virtual(const char *root)
+{
+    // clang-format off
+    static const char *const names[] = {
+        "KVM*", "QEMU*", "OpenStack*", "KubeVirt*", "VMware*", "VirtualBox*", "Xen*", "BHYVE*", "Parallels*",
+        "Virtual Machine", "Apple Virtualization*", "Amazon EC2", "Google Compute Engine", "Alibaba Cloud ECS", NULL };
+    // clang-format on
+    g_autofree char *vendor = file_text("%s/sys/class/dmi/id/sys_vendor", root);
+    g_autofree char *product = file_text("%s/sys/class/dmi/id/product_name", root);
+    if (text_matches_any(vendor, names) || text_matches_any(product, names))
+        return !product || !strstr(product, ".metal");
+    g_autofree char *board = file_text("%s/sys/firmware/devicetree/base/compatible", root);
+    g_autofree char *hypervisor = file_text("%s/sys/firmware/devicetree/base/hypervisor/compatible", root);
+    return hypervisor || g_strcmp0(board, "linux,dummy-virt") == 0;
+}
+
 static void read_identity(Machine *machine)
 {
     g_autofree char *cpu_info = read_first_cpu_info(machine->root);
@@ -73,13 +92,15 @@ static void read_identity(Machine *machine)
     if (!machine->cpu_model)
         machine->cpu_model = text_field(cpu_info, "model name");
     read_model_numbers(machine, cpu_info);
-    machine->is_virtual = strstr(cpu_info, " hypervisor");
 
     struct utsname name;
     if (!*machine->root && uname(&name) == 0) {
         g_free(machine->architecture);
         machine->architecture = g_strdup(name.machine);
     }
+    machine->is_virtual = g_str_equal(machine->architecture, "aarch64")
+                              ? firmware_is_virtual(machine->root)
+                              : strstr(cpu_info, " hypervisor") != NULL;
     machine->host = file_text("%s/proc/sys/kernel/hostname", machine->root);
     machine->kernel = file_text("%s/proc/sys/kernel/osrelease", machine->root);
 }

@@ -39,8 +39,8 @@ typedef struct {
     char *cpu_model;
     char *vendor; // as in "AuthenticAMD", or Arm's implementer as in "0x48"; NULL if unknown
     int family, model,
-        revision; // Arm has no family; its model is the part, and its revision 16 * variant + revision
-    bool is_virtual;
+        revision;      // Arm has no family; its model is the part, and its revision 16 * variant + revision
+    bool is_virtual;   // on Arm, false also where nothing tells
     bool has_watchdog; // the NMI watchdog is on, and holds a counter
     GArray *cpus;      // of int: those online, which may have gaps and need not include 0
     GPtrArray *pmus;   // of Pmu *

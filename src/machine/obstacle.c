@@ -25,9 +25,8 @@ static Obstacle counters_obstacle(const Machine *machine)
     if (!machine->can.cycles_errno)
         return (Obstacle){ 0 };
     if (machine->can.cycles_errno == ENODATA)
-        return (
-            Obstacle){ "the PMU accepts events and counts nothing",
-                       "Ask the hypervisor for a working PMU, as in: qemu-system-x86_64 -cpu host,pmu=on" };
+        return (Obstacle){ "the PMU accepts events and counts nothing",
+                           "Ask the hypervisor for a working PMU, as with QEMU's option: -cpu host,pmu=on" };
     if (machine_has_core_pmu(machine))
         return (
             Obstacle){ "the PMU cannot take samples",
@@ -35,8 +34,8 @@ static Obstacle counters_obstacle(const Machine *machine)
     if (machine->is_virtual)
         return (
             Obstacle){ "this virtual machine has no PMU",
-                       "Choose an instance type that has one or, on your own hypervisor, pass it through: "
-                       "qemu-system-x86_64 -cpu host,pmu=on" };
+                       "Choose an instance type that has one or, on your own hypervisor, pass it through, "
+                       "as with QEMU's option: -cpu host,pmu=on" };
     return (Obstacle){ "the kernel has no driver loaded for this CPU's PMU, or a hypervisor hides it",
                        "See what the driver said when it started: sudo dmesg | grep -iE 'pmu|perfevents'" };
 }

@@ -83,6 +83,23 @@ def test_a_plan_does_not_miss_the_counters_of_other_vendors(server, sonde):
     assert plan.notes == []
 
 
-def test_nothing_tells_whether_an_arm_machine_is_virtual(server, sonde):
-    words = ("counters", "--system-info", "--machine", server(servers.KUNPENG_920).root, "--format", "json")
-    assert Report(sonde.run(*words).stdout).facts["virtual"] is None
+def dmi(vendor, product):
+    return {"sys/class/dmi/id/sys_vendor": vendor, "sys/class/dmi/id/product_name": product}
+
+
+@pytest.mark.parametrize("files, is_virtual", [
+    (dmi("Huawei", "TaiShan 200 (Model 2280)"), None),
+    (dmi("OpenStack Foundation", "OpenStack Nova"), True),
+    (dmi("Microsoft Corporation", "Virtual Machine"), True),
+    (dmi("Amazon EC2", "c7g.large"), True),
+    (dmi("Amazon EC2", "c8g.metal-24xl"), None),
+    ({"sys/firmware/devicetree/base/compatible": "linux,dummy-virt\0"}, True),
+    ({"sys/firmware/devicetree/base/hypervisor/compatible": "xen,xen-4.17\0xen,xen\0"}, True),
+])
+def test_only_the_firmware_tells_that_an_arm_machine_is_virtual(sonde, folder, files, is_virtual):
+    machine = servers.Server(folder / "arm", {})
+    machine.write({"sys/devices/system/cpu/online": "0",
+                   "proc/cpuinfo": "CPU implementer\t: 0x48\nCPU part\t: 0xd01", **files})
+    sonde.run("snapshot", "--machine", machine.root, "copy")
+    words = ("counters", "--system-info", "--machine", "copy", "--format", "json")
+    assert Report(sonde.run(*words).stdout).facts["virtual"] is is_virtual

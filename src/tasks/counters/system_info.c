@@ -93,10 +93,9 @@ Report *counters_system_info(const Args *args, const Machine *machine, GError **
     add_fact(report, "stepping", "Stepping", UNIT_ID,
              machine->vendor ? cell_number(machine->revision) : cell_missing());
     add_topology(machine, report);
-    // Arm has no flag that tells.
+    bool is_told = machine->is_virtual || !g_str_equal(machine->architecture, "aarch64");
     add_fact(report, "virtual", "Virtual machine", UNIT_FLAG,
-             g_str_equal(machine->architecture, "aarch64") ? cell_missing()
-                                                           : cell_number(machine->is_virtual));
+             is_told ? cell_number(machine->is_virtual) : cell_missing());
     add_fact(report, "nmi_watchdog", "NMI watchdog", UNIT_FLAG, cell_number(machine->has_watchdog));
     add_fact(report, "paranoid", "perf_event_paranoid", UNIT_ID, cell_number(machine->paranoid));
     add_fact(report, "config", "Config", UNIT_TEXT, cell_text(catalogue_text(catalogue, "model")));
