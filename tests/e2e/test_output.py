@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pty
+import re
 import shlex
 import subprocess
 
@@ -109,6 +110,12 @@ def test_same_bytes_in_any_locale(sonde, folder, recording, format):
 def test_data_formats_stay_out_of_a_workloads_output(sonde, folder):
     assert sonde.run("hotspot", "-o", "rec", "--format", "json", "echo", "mine").stdout == "mine\n"
     assert json.loads((folder / "rec/report.json").read_text())["task"] == "hotspot"
+
+
+def test_the_examples_in_help_are_aligned(sonde):
+    for command in re.findall(r"^  (\S+)", sonde.run("help").stdout, re.M):
+        examples = re.findall(r"^(  sonde \S.*?   *)\S", sonde.run("help", command).stdout, re.M)
+        assert len(set(map(len, examples))) <= 1, command
 
 
 def test_doctor_names_the_setting_and_changes_nothing(user_sonde):

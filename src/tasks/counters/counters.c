@@ -209,7 +209,7 @@ const Task counters_task = {
     .title = "Counters",
     .summary = "Count events and give metrics: cores, L3, fabric, memory, and your own",
     .examples = "  sonde counters ./app                          a small default set\n"
-                "  sonde --config core,l3,df -a -d 5 -o /tmp/all   as AMDuProfSys\n"
+                "  sonde --config core,l3,df -a -d 5 -o all      as AMDuProfSys\n"
                 "  sonde collect -a -I 100 -d 60 -o run          only record; then:\n"
                 "  sonde report -i run/run.ses -T -G package     time series by socket\n"
                 "  sonde counters list                           this CPU's metrics\n",
