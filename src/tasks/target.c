@@ -32,6 +32,13 @@ const ParamGroup stack_format_params = { "Output", (const Param[]){
 } };
 // clang-format on
 
+bool stack_format_check(const Args *args, bool has_stacks, GError **error)
+{
+    return has_stacks || !(args_is(args, "format", "folded") || args_is(args, "format", "pprof")) ||
+           fail_usage(error, "--format %s gives only the stacks: leave out --no-stacks",
+                      args_text(args, "format"));
+}
+
 static bool choose_target(const Args *args, Plan *plan, GError **error)
 {
     if (args_given(args, "pid") + args_given(args, "all-cpus") + args_given(args, "cgroup") > 1)

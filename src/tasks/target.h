@@ -9,6 +9,8 @@ extern const ParamGroup target_params;
 extern const ParamGroup time_params;
 // The last group of each task whose report has the table `stacks`.
 extern const ParamGroup stack_format_params;
+// For a task that has that table only with stacks: fails without them, if the format gives nothing else.
+bool stack_format_check(const Args *args, bool has_stacks, GError **error);
 
 // A plan with its target and limits, and no events yet.
 Plan *target_plan(const Args *args, const Machine *machine, GError **error);

@@ -103,6 +103,8 @@ def test_stack_formats_need_one_whole_profile(sonde, recording):
     ("hotspot", "prometheus", []),
     ("locks", "folded", []),
     ("system", "pprof", []),
+    ("sched", "folded", ["--no-stacks", "--own-wakeups"]),
+    ("miss", "pprof", ["--no-stacks", "--source", "timer"]),
     ("hotspot", "folded", ["--nodes", "."]),
     ("counters", "prometheus", ["--nodes", "."]),
 ])

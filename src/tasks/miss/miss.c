@@ -30,7 +30,9 @@ static const ParamGroup miss_params = { "Misses", (const Param[]){
 static Plan *plan_task(const Args *args, const Machine *machine, GError **error)
 {
     g_autoptr(Plan) plan = target_plan(args, machine, error);
-    return plan && miss_plan(args, machine, plan, error) ? g_steal_pointer(&plan) : NULL;
+    return plan && miss_plan(args, machine, plan, error) && stack_format_check(args, plan->stacks, error)
+               ? g_steal_pointer(&plan)
+               : NULL;
 }
 
 static bool report_task(const Query *asked, Report *report, GError **error)

@@ -44,6 +44,8 @@ static Plan *sched_plan(const Args *args, const Machine *machine, GError **error
 
     Obstacle tracepoints = machine_obstacle(machine, NEED_TRACEPOINTS);
     bool wants_stacks = !args_given(args, "no-stacks");
+    if (!stack_format_check(args, wants_stacks, error))
+        return NULL;
     if (tracepoints.cause)
         plan_add_note(plan, "Wakers and the stacks of short waits are missing: %s. %s", tracepoints.cause,
                       tracepoints.fix);
