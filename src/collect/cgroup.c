@@ -2,10 +2,10 @@
 
 #include "base/files.h"
 #include "base/parse.h"
+#include "collect/proc.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -117,7 +117,7 @@ static void remove_abandoned(const char *parent)
             continue;
         pid_t maker = (pid_t)strtol(name + strlen(own_prefix), NULL, 10);
         g_autofree char *folder = g_build_filename(parent, name, NULL);
-        if (maker > 0 && kill(maker, 0) != 0 && errno == ESRCH)
+        if (maker > 0 && proc_is_gone(maker))
             rmdir(folder);
     }
 }

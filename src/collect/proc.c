@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 bool proc_parse_status(const char *text, ProcStatus *status)
@@ -58,6 +59,11 @@ bool proc_is_running(pid_t pid)
 {
     ProcStatus status;
     return proc_read_status(pid, &status) && !status.has_ended;
+}
+
+bool proc_is_gone(pid_t pid)
+{
+    return kill(pid, 0) != 0 && errno == ESRCH;
 }
 
 static void append_numbers(GArray *numbers, char *text)

@@ -25,6 +25,8 @@ typedef struct {
 bool proc_parse_status(const char *text, ProcStatus *status);
 bool proc_read_status(pid_t pid, ProcStatus *status);
 bool proc_is_running(pid_t pid);
+// It has ended and been waited for. This is much cheaper to ask.
+bool proc_is_gone(pid_t pid);
 
 // Arrays of int, which are empty if it is gone.
 GArray *proc_processes(void);

@@ -3,8 +3,6 @@
 #include "base/files.h"
 #include "collect/proc.h"
 
-#include <signal.h>
-
 // A task is still sampled for a while after the record of its exit, as it frees its memory.
 #define TASK_LINGERS_NS NS_PER_S
 // A build runs the same few programs again and again.
@@ -325,7 +323,7 @@ static bool live_process_is_over(Process *process, uint64_t time_ns)
 {
     if (process->gone_ns && process->gone_ns < time_ns)
         return true;
-    if (!process->gone_ns && is_real(process->pid) && kill((pid_t)process->pid, 0) != 0 && errno == ESRCH)
+    if (!process->gone_ns && is_real(process->pid) && proc_is_gone((pid_t)process->pid))
         process->gone_ns = monotonic_ns();
     return false;
 }

@@ -1,10 +1,10 @@
 #include "collect/injection/injection.h"
 
 #include "base/files.h"
+#include "collect/proc.h"
 #include "isa/instruction.h"
 
 #include <dlfcn.h>
-#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -183,7 +183,7 @@ static GArray *find_ready(const Injection *injection)
     uint64_t began_ns = monotonic_ns();
     for (size_t slot = 0; slot < injection->settings.slot_count; slot++) {
         int32_t state = shared->states[slot];
-        if (state > 0 && kill(state, 0) != 0 && errno == ESRCH)
+        if (state > 0 && proc_is_gone(state))
             atomic_compare_exchange_strong(&shared->states[slot], &state, SLOT_FREE);
         if (state != SLOT_READY)
             continue;

@@ -8,7 +8,6 @@
 #include "collect/proc.h"
 
 #include <limits.h>
-#include <signal.h>
 #include <sys/uio.h>
 
 // Reading a process's mappings holds up its own changes to them, so it gets this small a part of the time.
@@ -247,7 +246,7 @@ static gboolean catch_up_or_drop(G_GNUC_UNUSED void *pid, void *value, void *con
         return true;
     }
     // Its last messages may be still to come.
-    sender->is_gone = kill((pid_t)sender->pid, 0) != 0 && errno == ESRCH;
+    sender->is_gone = proc_is_gone((pid_t)sender->pid);
     if (!sender->is_gone && sender->unmapped_ns && sender->next_reading_ns <= records->latest_ns)
         read_mappings(records, sender);
     return false;

@@ -3,7 +3,6 @@
 #include "collect/injection/injection.h"
 #include "collect/proc.h"
 
-#include <signal.h>
 #include <sys/syscall.h>
 
 G_STATIC_ASSERT((int)KIND_COUNT == LOCK_KIND_COUNT && (int)KIND_FUTEX == LOCK_FUTEX);
@@ -165,7 +164,7 @@ static bool has_vanished(const Waiter *waiter, uint32_t tid)
     uint64_t began_ns = waiter->began_ns;
     pid_t pid = (pid_t)waiter->pid;
     if (!began_ns)
-        return pid == (pid_t)tid && kill(pid, 0) != 0 && errno == ESRCH;
+        return pid == (pid_t)tid && proc_is_gone(pid);
     bool is_gone =
         pid == (pid_t)tid ? !proc_is_running(pid) : syscall(SYS_tgkill, pid, tid, 0) != 0 && errno == ESRCH;
     return is_gone && waiter->began_ns == began_ns && waiter->tid == tid;

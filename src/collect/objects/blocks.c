@@ -1,8 +1,7 @@
 #include "collect/objects/blocks.h"
 
 #include "base/int_map.h"
-
-#include <signal.h>
+#include "collect/proc.h"
 
 // A writer that was killed never finishes its event.
 #define PATIENCE_NS (500 * NS_PER_MS)
@@ -147,7 +146,7 @@ static gboolean is_over(void *pid, void *value, G_GNUC_UNUSED void *context)
 {
     Program *program = value;
     bool was_gone = program->is_gone;
-    program->is_gone = kill(GPOINTER_TO_INT(pid), 0) != 0 && errno == ESRCH;
+    program->is_gone = proc_is_gone(GPOINTER_TO_INT(pid));
     return was_gone && program->is_gone;
 }
 

@@ -1,6 +1,7 @@
 #include "collect/translator/images.h"
 
-#include <signal.h>
+#include "collect/proc.h"
+
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -232,7 +233,7 @@ void images_catch_up(Images *images, uint64_t time_ns, const PerfRecord *record)
 
 bool images_is_over(const Images *images, Image *image)
 {
-    if (!image->ended_ns && kill((pid_t)image->pid, 0) != 0 && errno == ESRCH)
+    if (!image->ended_ns && proc_is_gone((pid_t)image->pid))
         image->ended_ns = monotonic_ns();
     if (!image->ended_ns || image->ended_ns + LINGER_NS >= images->caught_up_ns)
         return false;
