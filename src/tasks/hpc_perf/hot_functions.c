@@ -1,6 +1,7 @@
 #include "tasks/hpc_perf/hot_functions.h"
 
 #include "base/text.h"
+#include "tasks/c_library.h"
 #include "tasks/hpc_perf/tables.h"
 #include "tasks/profile/profile.h"
 
@@ -46,31 +47,24 @@ void hot_functions_free(HotFunctions *functions)
     g_free(functions);
 }
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    while (text && *prefixes && !g_str_has_prefix(text, *prefixes))
-        prefixes++;
-    return text && *prefixes;
-}
-
 // `outer` is what the frame's callers pass through. The C library and the kernel work for whoever called
 // them.
 static guint8 layers_of_frame(const Recording *recording, Id frame, guint8 outer)
 {
-    static const char *const mpi[] = { "libmpi.",     "libmpi_",     "libmpich", "libmpifort",
-                                       "libopen-pal", "libopen-rte", "libpmix",  "libuc",
-                                       "libfabric",   "mca_",        NULL };
-    static const char *const openmp[] = { "libgomp", "libomp", "libiomp", NULL };
-    static const char *const system[] = { "libc.", "libc-", "libpthread", "ld-", "[vdso]", NULL };
+    static const char *const mpi[] = { "libmpi.*",     "libmpi_*",     "libmpich*", "libmpifort*",
+                                       "libopen-pal*", "libopen-rte*", "libpmix*",  "libuc*",
+                                       "libfabric*",   "mca_*",        NULL };
+    static const char *const openmp[] = { "libgomp*", "libomp*", "libiomp*", NULL };
     const SymbolRecord *symbol = recording_symbol(recording, recording_frame(recording, frame)->symbol);
     const ModuleRecord *module = recording_module(recording, symbol->module);
     const char *path = recording_text(recording, module->path), *file = path ? text_basename(path) : NULL;
     const char *name = recording_text(recording, symbol->name);
-    if (starts_with_any(file, mpi) || starts_with_any(name, (const char *const[]){ "MPI_", "PMPI_", NULL }))
+    if (text_matches_any(file, mpi) ||
+        text_matches_any(name, (const char *const[]){ "MPI_*", "PMPI_*", NULL }))
         return outer | IN_MPI;
-    if (starts_with_any(file, openmp))
+    if (text_matches_any(file, openmp))
         return outer | IN_REGION | IN_RUNTIME;
-    return module->kind == MODULE_KERNEL || starts_with_any(file, system) ? outer : outer & ~IN_RUNTIME;
+    return module->kind == MODULE_KERNEL || is_c_library(path) ? outer : outer & ~IN_RUNTIME;
 }
 
 // By stack. A parent comes before its children.

@@ -2,14 +2,14 @@
 
 #include "base/text.h"
 #include "report/report.h"
+#include "tasks/c_library.h"
 
 enum { PATH_LENGTH_MAX = 32 };
 
 typedef enum { LAYER_PROGRAM, LAYER_RUNTIME, LAYER_SYSTEM } Layer;
 
 // clang-format off
-static const char *const system_modules[] = { "libc.so*", "libc-2*", "libpthread*", "ld-*", NULL };
-// Those of a static C library too.
+// Those of a static C library.
 static const char *const system_functions[] = {
     "__*", "_IO_*", "_start", "pthread_*", "sem_*wait*", "sem_post*", "cnd_*", "mtx_*", "lll_*", "futex_*",
     "do_futex_wait*", "syscall", "start_thread", "clone", "clone3", "runtime.futex*", "[truncated]", NULL };
@@ -35,14 +35,6 @@ static const struct {
 };
 // clang-format on
 
-static bool matches(const char *text, const char *const *patterns)
-{
-    for (; text && *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
-            return true;
-    return false;
-}
-
 Callers callers_new(const Recording *recording)
 {
     return (Callers){ recording, functions_new(recording, true),
@@ -59,10 +51,10 @@ void callers_clear(Callers *callers)
 static Layer find_layer(const Recording *recording, const Function *function)
 {
     const char *module = function->module ? text_basename(function->module) : NULL;
-    if (matches(module, system_modules) || matches(function->name, system_functions))
+    if (is_c_library(module) || text_matches_any(function->name, system_functions))
         return LAYER_SYSTEM;
-    return matches(module, runtime_modules) || matches(function->name, runtime_functions) ||
-                   matches(recording_text(recording, function->file), runtime_files)
+    return text_matches_any(module, runtime_modules) || text_matches_any(function->name, runtime_functions) ||
+                   text_matches_any(recording_text(recording, function->file), runtime_files)
                ? LAYER_RUNTIME
                : LAYER_PROGRAM;
 }
@@ -141,7 +133,7 @@ LockKind callers_futex_use(Callers *callers, Id stack)
     LockKind use = LOCK_FUTEX;
     for (guint i = 0; i < callers->levels->len && layer_at(callers, i) != LAYER_PROGRAM; i++) {
         for (size_t k = 0; k < G_N_ELEMENTS(futex_uses); k++) {
-            if (!matches(function_at(callers, i)->name, futex_uses[k].functions))
+            if (!text_matches_any(function_at(callers, i)->name, futex_uses[k].functions))
                 continue;
             if ((use = futex_uses[k].kind) != LOCK_SIGNAL)
                 return use;

@@ -2,10 +2,11 @@
 
 #include "base/demangle.h"
 #include "base/text.h"
+#include "tasks/c_library.h"
 
 // clang-format off
 static const char *const library_modules[] = {
-    "libc.so*", "libc-2*", "ld-*", "libstdc++.so*", "libc++.so*", "libgfortran.so*", "libglib-2*", "libgomp.so*", NULL };
+    "libstdc++.so*", "libc++.so*", "libgfortran.so*", "libglib-2*", "libgomp.so*", NULL };
 static const char *const library_files[] = { "*/include/c++/*", "/rustc/*", "*/library/alloc/*", NULL };
 // A program's own wrappers too.
 static const char *const library_functions[] = {
@@ -13,19 +14,12 @@ static const char *const library_functions[] = {
     "*alloc", "*alloc.*", "*Alloc", "*alloc_*", "*alloc0", "*strdup", "*strndup", "*memalign", NULL };
 // clang-format on
 
-static bool matches(const char *text, const char *const *patterns)
-{
-    for (; text && *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
-            return true;
-    return false;
-}
-
 static bool only_allocates(const Recording *recording, const Function *function)
 {
-    return !function->module || matches(text_basename(function->module), library_modules) ||
-           matches(function->name, library_functions) ||
-           matches(recording_text(recording, function->file), library_files);
+    return !function->module || is_c_library(function->module) ||
+           text_matches_any(text_basename(function->module), library_modules) ||
+           text_matches_any(function->name, library_functions) ||
+           text_matches_any(recording_text(recording, function->file), library_files);
 }
 
 // Where the stack ends before the program's own code, its outermost function says the most.

@@ -1,6 +1,7 @@
 #include "tasks/run/loops.h"
 
 #include "recording/caches.h"
+#include "tasks/c_library.h"
 #include "tasks/profile/place.h"
 #include "tasks/profile/profile.h"
 #include "tasks/roofline/loop_bodies.h"
@@ -148,7 +149,7 @@ static Id own_caller(const Profile *profile, Id stack)
     for (; stack; stack = recording_stack(recording, stack)->parent) {
         const ModuleRecord *module = module_of_stack(recording, stack);
         const char *path = recording_text(recording, module->path);
-        if (module->kind == MODULE_FILE && path && !strstr(path, "/libc.so") &&
+        if (module->kind == MODULE_FILE && path && !is_c_library(path) &&
             profile_innermost(profile, stack).line)
             return recording_stack(recording, stack)->frame;
     }

@@ -1,5 +1,6 @@
 // What blocked threads waited for, and who woke them.
 #include "base/text.h"
+#include "tasks/c_library.h"
 #include "tasks/profile/place.h"
 #include "tasks/profile/tables.h"
 #include "tasks/sched/tables.h"
@@ -118,12 +119,8 @@ typedef struct {
 
 static bool is_system_library(const char *module)
 {
-    static const char *const prefixes[] = { "libc.so", "libc-",  "libpthread", "libstdc++", "libc++",
-                                            "ld-",     "librt.", "librt-",     "libgcc_s",  "[vdso]" };
-    for (size_t i = 0; module && i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(text_basename(module), prefixes[i]))
-            return true;
-    return false;
+    static const char *const of_cxx[] = { "libstdc++*", "libc++*", "libgcc_s*", NULL };
+    return module && (is_c_library(module) || text_matches_any(text_basename(module), of_cxx));
 }
 
 static Site site_of(const Recording *recording, Functions *functions, Id stack)
