@@ -170,7 +170,7 @@ static bool write_new_file(const Report *report, const Format *format, const cha
 static bool replace_file(const Report *report, const Format *format, const char *path, GError **error)
 {
     g_autofree char *target = realpath(path, NULL);
-    g_autoptr(Draft) draft = draft_new(target ? target : path, error);
+    g_autoptr(Draft) draft = draft_new(target ? target : path, 0666, error);
     return draft && render(report, format, draft->out, error) && draft_publish(draft, error);
 }
 

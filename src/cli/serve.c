@@ -1,11 +1,10 @@
 // `sonde serve`.
-#include "base/files.h"
+#include "base/draft.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "collect/signals.h"
 #include "server/server.h"
 
-#include <fcntl.h>
 #include <malloc.h>
 
 static const char examples[] = "  sonde serve                          the recordings in this folder\n"
@@ -15,14 +14,10 @@ static const char examples[] = "  sonde serve                          the recor
 // A file that was there may be open to others, or be a link.
 static bool write_token(const char *path, const char *token, GError **error)
 {
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL), *line = g_strconcat(token, "\n", NULL);
-    auto_close int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd >= 0 && write_all(fd, line, strlen(line)) && rename(draft, path) == 0)
-        return true;
-    fail_errno(error, "cannot write %s", path);
-    if (fd >= 0)
-        unlink(draft);
-    return false;
+    g_autoptr(Draft) draft = draft_new(path, 0600, error);
+    if (draft)
+        fprintf(draft->out, "%s\n", token);
+    return draft && draft_publish(draft, error);
 }
 
 static int run_serve(const Request *request, GError **error)

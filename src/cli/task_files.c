@@ -26,7 +26,8 @@ static FILE *open_file(const FileMaker *maker, const char *suffix, GError **erro
 {
     Files *files = (Files *)maker;
     g_autofree char *path = g_strconcat(files->prefix, suffix, NULL);
-    return finish_file(files, error) && (files->draft = draft_new(path, error)) ? files->draft->out : NULL;
+    return finish_file(files, error) && (files->draft = draft_new(path, 0666, error)) ? files->draft->out
+                                                                                      : NULL;
 }
 
 // An obfuscated recording is whole only with its config.

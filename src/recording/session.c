@@ -1,5 +1,6 @@
 #include "recording/session.h"
 
+#include "base/draft.h"
 #include "base/files.h"
 
 #include <fcntl.h>
@@ -127,30 +128,19 @@ bool session_is_draft(const char *name)
 }
 
 // Not g_file_set_contents(), which waits for the disk: that would take longer than a short profile.
-static bool place_file(const char *path, const char *text, int (*place)(const char *draft, const char *path))
+static bool place_file(const char *path, const char *text, bool (*publish)(Draft *, GError **),
+                       GError **error)
 {
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    auto_close int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0 || (write_all(fd, text, strlen(text)) && place(draft, path) == 0))
-        return fd >= 0;
-    int cause = errno;
-    unlink(draft);
-    errno = cause;
-    return false;
-}
-
-// NFS cannot rename without replacing, and some other file systems have no links.
-static int place_unless_taken(const char *draft, const char *path)
-{
-    if (link(draft, path) == 0)
-        return unlink(draft);
-    return errno == EEXIST ? -1 : rename(draft, path);
+    g_autoptr(Draft) draft = draft_new(path, 0600, error);
+    if (draft)
+        fputs(text, draft->out);
+    return draft && publish(draft, error);
 }
 
 bool session_create(const Session *session, const char *path, GError **error)
 {
     g_autofree char *text = session_to_text(session);
-    return place_file(path, text, place_unless_taken) || fail_errno(error, "cannot write %s", path);
+    return place_file(path, text, draft_publish_first, error);
 }
 
 // On a full disk, the file's last block still has room to say so. The room is claimed before a byte changes.
@@ -165,7 +155,7 @@ static bool overwrite_file(const char *path, const char *text)
 bool session_save(const Session *session, const char *path, GError **error)
 {
     g_autofree char *text = session_to_text(session);
-    if (place_file(path, text, rename))
+    if (place_file(path, text, draft_publish, NULL))
         return true;
     int cause = errno;
     return ((cause == ENOSPC || cause == EDQUOT) && overwrite_file(path, text)) ||

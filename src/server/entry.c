@@ -25,7 +25,7 @@ static json_t *read_ticket(const char *folder)
 static bool write_ticket(const char *folder, const json_t *ticket, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, TICKET_NAME, NULL);
-    g_autoptr(Draft) draft = draft_new(path, error);
+    g_autoptr(Draft) draft = draft_new(path, 0666, error);
     if (draft)
         json_dumpf(ticket, draft->out, JSON_INDENT(1));
     return draft && draft_publish(draft, error);
