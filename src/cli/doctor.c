@@ -41,6 +41,12 @@ static const char *stand_in(const Machine *machine, const Feature *feature)
     return works && machine_obstacle(machine, feature->need).cause ? feature->otherwise : NULL;
 }
 
+static bool needs_decoder(const Machine *machine, const Feature *feature)
+{
+    return feature->decodes == DECODES_ALWAYS || (feature->decodes == DECODES_WITHOUT_COUNTERS &&
+                                                  machine_obstacle(machine, NEED_HARDWARE_COUNTERS).cause);
+}
+
 static void add_core_pmus(const Machine *machine, Table *table)
 {
     POINTERS_FOR_EACH(const Pmu, pmu, machine->pmus)
@@ -101,18 +107,22 @@ static void add_features(const Machine *machine, Report *report)
         { 0 },
     };
     Table *table = report_add_table(report, "features", "Tasks", VIEW_TABLE, columns);
+    const char *lack = decoder_open(ISA_NATIVE, 0, &(Decoder){ 0 });
     for (const Task *const *task = tasks; *task; task++) {
         for (const Feature *feature = (*task)->features; feature->what; feature++) {
             Obstacle obstacle = machine_obstacle(machine, feature->need);
             if (obstacle.cause)
                 add_obstacle(report, feature, obstacle, table_row_count(table));
+            bool is_undecoded = lack && needs_decoder(machine, feature);
+            if (is_undecoded && !obstacle.cause)
+                obstacle.cause = lack;
             TABLE_ADD_ROW(table, cell_text((*task)->name), cell_text(feature->what),
-                          cell_number(!obstacle.cause), cell_text(stand_in(machine, feature)),
+                          cell_number(!obstacle.cause),
+                          cell_text(is_undecoded ? NULL : stand_in(machine, feature)),
                           cell_text(obstacle.cause), cell_text(obstacle.fix));
         }
     }
     table->text_rows = table_row_count(table);
-    const char *lack = decoder_open(ISA_NATIVE, 0, &(Decoder){ 0 });
     if (lack)
         report_add_note(
             report,

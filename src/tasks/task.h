@@ -11,6 +11,8 @@ typedef struct {
     const char *what;
     Need need;
     const char *otherwise; // what the task does without it, or NULL
+    // When it needs instructions decoded, which on x86-64 takes a library that may be missing.
+    enum { DECODES_NEVER, DECODES_WITHOUT_COUNTERS, DECODES_ALWAYS } decodes;
 } Feature;
 
 // What a report is wanted of.

@@ -5,7 +5,7 @@ import platform
 
 import pytest
 
-from harness import ROOT, Sonde, new_folder
+from harness import ROOT, Report, Sonde, new_folder
 from made_up_roofs import recording_with_roofs
 from translated import check_run, claims
 
@@ -103,7 +103,10 @@ def test_without_zydis_figures_are_missing_and_the_cause_is_named(sonde, folder,
                           env=broken)
     assert report.facts["samples"] > 0 and report.facts["stall_share"] is None
     assert any("libzydis4.0" in note for note in report.notes)
-    assert "libzydis4.0" in sonde.run("doctor", env=broken).stdout
+    doctor = Report(sonde.run("doctor", "--format", "json", env=broken).stdout)
+    assert any("libzydis4.0" in note for note in doctor.notes)
+    launched, attached = (row for row in doctor.rows("features") if row["task"] == "roofline")
+    assert not launched["available"] and "libzydis4.0" in launched["cause"] and attached["instead"] is None
 
 
 def test_a_static_program_is_uncounted(count, program):

@@ -71,9 +71,9 @@ const Task miss_task = {
     .features =
         (const Feature[]){
             { "Misses as the hardware sees them", NEED_HARDWARE_COUNTERS,
-              "a model stands in for a launched program, and time for others" },
+              "a model stands in for a launched program, and time for others", DECODES_WITHOUT_COUNTERS },
             { "Modelled misses, and heap blocks by line", NEED_PERF_EVENTS,
-              "only time by line and static variable" },
+              "only time by line and static variable", DECODES_ALWAYS },
             { "The whole system, CPUs, cgroups", NEED_CPU_WIDE },
             { 0 },
         },

@@ -179,8 +179,9 @@ const Task numafast_task = {
     .features =
         (const Feature[]){
             { "Accesses that miss the caches", NEED_HARDWARE_COUNTERS,
-              "without SPE, IBS or PEBS, the accesses at timer samples stand in" },
-            { "A program's locality", NEED_PERF_EVENTS, "timer signals stand in, for a launched program" },
+              "without SPE, IBS or PEBS, the accesses at timer samples stand in", DECODES_WITHOUT_COUNTERS },
+            { "A program's locality", NEED_PERF_EVENTS, "timer signals stand in, for a launched program",
+              DECODES_WITHOUT_COUNTERS },
             { "The whole system", NEED_CPU_WIDE },
             { 0 },
         },

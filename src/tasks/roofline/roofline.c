@@ -224,9 +224,9 @@ const Task roofline_task = {
     .reports_jobs = true,
     .features =
         (const Feature[]){
-            { "FLOPs and bytes of a launched program", NEED_PERF_EVENTS, "only the roofs" },
+            { "FLOPs and bytes of a launched program", NEED_PERF_EVENTS, "only the roofs", DECODES_ALWAYS },
             { "FLOP counters; attached programs", NEED_HARDWARE_COUNTERS,
-              "the translator counts a launched program" },
+              "the translator counts a launched program", DECODES_WITHOUT_COUNTERS },
             { 0 },
         },
     .plan = roofline_plan,

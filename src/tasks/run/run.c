@@ -126,7 +126,8 @@ const Task overall_task = {
         (const Feature[]){
             { "Time, locks, data, MPI and OpenMP", NEED_PERF_EVENTS,
               "timer signals stand in, for a launched program" },
-            { "The pipeline, and misses", NEED_HARDWARE_COUNTERS, "the time after accesses stands in" },
+            { "The pipeline, and misses", NEED_HARDWARE_COUNTERS, "the time after accesses stands in",
+              DECODES_WITHOUT_COUNTERS },
             { "The whole system, CPUs, cgroups", NEED_CPU_WIDE },
             { 0 },
         },
