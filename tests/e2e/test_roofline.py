@@ -229,7 +229,7 @@ def test_a_program_with_no_markers_is_told_how(roofline):
     assert any("-DROOFLINE_EVENTS" in note for note in roofline("-m", "region", "--", "true").notes)
 
 
-def test_counters_are_shared_out_by_their_samples(roofline, flops, folder):
+def test_counters_are_shared_out_by_their_samples(sonde, roofline, flops, folder):
     """A software clock stands in for a counter: it counts 3 FLOPs a nanosecond. The loops do 2 in 24 B."""
     config = folder / "clock.yaml"
     config.write_text("metrics:\n  roofline:\n"
@@ -241,6 +241,10 @@ def test_counters_are_shared_out_by_their_samples(roofline, flops, folder):
         loop = report.row("loops", function=name)
         assert loop["flops"] == pytest.approx(report.facts["flops"] / 2, rel=0.25)
         assert (loop["intensity"], loop["vector_bits"]) == (pytest.approx(2 / 24), bits)
+    (folder / "libZydis.so.4.0").touch()
+    undecoded = sonde.report(report.recording, env={"LD_LIBRARY_PATH": str(folder)})
+    assert undecoded.row("functions", function="fused")["bytes"] is None
+    assert any("libzydis4.0" in note for note in undecoded.notes)
 
 
 @pytest.mark.parametrize("width", [80, 120])

@@ -109,6 +109,15 @@ def test_without_zydis_figures_are_missing_and_the_cause_is_named(sonde, folder,
     assert not launched["available"] and "libzydis4.0" in launched["cause"] and attached["instead"] is None
 
 
+@on_x86
+def test_a_report_without_zydis_says_that_it_lacks_loops(sonde, folder):
+    (folder / "libZydis.so.4.0").touch()
+    words = ("report", "-i", ROOT / "tests/recordings/0.3.0/run.tar", "--format", "json")
+    for env, is_lacking in ({"LD_LIBRARY_PATH": str(folder)}, True), ({}, False):
+        notes = Report(sonde.run(*words, env=env).stdout).notes
+        assert any("Loops" in note and "libzydis4.0" in note for note in notes) == is_lacking
+
+
 def test_a_static_program_is_uncounted(count, program):
     report = count(program("translated.cpp", "-fnon-call-exceptions", "-static"))
     assert report.facts["flops"] is None

@@ -1,5 +1,6 @@
 // The program as one point, and how far to trust it all.
 #include "report/format.h"
+#include "tasks/roofline/loop_bodies.h"
 #include "tasks/roofline/tables.h"
 
 // A smaller part of the time, or of the FLOPs, gets no note.
@@ -136,6 +137,8 @@ void add_roofline_notes(const RoofSurvey *survey, Report *report)
         report_add_note(
             report, "With counters, a loop's bytes and vectors are worked out from its code, and its line "
                     "may be one of its body. --method translator counts them, and models every cache.");
+    if (points->is_estimated && survey->recording)
+        loop_bodies_note_lack(survey->recording, report);
     Position at = position_of(&points->program, points, roofs);
     if (at.flops > 0 && isnan(at.bytes[LEVEL_DRAM]))
         report_add_note(

@@ -70,17 +70,30 @@ static GArray *find_in_piece(const Decoder *decoder, const CodePiece *piece)
     return bodies;
 }
 
+static const char *open_decoder(const Recording *recording, guint vector_bytes, Decoder *decoder)
+{
+    bool is_arm = g_strcmp0(document_string(recording->session->machine, "architecture"), "aarch64") == 0;
+    return decoder_open(is_arm ? ISA_AARCH64 : ISA_X86_64, vector_bytes, decoder);
+}
+
+void loop_bodies_note_lack(const Recording *recording, Report *report)
+{
+    const char *lack = open_decoder(recording, 0, &(Decoder){ 0 });
+    if (lack)
+        report_add_note(report, "Loops, and their bytes and vectors, are missing from this report: %s.",
+                        lack);
+}
+
 LoopBodies *loop_bodies_find(const Recording *recording, const IntMap *wanted, bool from_disk,
                              guint vector_bytes)
 {
     LoopBodies *bodies = g_new(LoopBodies, 1);
     *bodies =
         (LoopBodies){ recording, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref) };
-    bool is_arm = g_strcmp0(document_string(recording->session->machine, "architecture"), "aarch64") == 0;
     g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(Id));
     g_autoptr(GArray) pieces = machine_code_gather(recording, wanted, from_disk, symbols);
     Decoder decoder;
-    if (!pieces->len || decoder_open(is_arm ? ISA_AARCH64 : ISA_X86_64, vector_bytes, &decoder))
+    if (!pieces->len || open_decoder(recording, vector_bytes, &decoder))
         return bodies;
     for (guint i = 0; i < pieces->len; i++) {
         void *symbol = GUINT_TO_POINTER(g_array_index(symbols, Id, i));

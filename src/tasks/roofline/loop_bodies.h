@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recording/recording.h"
+#include "report/report.h"
 
 typedef struct {
     uint64_t start, end;
@@ -14,6 +15,8 @@ typedef struct LoopBodies LoopBodies;
 // recording's architecture.
 LoopBodies *loop_bodies_find(const Recording *recording, const IntMap *wanted, bool from_disk,
                              guint vector_bytes);
+// Says so, if that is why there are none.
+void loop_bodies_note_lack(const Recording *recording, Report *report);
 void loop_bodies_free(LoopBodies *bodies);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopBodies, loop_bodies_free)
 

@@ -9,6 +9,7 @@
 #include "tasks/locks/locks.h"
 #include "tasks/miss/miss.h"
 #include "tasks/numafast/numafast.h"
+#include "tasks/roofline/loop_bodies.h"
 #include "tasks/run/loops.h"
 #include "tasks/system/system.h"
 #include "tasks/target.h"
@@ -296,6 +297,8 @@ void members_adopt(const Members *members, const Query *query, Report *report)
                 report_copy_table(report, table, id, title)->text_rows = 0;
         }
     }
+    if (query->extent != EXTENT_BRIEF)
+        loop_bodies_note_lack(query->recording, report);
     if (!members_have_profile(report))
         return;
     double shown_share = show_top_rows(report_find_table(report, "functions"), TOP_FUNCTIONS);
