@@ -83,6 +83,13 @@ def test_odd_instructions_masks_and_gathers(count, program, traces):
 
 
 @on_x86
+def test_bytes_that_may_be_too_many_are_shown(count, program):
+    report = count(program("x86_masked_loads.c", "-mavx"))
+    assert report.facts["masked_share"] == 0 and report.facts["masked_bytes_share"] > 0.95
+    assert any("every lane" in note for note in report.notes)
+
+
+@on_x86
 def test_generated_code_is_uncounted_and_other_threads_go_on(count, program):
     report = count(program("x86_hazards.c", "x86_hazards.S"), "generated")
     check_run(report, report.process.stdout)

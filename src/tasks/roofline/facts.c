@@ -59,6 +59,12 @@ static double masked_share(const Points *points)
     return (double)points->program.work.masked_flops / (double)work_flops(&points->program.work);
 }
 
+static double masked_bytes_share(const Points *points)
+{
+    const WorkRecord *work = &points->program.work;
+    return (double)work->masked_bytes / (double)(work->loaded_bytes + work->stored_bytes);
+}
+
 void add_program_facts(const RoofSurvey *survey, Report *report)
 {
     const Points *points = survey->points;
@@ -114,6 +120,9 @@ void add_program_facts(const RoofSurvey *survey, Report *report)
         { { "masked_share", "Masked", UNIT_RATIO, mix, .detail = !(masked_share(points) >= NOTED_SHARE),
             .meaning = "The share of the FLOPs that are of masked instructions, whose idle lanes count too." },
           FACT_TRUST, cell_number(masked_share(points)) },
+        { { "masked_bytes_share", "Masked bytes", UNIT_RATIO, mix, .detail = !(masked_bytes_share(points) >= NOTED_SHARE),
+            .meaning = "The same, of the bytes that were loaded and stored." },
+          FACT_TRUST, cell_number(masked_bytes_share(points)) },
     };
     // clang-format on
     report_add_facts(report, facts, G_N_ELEMENTS(facts));
@@ -129,7 +138,7 @@ void add_roofline_notes(const RoofSurvey *survey, Report *report)
                     "work is counted all the same, so speeds may be too high.");
     if (survey->has_unlike_hosts)
         report_add_note(report, "The ranks ran on different CPUs. The roofs are those of the first.");
-    if (masked_share(points) >= NOTED_SHARE)
+    if (masked_share(points) >= NOTED_SHARE || masked_bytes_share(points) >= NOTED_SHARE)
         report_add_note(report,
                         "Masked and predicated instructions count as if every lane were active, so their "
                         "FLOPs and bytes are the most that they can be.");
