@@ -4,8 +4,7 @@
 
 // A block, with the runs of all its copies.
 typedef struct {
-    Id symbol;
-    uint64_t start;
+    uint64_t start; // in its symbol
     BlockRecord record;
     WorkRecord work; // of one run
     uint64_t runs, traced_runs;
@@ -81,29 +80,32 @@ static void add_time(const void *record, void *context)
 static int compare_backwards(const void *a, const void *b)
 {
     const Piece *first = a, *second = b;
-    if (first->symbol != second->symbol)
-        return COMPARE(second->symbol, first->symbol);
     return first->start != second->start ? COMPARE(second->start, first->start)
                                          : COMPARE(first->record.size, second->record.size);
 }
 
-static GArray *list_pieces(const Recording *recording, const uint64_t *runs)
+static const BlockRecord *block_record(const Recording *recording, Id id)
 {
-    GArray *pieces = g_array_new(false, false, sizeof(Piece));
-    for (Id id = 1; id < recording_id_limit(recording, RECORD_BLOCK); id++) {
-        const BlockRecord *block = &g_array_index(recording->records[RECORD_BLOCK], BlockRecord, id);
-        const FrameRecord *frame = recording_frame(recording, block->frame);
+    return &g_array_index(recording->records[RECORD_BLOCK], BlockRecord, id);
+}
+
+// `next` leads from each block to another of its symbol.
+static void list_pieces(const Recording *recording, const uint64_t *runs, Id id, const Id *next,
+                        GArray *pieces)
+{
+    for (g_array_set_size(pieces, 0); id; id = next[id]) {
+        const BlockRecord *block = block_record(recording, id);
         Piece piece = {
-            frame->symbol, frame->offset,
-            *block,        g_array_index(recording->records[RECORD_WORK], WorkRecord, block->work),
-            runs[id],      block->flags & BLOCK_IS_TRACED ? runs[id] : 0,
+            recording_frame(recording, block->frame)->offset,
+            *block,
+            g_array_index(recording->records[RECORD_WORK], WorkRecord, block->work),
+            runs[id],
+            block->flags & BLOCK_IS_TRACED ? runs[id] : 0,
         };
         work_add(&piece.total, &piece.work, piece.runs);
-        if (piece.runs)
-            g_array_append_val(pieces, piece);
+        g_array_append_val(pieces, piece);
     }
     g_array_sort(pieces, compare_backwards);
-    return pieces;
 }
 
 static uint64_t end_of(const Piece *piece)
@@ -115,11 +117,10 @@ static uint64_t end_of(const Piece *piece)
 // that.
 static void cut_tail(Piece *piece, Piece *first, Piece *next)
 {
-    if (next->symbol != piece->symbol || next->start >= end_of(piece))
+    if (next->start >= end_of(piece))
         return;
     Piece *last = next;
-    while (end_of(last) < end_of(piece) && last > first && last[-1].symbol == piece->symbol &&
-           last[-1].start == end_of(last))
+    while (end_of(last) < end_of(piece) && last > first && last[-1].start == end_of(last))
         last--;
     if (end_of(last) != end_of(piece))
         return;
@@ -136,43 +137,41 @@ static void cut_tail(Piece *piece, Piece *first, Piece *next)
 
 // Code that was entered at several places has been copied in blocks that overlap. The result is in forward
 // order.
-static GArray *separate(const GArray *pieces)
+static void separate(const GArray *pieces, GArray *apart)
 {
-    GArray *apart = g_array_sized_new(false, false, sizeof(Piece), pieces->len);
-    Piece *kept = (Piece *)apart->data;
+    Piece *kept = (Piece *)g_array_set_size(apart, pieces->len)->data;
+    guint count = 0;
     ARRAY_FOR_EACH(Piece, piece, pieces) {
         if (!piece->record.size)
             continue;
-        guint later = apart->len;
-        while (later && kept[later - 1].symbol == piece->symbol && kept[later - 1].start == piece->start)
+        guint later = count;
+        while (later && kept[later - 1].start == piece->start)
             later--;
         if (later)
             cut_tail(piece, kept, &kept[later - 1]);
-        while (later < apart->len && kept[later].record.size != piece->record.size)
+        while (later < count && kept[later].record.size != piece->record.size)
             later++;
-        if (later == apart->len) {
-            g_array_append_vals(apart, piece, 1);
+        if (later == count) {
+            kept[count++] = *piece;
         } else {
             work_add(&kept[later].total, &piece->total, 1);
             kept[later].runs += piece->runs;
             kept[later].traced_runs += piece->traced_runs;
         }
     }
-    for (guint low = 0, high = apart->len; low + 1 < high; low++) {
+    for (guint low = 0, high = count; low + 1 < high; low++) {
         Piece swapped = kept[low];
         kept[low] = kept[--high];
         kept[high] = swapped;
     }
-    return apart;
+    g_array_set_size(apart, count);
 }
 
 static void add_edge(GArray *edges, const Piece *pieces, uint32_t count, uint32_t from, uint64_t start)
 {
     uint32_t low = 0;
-    for (uint32_t high = count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        *(pieces[middle].start <= start ? &low : &high) = middle;
-    }
+    for (uint32_t left = count; left > 1; left -= left / 2)
+        low += pieces[low + left / 2].start <= start ? left / 2 : 0;
     if (pieces[low].start == start)
         g_array_append_vals(edges, &(Edge){ from, low }, 1);
 }
@@ -232,8 +231,9 @@ static void add_blocks(Counted *counted, const Piece *pieces, uint32_t count)
 CountedBlock *counted_block_at(const Counted *counted, const Recording *recording, Id id)
 {
     const FrameRecord *frame = recording_frame(recording, id), *start;
-    guint low = 0;
-    for (guint high = counted->blocks->len; low < high;) {
+    const guint *starts = counted->symbol_starts;
+    guint low = starts ? starts[frame->symbol] : 0;
+    for (guint high = starts ? starts[frame->symbol + 1] : counted->blocks->len; low < high;) {
         guint middle = low + (high - low) / 2;
         start = recording_frame(recording, g_array_index(counted->blocks, CountedBlock, middle).frame);
         if (start->symbol != frame->symbol ? start->symbol < frame->symbol : start->offset <= frame->offset)
@@ -250,20 +250,39 @@ CountedBlock *counted_block_at(const Counted *counted, const Recording *recordin
     return start->symbol == frame->symbol && reaches ? block : NULL;
 }
 
-static void add_all_blocks(Counted *counted, const Recording *recording, const uint64_t *runs)
+static void add_string_rounds(const Counted *counted, const Recording *recording, const GArray *pieces)
 {
-    g_autoptr(GArray) pieces = list_pieces(recording, runs), apart = separate(pieces);
-    const Piece *all = (const Piece *)apart->data;
-    for (guint first = 0, past = 0; first < apart->len; first = past) {
-        while (past < apart->len && all[past].symbol == all[first].symbol)
-            past++;
-        add_blocks(counted, &all[first], past - first);
-    }
     ARRAY_FOR_EACH(const Piece, rounds, pieces) {
         CountedBlock *block =
             rounds->record.size ? NULL : counted_block_at(counted, recording, rounds->record.frame);
         if (block)
             work_add(&block->work, &rounds->work, rounds->runs);
+    }
+}
+
+// A symbol at a time, as its pieces then stay in the cache.
+static void add_all_blocks(Counted *counted, const Recording *recording, const uint64_t *runs)
+{
+    Id symbol_limit = recording_id_limit(recording, RECORD_SYMBOL),
+       limit = recording_id_limit(recording, RECORD_BLOCK);
+    g_autofree Id *first = g_new0(Id, symbol_limit), *next = g_new(Id, limit);
+    for (Id id = limit; --id > 0;) {
+        if (!runs[id])
+            continue;
+        Id symbol = recording_frame(recording, block_record(recording, id)->frame)->symbol;
+        next[id] = first[symbol];
+        first[symbol] = id;
+    }
+    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(Piece)),
+                      apart = g_array_new(false, false, sizeof(Piece));
+    counted->symbol_starts = g_new0(guint, symbol_limit + 1);
+    for (Id symbol = 0; symbol < symbol_limit; symbol++) {
+        list_pieces(recording, runs, first[symbol], next, pieces);
+        separate(pieces, apart);
+        if (apart->len)
+            add_blocks(counted, (const Piece *)apart->data, apart->len);
+        counted->symbol_starts[symbol + 1] = counted->blocks->len;
+        add_string_rounds(counted, recording, pieces);
     }
 }
 
@@ -283,9 +302,10 @@ Counted *counted_read(Recording *recording, uint64_t from_ns, uint64_t to_ns, Th
                       void *context, GError **error)
 {
     g_autoptr(Counted) counted = g_new(Counted, 1);
-    *counted = (Counted){ g_array_new(false, false, sizeof(CountedBlock)),
-                          g_array_new(false, false, sizeof(CountedLoop)),
-                          g_array_new(false, false, sizeof(CountedTime)) };
+    *counted = (Counted){
+        g_array_sized_new(false, false, sizeof(CountedBlock), recording_id_limit(recording, RECORD_BLOCK)),
+        g_array_new(false, false, sizeof(CountedLoop)), g_array_new(false, false, sizeof(CountedTime))
+    };
     g_autofree uint64_t *runs = g_new0(uint64_t, recording_id_limit(recording, RECORD_BLOCK));
     Reader reader = { recording, accepts, context, runs, .counted = counted };
     bool is_read = recording_read(recording, RECORD_BLOCK_RUNS, from_ns, to_ns, add_runs, &reader, error) &&
@@ -303,5 +323,6 @@ void counted_free(Counted *counted)
     g_array_unref(counted->blocks);
     g_array_unref(counted->loops);
     g_array_unref(counted->times);
+    g_free(counted->symbol_starts);
     g_free(counted);
 }

@@ -37,6 +37,7 @@ typedef struct {
     GArray *loops;                     // of CountedLoop
     GArray *times;                     // of CountedTime
     uint64_t time_ns[TIME_KIND_COUNT]; // as it was sampled
+    guint *symbol_starts;              // by symbol, and for one more: the index of its first block; or NULL
 } Counted;
 
 // Counts are of whole processes: `thread` is then the first thread.
