@@ -77,7 +77,7 @@ foreach name, parts : preloaded
     c_args: ['-fno-sanitize=all', '-fno-builtin', '-fplt', '-U_FORTIFY_SOURCE', '-ftls-model=initial-exec']
       + parts.get('c_args', []),
     # Every process maps them, so they have as few segments as can be.
-    link_args: ['-Wl,-z,initfirst,-z,now,-z,noseparate-code,--strip-debug', '-Wl,--version-script=' + exports],
+    link_args: ['-Wl,-z,initfirst,-z,now,-z,defs,-z,noseparate-code,--strip-debug', '-Wl,--version-script=' + exports],
     link_depends: exports,
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'b_coverage=false', 'b_asneeded=false', 'optimization=2'],
@@ -93,7 +93,7 @@ if backend_sources.length() > 0
     include_directories: include_directories('..', '../src'),
     dependencies: [cc.find_library('dl'), backend_dependencies],
     c_args: ['-fno-sanitize=all', '-fno-builtin', '-U_FORTIFY_SOURCE', '-fno-stack-protector', '-ftls-model=initial-exec'],
-    link_args: ['-Wl,-z,initfirst,-z,now,--strip-debug', '-Wl,--version-script=' + exports],
+    link_args: ['-Wl,-z,initfirst,-z,now,-z,defs,--strip-debug', '-Wl,--version-script=' + exports],
     link_depends: exports,
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
