@@ -71,18 +71,27 @@ static inline guint array_first_at_least(GArray *array, size_t offset, uint64_t 
 // The sign of a - b, for comparison functions.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline uint64_t ns_of_timespec(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+// 0 if there is no such clock, as for a process that has ended.
+static inline uint64_t clock_read_ns(clockid_t clock)
+{
+    struct timespec now = { 0 };
+    clock_gettime(clock, &now);
+    return ns_of_timespec(now);
+}
+
 static inline uint64_t monotonic_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    return clock_read_ns(CLOCK_MONOTONIC);
 }
 
 static inline uint64_t thread_cpu_ns(void)
 {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static inline double seconds_of(uint64_t ns)

@@ -43,11 +43,9 @@ void courtesy_free(Courtesy *courtesy)
 
 static Look look(void)
 {
-    struct timespec cpu;
     struct rusage usage;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
     getrusage(RUSAGE_THREAD, &usage);
-    return (Look){ monotonic_ns(), (uint64_t)cpu.tv_sec * NS_PER_S + (uint64_t)cpu.tv_nsec, usage.ru_nivcsw };
+    return (Look){ monotonic_ns(), thread_cpu_ns(), usage.ru_nivcsw };
 }
 
 void courtesy_begin(Courtesy *courtesy, uint64_t due_ns)

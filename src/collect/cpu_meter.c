@@ -125,10 +125,7 @@ static Ticks read_ticks(const CpuMeter *meter, const GArray *pids)
 static uint64_t process_clock_ns(pid_t pid)
 {
     clockid_t clock;
-    struct timespec time;
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
-        return 0;
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
 }
 
 static uint64_t growth(uint64_t before, uint64_t after)

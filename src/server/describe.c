@@ -211,7 +211,7 @@ char *listing_text(Listing *listing)
                                                                 : summarise_anew(listing->shelf, id, &folder);
         if (!kept)
             continue;
-        g_string_append(g_string_append(text, g_hash_table_size(listing->kept) ? "," : ""), kept->text);
+        g_string_append_printf(text, "%s%s", g_hash_table_size(listing->kept) ? "," : "", kept->text);
         g_hash_table_insert(listing->kept, g_strdup(id), kept);
     }
     return g_string_free(g_string_append(text, "]}"), false);

@@ -178,7 +178,7 @@ Contents shelf_contents(const char *path)
             continue;
         const struct stat *status = file->fts_statp;
         contents.bytes += MIN((uint64_t)status->st_size, (uint64_t)status->st_blocks * 512);
-        uint64_t changed_ns = (uint64_t)status->st_ctim.tv_sec * NS_PER_S + (uint64_t)status->st_ctim.tv_nsec;
+        uint64_t changed_ns = ns_of_timespec(status->st_ctim);
         contents.changed_ns = MAX(contents.changed_ns, changed_ns);
     }
     return contents;

@@ -4,9 +4,7 @@
 
 static uint64_t time_of_day_ns(void)
 {
-    struct timespec day;
-    clock_gettime(CLOCK_REALTIME, &day);
-    return (uint64_t)day.tv_sec * NS_PER_S + (uint64_t)day.tv_nsec;
+    return clock_read_ns(CLOCK_REALTIME);
 }
 
 int64_t clock_epoch_ns(void)

@@ -200,8 +200,8 @@ static Cell *find_cell(Sheet *sheet, const StatRow *row)
 // A newer perf may write "tool/duration_time/".
 static bool is_tool_event(const Column *column, const char *name)
 {
-    return g_str_has_prefix(column->name + (g_str_has_prefix(column->name, "tool/") ? strlen("tool/") : 0),
-                            name);
+    size_t skipped = g_str_has_prefix(column->name, "tool/") ? strlen("tool/") : 0;
+    return g_str_has_prefix(column->name + skipped, name);
 }
 
 // perf reads these from the clock, whether or not the target runs.

@@ -94,7 +94,7 @@ static bool read_clock(clockid_t clock, uint64_t *ns)
     struct timespec time;
     if (clock_gettime(clock, &time) != 0)
         return false;
-    *ns = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+    *ns = ns_of_timespec(time);
     return true;
 }
 
