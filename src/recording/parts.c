@@ -171,6 +171,7 @@ static void survey_part(Recording *recording, PartList *parts, guint index)
         add_ranks(parts, session_part_count(stored.session));
     Part *part = part_at(parts, index);
     describe(parts, part, stored.session, !recording_survey(&stored, &part->elapsed_ns));
+    store_put_back(recording->store, parts->folders->pdata[index], &stored);
 }
 
 // A part that was killed before its collection started has no time.

@@ -270,7 +270,9 @@ Session *session_parse(const char *text, const char *name, GError **error)
         return NULL;
     }
     Session *session = session_from_json(json);
-    if (!session)
+    if (session)
+        session->text_bytes = strlen(text);
+    else
         fail(error, "%s is damaged: it does not say what was recorded", name);
     return session;
 }

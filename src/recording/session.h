@@ -46,6 +46,7 @@ typedef struct {
     json_t *parts;            // of a recording of parts, or NULL: see parts.h
     json_t *part;             // of one of them, or NULL
     uint64_t origin_ns;       // when collection started, by CLOCK_MONOTONIC; it is not saved
+    size_t text_bytes;        // of the file that it was read from
 
     char *end_cause;     // NULL until collection has ended
     int exit_status;     // the workload's as a shell gives it, or -1

@@ -6,6 +6,9 @@
 
 #include <fcntl.h>
 
+// Of the text of kept sessions, which take twice that in memory: enough for 4,096 ranks.
+#define KEPT_BYTES_MAX (4 * MIB)
+
 typedef struct {
     const TarMember *session, *data;
     bool has_several;
@@ -17,6 +20,8 @@ struct Store {
     int fd;       // the package, or -1
     GArray *members;
     GHashTable *packed; // a folder's path, with its last slash, to PackedFolder
+    GHashTable *kept;   // a part's name to its Session
+    size_t kept_bytes;
 };
 
 void stored_clear(Stored *stored)
@@ -84,6 +89,7 @@ Store *store_open(const char *path, GError **error)
 {
     g_autoptr(Store) store = g_rc_box_new0(Store);
     store->fd = -1;
+    store->kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)session_free);
     return (tar_is_archive(path) ? open_package : open_folder)(store, path, error) ? g_steal_pointer(&store)
                                                                                    : NULL;
 }
@@ -96,6 +102,7 @@ Store *store_ref(Store *store)
 static void store_clear(void *pointer)
 {
     Store *store = pointer;
+    g_hash_table_unref(store->kept);
     g_clear_pointer(&store->packed, g_hash_table_unref);
     g_clear_pointer(&store->members, g_array_unref);
     close_descriptor(&store->fd);
@@ -117,9 +124,11 @@ static bool read_from_folder(const Store *store, const char *part, Stored *store
 {
     stored->folder = g_build_filename(store->folder, part, NULL);
     stored->path = g_build_filename(stored->folder, DATA_FILE_NAME, NULL);
-    g_autofree char *session_path = part ? session_find(stored->folder, error) : g_strdup(store->path);
-    if (!session_path || !(stored->session = session_load(session_path, error)))
-        return false;
+    if (!stored->session) {
+        g_autofree char *session_path = part ? session_find(stored->folder, error) : g_strdup(store->path);
+        if (!session_path || !(stored->session = session_load(session_path, error)))
+            return false;
+    }
     if (stored->session->parts)
         return true;
     stored->data = (FileSpan){ open(stored->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, UINT64_MAX };
@@ -147,12 +156,14 @@ static bool read_from_package(const Store *store, const char *part, Stored *stor
         return fail(error, "%s has no " SESSION_SUFFIX " file", stored->path);
     if (folder->has_several)
         return fail_several(store, error);
-    FileSpan bytes = folder->session->bytes;
-    size_t size = bytes.size <= SESSION_BYTES_MAX ? bytes.size : 0;
-    g_autofree char *text = g_malloc0(size + 1);
-    if (pread(store->fd, text, size, (off_t)bytes.offset) < 0)
-        return fail_errno(error, "cannot read %s", store->path);
-    stored->session = session_parse(text, stored->path, error);
+    if (!stored->session) {
+        FileSpan bytes = folder->session->bytes;
+        size_t size = bytes.size <= SESSION_BYTES_MAX ? bytes.size : 0;
+        g_autofree char *text = g_malloc0(size + 1);
+        if (pread(store->fd, text, size, (off_t)bytes.offset) < 0)
+            return fail_errno(error, "cannot read %s", store->path);
+        stored->session = session_parse(text, stored->path, error);
+    }
     if (!part && holds_others(store, stored->session && stored->session->parts)) {
         g_clear_error(error);
         return fail_several(store, error);
@@ -166,11 +177,24 @@ static bool read_from_package(const Store *store, const char *part, Stored *stor
     return stored->data.fd >= 0 || fail_errno(error, "cannot read %s", store->path);
 }
 
-bool store_read(const Store *store, const char *part, Stored *stored, GError **error)
+bool store_read(Store *store, const char *part, Stored *stored, GError **error)
 {
-    *stored = (Stored){ .data.fd = -1 };
+    g_autofree void *name = NULL;
+    void *kept = NULL;
+    if (part)
+        g_hash_table_steal_extended(store->kept, part, &name, &kept);
+    *stored = (Stored){ kept, .data.fd = -1 };
     return (store->packed ? read_from_package : read_from_folder)(store, part, stored, error) &&
            (!part || !stored->session->parts || fail(error, "%s is itself a recording of parts", part));
+}
+
+void store_put_back(Store *store, const char *part, Stored *stored)
+{
+    // One that has not ended may yet change.
+    if (!stored->session->end_cause || store->kept_bytes + stored->session->text_bytes > KEPT_BYTES_MAX)
+        return;
+    store->kept_bytes += stored->session->text_bytes;
+    g_hash_table_insert(store->kept, g_strdup(part), g_steal_pointer(&stored->session));
 }
 
 GPtrArray *store_names(const Store *store)

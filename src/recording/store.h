@@ -27,7 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_unref)
 const char *store_package_path(const Store *store);
 
 // `part` names a part's folder, or is NULL for the recording itself. `stored` is to be cleared either way.
-bool store_read(const Store *store, const char *part, Stored *stored, GError **error);
+bool store_read(Store *store, const char *part, Stored *stored, GError **error);
+// May take a part's session, which must be unchanged, so that its next store_read() need not parse it again.
+void store_put_back(Store *store, const char *part, Stored *stored);
 
 // The names of the folders within the recording's, and perhaps of other files.
 GPtrArray *store_names(const Store *store);
