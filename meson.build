@@ -21,8 +21,15 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+# The compiler warns of any use of GLib that is newer than this.
+glib_version = '2.62'
+glib_macro = 'GLIB_VERSION_' + glib_version.underscorify()
+
 libraries = [
-  dependency('glib-2.0', version: '>= 2.62'),
+  declare_dependency(
+    dependencies: dependency('glib-2.0', version: '>= ' + glib_version),
+    compile_args: ['-DGLIB_VERSION_MIN_REQUIRED=' + glib_macro, '-DGLIB_VERSION_MAX_ALLOWED=' + glib_macro],
+  ),
   dependency('threads'),
   dependency('libelf'),
   dependency('libdw'),

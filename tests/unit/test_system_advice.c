@@ -70,8 +70,10 @@ static void check(const Case *rule, const char *change)
     bool is_raised = false;
     ARRAY_FOR_EACH(const Finding, finding, report->findings)
         is_raised |= g_str_equal(finding->id, rule->id);
-    if (is_raised == (change != NULL))
-        g_test_fail_printf("%s is %s by %s", rule->id, is_raised ? "raised" : "not raised", text);
+    if (is_raised == (change != NULL)) {
+        g_test_message("%s is %s by %s", rule->id, is_raised ? "raised" : "not raised", text);
+        g_test_fail();
+    }
 }
 
 static void test_rules(void)

@@ -154,7 +154,8 @@ const KnownTally *roster_meet_tally(Roster *roster, uint64_t number)
 
 static Id members_text(const Roster *roster, const uint32_t *shared, uint32_t count)
 {
-    g_autofree uint32_t *members = g_memdup2(shared, count * sizeof *members);
+    g_autofree uint32_t *members = g_new(uint32_t, count + 1);
+    memcpy(members, shared, count * sizeof *members);
     g_autofree char *text = count ? hpc_members_text(members, count) : NULL;
     return writer_text(roster->writer, text);
 }
