@@ -2,13 +2,15 @@
 
 import re
 
+from harness import Report
 from lab import ARM, X86, on
 
 
 @on(ARM, X86)
-def test_doctor_says_whether_there_is_a_pmu(sonde, machine):
+def test_doctor_says_whether_this_guest_has_a_pmu(sonde, machine):
     diagnosis = sonde.run("doctor").stdout
     assert ("timer" in diagnosis) == (machine == X86)
+    assert Report(sonde.run("counters", "--system-info", "--format", "json").stdout).facts["virtual"]
 
 
 @on(ARM)

@@ -81,6 +81,13 @@ def test_signed_return_addresses(sonde, guest_program, protection):
     assert_true_paths(sonde.record("hotspot", "--", signed, "paths", ROUNDS))
 
 
+@on(ARM_SIGNING_16K)
+def test_stacks_lead_through_a_frame_of_sve_vectors(sonde, guest_program):
+    spill = guest_program("arm_sve_spill.c", "-fomit-frame-pointer", "-march=armv8.2-a+sve")
+    report = sonde.record("hotspot", "--", spill)
+    assert report.share("main", "total_share") >= report.share("spin") > 0.5
+
+
 @on(ARM, ARM_LINUX_5_10, ARM_SIGNING_16K)
 def test_stacks_lead_out_of_the_vdso(sonde, busy):
     report = sonde.record("hotspot", "--", busy, "clock", ROUNDS)
