@@ -84,7 +84,7 @@ def test_odd_instructions_masks_and_gathers(count, program, traces):
 
 @on_x86
 def test_bytes_that_may_be_too_many_are_shown(count, program):
-    report = count(program("x86_masked_loads.c", "-mavx"))
+    report = count(program("x86_masked_loads.c"))
     assert report.facts["masked_share"] == 0 and report.facts["masked_bytes_share"] > 0.95
     assert any("every lane" in note for note in report.notes)
 

@@ -42,9 +42,9 @@ bool __wrap_disassemble(const char *architecture, GArray *pieces, GError **error
 bool __wrap_disassemble(G_GNUC_UNUSED const char *architecture, GArray *pieces, G_GNUC_UNUSED GError **error)
 {
     ARRAY_FOR_EACH(CodePiece, piece, pieces) {
-        piece->instructions = g_array_new(false, false, sizeof(Instruction));
+        piece->instructions = g_array_new(false, false, sizeof(ListedInstruction));
         for (guint at = 0; at < piece->bytes->len; at += 4)
-            g_array_append_vals(piece->instructions, &(Instruction){ piece->address + at, (char *)"nop" }, 1);
+            g_array_append_vals(piece->instructions, &(ListedInstruction){ piece->address + at, (char *)"nop" }, 1);
     }
     return true;
 }

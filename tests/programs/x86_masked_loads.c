@@ -2,7 +2,7 @@
 // masked.
 #include <immintrin.h>
 
-int main(void)
+__attribute__((target("avx"))) int main(void)
 {
     static double lanes[4];
     __m256d sum = _mm256_setzero_pd();
