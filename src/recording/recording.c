@@ -412,7 +412,7 @@ static void keep_excerpt(DataFile *data, uint64_t offset, Cursor chunk)
         else if (section.kind < RECORD_KIND_COUNT)
             left_out |= UINT64_C(1) << section.kind;
     }
-    if (chunk.failed)
+    if (chunk.failed || kept->len == sizeof(Excerpt))
         return;
     *(Excerpt *)kept->data = (Excerpt){ left_out, kept->len - sizeof(Excerpt) };
     data->excerpts_bytes += kept->len + EXCERPT_OVERHEAD_BYTES;
