@@ -112,14 +112,21 @@ def overhead(bench: Bench) -> Iterator[Figure]:
 
 def run(bench: Bench) -> Iterator[Figure]:
     """The workload's slowdown under `sonde run`."""
-    def run_s(workload: Command) -> float:
-        return bench.runner.profile(bench.sonde.recording_with("run"), workload).workload.elapsed_s
+    def run_s(binding: Command, workload: Command) -> float:
+        profiler = [*binding, *bench.sonde.recording_with("run")]
+        return bench.runner.profile(profiler, workload).workload.elapsed_s
 
-    def alone_s(workload: Command) -> float:
-        return bench.runner.time(workload).elapsed_s
+    def alone_s(binding: Command, workload: Command) -> float:
+        return bench.runner.time([*binding, *workload]).elapsed_s
 
-    for name, workload in {**bench.workloads.programs(), "make": bench.workloads.build()}.items():
-        ours, alone = interleave(2 * bench.rounds - 1, partial(run_s, workload), partial(alone_s, workload))
+    programs = bench.workloads.programs()
+    cases: dict[str, tuple[Command, Command]] = {name: ([], workload) for name, workload in programs.items()}
+    # As for a rank that its launcher has bound, all of Sonde's work then comes out of the program's time.
+    one_cpu: Command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    cases |= {f"{name}, on one CPU with Sonde": (one_cpu, workload) for name, workload in programs.items()}
+    cases["make"] = [], bench.workloads.build()
+    for name, case in cases.items():
+        ours, alone = interleave(2 * bench.rounds - 1, partial(run_s, *case), partial(alone_s, *case))
         yield slowdown(f"{name}: slowdown under `run`", ours, alone, 0.03)
 
 
