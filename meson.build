@@ -1,5 +1,5 @@
 project('sonde', 'c',
-  version: '0.3.0',
+  version: '0.4.0',
   license: 'Apache-2.0',
   meson_version: '>= 0.59',
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'],
