@@ -142,7 +142,10 @@ system:
     gain: [0.7 * busy_s * system_s / cpu_s]
     explains: [kernel-heavy]
     where: "{kernel_place}"
-  short-lived-processes: { gain: [0.3 * busy_s], explains: [kernel-heavy] }
+  short-lived-processes:
+    # A millisecond of CPU time for each start.
+    gain: ["busy_s * min(0.8, 0.001 * forks_per_s * elapsed_s / cpu_s)"]
+    explains: [kernel-heavy]
   interrupt-load: { gain: [elapsed_s * interrupts_share / cpu_count] }
   disk-saturated: &disk { gain: [elapsed_s * io_stalled_share], explains: [mostly-waiting] }
   serial-io: *disk

@@ -90,7 +90,7 @@
 - id: short-lived-processes
   severity: low
   when: elapsed_s >= 0.5 and forks_per_s >= 100 and ended_children_cpu_s >= 0.5 * cpu_s and ended_children_cpu_s >= 0.2 * elapsed_s
-  evidence: "{ended_children_cpu_s} of {cpu_s} went to processes that ended between ticks. New ones start at {forks_per_s}."
+  evidence: "{ended_children_cpu_s} of {cpu_s} went to processes that ended between ticks. On the whole machine, new ones start at {forks_per_s}."
   advice: >-
     Starting a process takes about a millisecond: give each more to do. In 'sonde system', the rows in brackets name
     their parents; 'sonde hotspot' names the processes.

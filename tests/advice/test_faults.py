@@ -95,3 +95,9 @@ def test_a_compressor_gets_no_false_alarm(two_cpu_sonde, optimised_binary, progr
 
 def test_openblas_gets_no_false_alarm(two_cpu_sonde, compiled):
     assert findings_of(two_cpu_sonde, compiled("dgemm.c", "-D_GNU_SOURCE", "-l:libopenblas.so.0")) == []
+
+
+def test_short_processes_could_save_only_their_starts(two_cpu_sonde, compiled):
+    findings = findings_of(two_cpu_sonde, "sh", "-c", f"for i in $(seq 120); do {compiled('brief.c')}; done")
+    gain_s = {finding["id"]: finding["gain_s"] for finding in findings}["short-lived-processes"]
+    assert gain_s == pytest.approx(120 * 0.001, rel=0.3)
