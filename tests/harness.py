@@ -16,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIMEOUT_S = 120
 NOBODY = 65534
+# Newer kernels refuse an ordinary user's perf that so much as asks for their part of a stack.
+PERF_AS_USER = ["--user-callchains"] if os.geteuid() else []
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".cpp": "g++", ".f90": "gfortran"}
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: |-CRITICAL \*\*")
 
@@ -130,7 +132,9 @@ class Sonde:
         ordinary = copy.copy(self)
         if self.is_root():
             # BusyBox's shell would take the bare name for its own setpriv, which lacks these options.
-            ordinary._user = ["/usr/bin/setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
+            # In a guest, only the user who runs the emulator can own what it writes to the shared folder.
+            user = os.geteuid() or NOBODY
+            ordinary._user = ["/usr/bin/setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups",
                               "env", f"HOME={self.folder}"]
         return ordinary
 

@@ -11,6 +11,7 @@ from harness import Compiler, new_folder
 from hpc_library.measured import QUIET_MPI
 
 PROGRAMS = Path(__file__).parent / "programs"
+IN_THE_KERNEL = ("kernel-heavy", "many-page-faults")
 TWO_CPUS = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
 ENVIRONMENT = {**QUIET_MPI, "OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "true"}
 # What a busy host does to any program.
@@ -81,7 +82,8 @@ def test_the_fault_comes_first_and_its_twin_has_none(case, two_cpu_sonde, compil
     findings = findings_of(two_cpu_sonde, *launcher, faulty)
     assert [finding["id"] for finding in findings[:1]] == [case.finding]
     for number, line in enumerate((PROGRAMS / case.source).read_text().splitlines(), 1):
-        if line.endswith("FAULT"):
+        # The way into the kernel is known only from samples there.
+        if line.endswith("FAULT") and (two_cpu_sonde.is_root() or case.finding not in IN_THE_KERNEL):
             place = re.search(rf"{re.escape(case.source)}:(\d+)", findings[0]["where"] or "")
             assert place and abs(int(place[1]) - number) <= 2, findings[0]
     assert findings_of(two_cpu_sonde, *launcher, mended, "mended") == []

@@ -121,7 +121,7 @@ def test_a_script_hears_of_a_node_that_failed(sonde, folder):
     assert [row["state"] for row in report.rows("nodes")] == ["done", "failed"]
 
 
-def test_the_summary_has_a_node_s_totals_and_not_one_cpu_s(sonde):
+def test_the_summary_has_a_node_s_totals_and_not_one_cpu_s(sonde, as_root):
     summary = sonde.record("counters", "--nodes", ".", "-d", "200ms")
     own = sonde.report(summary.recording, "--part", ".").row("totals", metric="cpu_time")
     assert summary.row("nodes", node=".")["metric:cpu_time"] == own["value"] >= 0

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from pytest import approx
 
-from harness import ROOT, Sonde, new_folder, running
+from harness import PERF_AS_USER, ROOT, Sonde, new_folder, running
 
 SOURCE = (ROOT / "tests/programs/known_shares.c").read_text().splitlines()
 
@@ -61,6 +61,7 @@ def test_shares_agree_with_perf(sonde, folder, program):
             "record",
             "-q",
             "--no-bpf-event",
+            *PERF_AS_USER,
             "-N",
             "-F999",
             "--call-graph",

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from harness import PERF_AS_USER
+
 PATHS = ("paths", "40")
 # perf 7.3 gave these, for the files that perf 6.1 cannot read.
 NEWER_SHARES = {
@@ -32,8 +34,8 @@ class Perf:
         self.home = {"HOME": str(folder)}
 
     def start(self, *arguments, **options):
-        command = ["perf", "record", "-q", "--no-bpf-event", "-F", "999", "-e", "cpu-clock", *arguments]
-        return subprocess.Popen(command, env={**os.environ, **self.home}, **options)
+        command = ["perf", "record", "-q", "--no-bpf-event", "-F", "999", "-e", "cpu-clock", *PERF_AS_USER]
+        return subprocess.Popen([*command, *arguments], env={**os.environ, **self.home}, **options)
 
     def record(self, *arguments, cache=False):
         caching = [] if cache else ["--no-buildid-cache"]

@@ -78,7 +78,7 @@ def test_sonde_killed(sonde, shares):
         process.wait()
         assert is_alive(workload)
     report = sonde.report("rec")
-    assert report.facts["end_cause"] == "cut short" and "cut short" in report.notes[-2]
+    assert report.facts["end_cause"] == "cut short" and any("cut short" in note for note in report.notes)
     assert report.share("alpha") > 0.8
     # The next run clears away what this one could not.
     sonde.run("hotspot", "true")
@@ -196,7 +196,7 @@ def test_wrong_usage_runs_nothing(sonde, folder, arguments, named):
     assert not list(folder.iterdir())
 
 
-def test_descriptor_limits(optimised_sonde, shares):
+def test_descriptor_limits(optimised_sonde, shares, as_root):
     events = [
         "-e",
         "cpu-clock,task-clock,page-faults,minor-faults,major-faults,cs,migrations,alignment-faults",

@@ -44,7 +44,8 @@ bool __wrap_disassemble(G_GNUC_UNUSED const char *architecture, GArray *pieces, 
     ARRAY_FOR_EACH(CodePiece, piece, pieces) {
         piece->instructions = g_array_new(false, false, sizeof(ListedInstruction));
         for (guint at = 0; at < piece->bytes->len; at += 4)
-            g_array_append_vals(piece->instructions, &(ListedInstruction){ piece->address + at, (char *)"nop" }, 1);
+            g_array_append_vals(piece->instructions,
+                                &(ListedInstruction){ piece->address + at, (char *)"nop" }, 1);
     }
     return true;
 }

@@ -1,4 +1,5 @@
 // All the time is spent under a frame whose size depends on SVE's vector length.
+#ifdef __ARM_FEATURE_SVE
 #include <arm_sve.h>
 
 __attribute__((noipa)) static void spin(volatile void *memory)
@@ -18,3 +19,4 @@ int main(void)
 {
     return holds_a_vector() != 0;
 }
+#endif
