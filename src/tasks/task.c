@@ -116,8 +116,7 @@ bool query_takes(const Query *query, const char *option, int number)
 Report *task_answer(const Task *task, const Query *query, const char *title, GError **error)
 {
     g_autoptr(Report) report = report_new(task->name, title);
-    report->sonde_pid =
-        (uint32_t)json_integer_value(json_object_get(query->recording->session->details, SONDE_PID_KEY));
+    report->sonde_pid = (uint32_t)document_count(query->recording->session->details, SONDE_PID_KEY);
     context_add_facts(query, report);
     return task->report(query, report, error) ? g_steal_pointer(&report) : NULL;
 }

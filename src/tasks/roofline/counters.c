@@ -173,13 +173,10 @@ static void find_loops(const Recording *recording, guint vector_bytes, Counted *
         const LoopBody *body = loop_body_of_frame(bodies, block->frame);
         if (!body)
             continue;
-        if (!int_map_get(&numbers, (uintptr_t)body)) {
-            g_array_append_vals(counted->loops, &(CountedLoop){ .head = block->frame, .parent = LOOP_NONE },
-                                1);
-            int_map_set(&numbers, (uintptr_t)body, counted->loops->len);
-        }
+        CountedLoop *loop = int_map_element(&numbers, (uintptr_t)body, counted->loops,
+                                            &(CountedLoop){ .head = block->frame, .parent = LOOP_NONE });
+        loop->latch = block->frame;
         block->loop = (uint32_t)int_map_get(&numbers, (uintptr_t)body) - 1;
-        g_array_index(counted->loops, CountedLoop, block->loop).latch = block->frame;
         give_body(block, &body->work);
     }
 }

@@ -44,12 +44,8 @@ static void place_frames(Survey *survey, const GArray *frames, const LoopBodies 
         const LoopBody *body = loop_body_of_frame(bodies, (Id)tally->id);
         if (!body)
             continue;
-        uint64_t number = int_map_get(&numbers, (uintptr_t)body);
-        if (!number)
-            int_map_set(&numbers, (uintptr_t)body,
-                        number = g_array_append_vals(survey->loops, &(Loop){ body->work }, 1)->len);
-        int_map_set(&survey->loop_of_frame, tally->id, number);
-        Loop *loop = &g_array_index(survey->loops, Loop, number - 1);
+        Loop *loop = int_map_element(&numbers, (uintptr_t)body, survey->loops, &(Loop){ body->work });
+        int_map_set(&survey->loop_of_frame, tally->id, int_map_get(&numbers, (uintptr_t)body));
         loop->weight += tally->weight;
         loop->samples += tally->samples;
         loop->hottest = tally->weight > loop->hottest.weight ? *tally : loop->hottest;
