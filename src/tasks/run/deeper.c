@@ -51,8 +51,10 @@ static char *same_recording(const Task *task, const Members *members, const Quer
 
 const char *deeper_command(Deeper deeper, const Members *members, const Query *query, Report *report)
 {
-    g_autofree char *words = deeper.needs_new_run ? same_target(deeper.task, query->recording)
-                                                  : same_recording(task_find(deeper.task), members, query);
-    return deeper.needs_new_run ? report_printf(report, "sonde %s %s", deeper.task, words)
-                                : report_printf(report, "sonde report %s --task %s", words, deeper.task);
+    if (deeper.needs_new_run) {
+        g_autofree char *target = same_target(deeper.task, query->recording);
+        return report_printf(report, "sonde %s %s", deeper.task, target);
+    }
+    g_autofree char *input = same_recording(task_find(deeper.task), members, query);
+    return report_printf(report, "sonde report %s --task %s", input, deeper.task);
 }
