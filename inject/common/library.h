@@ -106,10 +106,6 @@ static inline void *library_table(void)
 
 // start.c. The first call, which is not async-signal-safe, does the work. Returns library_is_active().
 bool library_start(void);
-// Tells Sonde of the program and its mappings, once. That is much of what the library costs a short process,
-// so one that is often silent leaves it until it has an address to tell. A second thread, a sample and
-// chroot() each see to it.
-void library_introduce(void);
 
 // open.c. Takes the library out of the environment, and maps its channel. It is not async-signal-safe.
 bool library_open(char **environment);
@@ -122,6 +118,10 @@ Message *message_claim(MessageKind kind);
 void message_send(Message *message);
 void send_event(MessageKind kind, uint64_t value, const char *text);
 void send_mappings(void);
+// Tells Sonde of the program and its mappings, once. That is much of what the library costs a short process,
+// so one that is often silent leaves it until it has an address to tell. A second thread, a sample and
+// chroot() each see to it.
+void library_introduce(void);
 
 // stack.c. Sends a sample, with the stack from its stack pointer up.
 void message_send_with_stack(Message *message);

@@ -98,7 +98,6 @@ static Flow flow_of(const ZydisDecodedInstruction *decoded, bool is_direct)
     }
 }
 
-// Intel sorts instructions by the exceptions that they raise, and the scalar ones have classes of their own.
 Outline x86_64_outline(const ZydisDecodedInstruction *decoded, uint64_t address)
 {
     bool is_direct = decoded->raw.imm[0].is_relative;
@@ -106,6 +105,7 @@ Outline x86_64_outline(const ZydisDecodedInstruction *decoded, uint64_t address)
                       decoded->length, flow_of(decoded, is_direct) };
 }
 
+// Intel sorts instructions by the exceptions that they raise, and the scalar ones have classes of their own.
 static bool works_on_one_element(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->mnemonic) {
