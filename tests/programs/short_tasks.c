@@ -15,7 +15,9 @@ static double *brief_ms;
 KEPT static void *brief(void *unused)
 {
     double start = thread_cpu_ms();
-    BURN(0.3);
+    // Tasks of one length can keep step with the sampling period. The clock's last digits vary it around 0.3
+    // ms.
+    BURN(0.15 + (double)((long)(start * 1e6) % 301) / 1000);
     *brief_ms += thread_cpu_ms() - start;
     return unused;
 }
